@@ -1,0 +1,18 @@
+//! The bytes of a hodo recording: layout, encoding and checked reading.
+//!
+//! A recording is a directory of *parts*, files with one writer each. `docs/recording.md` describes them.
+//! Everything here is safe code, and treats what it reads as untrusted.
+
+mod calibration;
+pub mod directory;
+mod error;
+pub mod layout;
+pub mod log;
+mod part;
+pub mod record;
+mod scan;
+
+pub use calibration::Calibration;
+pub use error::Error;
+pub use part::{Losses, Part, Position, Spread, Statistics, ThreadHistory};
+pub use scan::{Scanner, Source, read_words};

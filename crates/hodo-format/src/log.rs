@@ -1,0 +1,158 @@
+//! A thread's events in time order.
+//!
+//! An event starts with a varint: the ticks since the previous event, shifted left, plus 1 for a leave. A leave
+//! ends there. Otherwise a varint follows: the node entered, or 0 before a [`Note`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::record::Entry;
+
+/// The most bytes that an enter or a leave takes.
+pub const MAX_VISIT_EVENT: usize = 15;
+
+/// One entry of a log block.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event<'a> {
+    /// A visit to this node began.
+    Enter(u32),
+    /// The innermost logged visit ended.
+    Leave,
+    /// Something rarer happened.
+    Note(Note<'a>),
+}
+
+/// The rarer events. The order of variants and fields is the format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Note<'a> {
+    /// The events that follow belong to this thread, and count from this time. Starts every block.
+    Switch {
+        /// The thread's number.
+        thread: u32,
+        /// Ticks.
+        time: u64,
+    },
+    /// This node was open when measuring began.
+    Resume(u32),
+    /// Measuring stopped; the logged visits that are open get no leave.
+    Suspend,
+    /// An attribute outside the path got a value on top of its others.
+    Push(u32, &'a [u8]),
+    /// Its top value was replaced.
+    Set(u32, &'a [u8]),
+    /// Its top value was removed.
+    Pop(u32),
+    /// These are all the values outside the path, oldest first.
+    Context(Vec<Entry>),
+    /// The program asked for a snapshot with these extra values.
+    Mark(Vec<Entry>),
+}
+
+impl Event<'_> {
+    /// Hands the event's bytes to `put`. `delay` is the ticks since the previous event.
+    #[inline(always)]
+    pub fn encode(&self, delay: u64, mut put: impl FnMut(u8)) {
+        Varint(delay << 1 | u64::from(matches!(self, Event::Leave))).for_each(&mut put);
+        match self {
+            Event::Enter(node) => Varint(u64::from(*node)).for_each(put),
+            Event::Leave => {}
+            Event::Note(note) => {
+                put(0);
+                postcard::to_extend(note, Put(put)).expect("every note has a known length");
+            }
+        }
+    }
+}
+
+struct Put<F>(F);
+
+impl<F: FnMut(u8)> Extend<u8> for Put<F> {
+    fn extend<I: IntoIterator<Item = u8>>(&mut self, bytes: I) {
+        bytes.into_iter().for_each(&mut self.0);
+    }
+}
+
+/// A number in groups of seven bits, lowest first.
+pub(crate) struct Varint(pub u64);
+
+impl Varint {
+    #[inline(always)]
+    pub(crate) fn for_each(self, mut put: impl FnMut(u8)) {
+        let mut rest = self.0;
+        while rest >= 0x80 {
+            put(rest as u8 | 0x80);
+            rest >>= 7;
+        }
+        put(rest as u8);
+    }
+}
+
+/// Takes one postcard value from the front of `bytes`.
+#[inline]
+pub(crate) fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Error> {
+    let (value, rest) = postcard::take_from_bytes(bytes).map_err(|_| Error::Damaged("an entry cannot be decoded"))?;
+    *bytes = rest;
+    Ok(value)
+}
+
+/// Decodes one block, and calls `visit` with the thread, the time in ticks and each event but the switches.
+pub(crate) fn decode<E: From<Error>>(
+    mut bytes: &[u8],
+    mut visit: impl FnMut(u32, u64, Event<'_>) -> Result<(), E>,
+) -> Result<(), E> {
+    let (mut owner, mut now) = (None, 0u64);
+    while !bytes.is_empty() {
+        let head: u64 = take(&mut bytes)?;
+        now = now.wrapping_add(head >> 1);
+        let event = match head & 1 {
+            1 => Event::Leave,
+            _ => match take(&mut bytes)? {
+                0 => Event::Note(take(&mut bytes)?),
+                node => Event::Enter(node),
+            },
+        };
+        match event {
+            Event::Note(Note::Switch { thread, time }) => (owner, now) = (Some(thread), time),
+            event => visit(owner.ok_or(Error::Damaged("a log has no thread"))?, now, event)?,
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn events_read_back(steps in prop::collection::vec((0..1u64 << 50, 0..3u8, 1..u32::MAX), 0..50)) {
+            let mut bytes = Vec::new();
+            Event::Note(Note::Switch { thread: 7, time: 100 }).encode(0, |byte| bytes.push(byte));
+            let (mut now, mut written) = (100, Vec::new());
+            for (delay, kind, id) in steps {
+                let event = [Event::Enter(id), Event::Leave, Event::Note(Note::Push(id, b"value"))][kind as usize].clone();
+                event.encode(delay, |byte| bytes.push(byte));
+                now += delay;
+                written.push(format!("7 {now} {event:?}"));
+            }
+            let mut read = Vec::new();
+            decode(&bytes, |thread, time, event| {
+                read.push(format!("{thread} {time} {event:?}"));
+                Ok::<_, Error>(())
+            })?;
+            prop_assert_eq!(read, written);
+        }
+    }
+
+    #[test]
+    fn the_longest_enter_fits_its_bound() {
+        let mut length = 0;
+        Event::Enter(u32::MAX).encode(u64::MAX >> 1, |_| length += 1);
+        assert_eq!(length, MAX_VISIT_EVENT);
+    }
+}

@@ -1,0 +1,334 @@
+use crate::error::require;
+use crate::layout::{LINE, LINE_WORDS, cell, header, state};
+use crate::log::{self, Event, Note};
+use crate::record::*;
+use crate::scan::{Payload, read_header};
+use crate::{Calibration, Error, Scanner, Source, read_words};
+
+/// One writer's file, read and checked: every number that refers to something in it is in range.
+pub struct Part {
+    /// Who wrote it.
+    pub writer: Writer,
+    /// Its clock.
+    pub clock: Calibration,
+    /// What it could not store.
+    pub losses: Losses,
+    /// What the writer wants its reader to know.
+    pub warnings: Vec<String>,
+    /// The writer's orderly end.
+    pub end: Option<End>,
+    /// The attributes.
+    pub attributes: Vec<Attribute>,
+    /// The run's metadata; a later entry overrides an earlier one.
+    pub metadata: Vec<Entry>,
+    /// The context tree. Index 0 is the root, whose fields mean nothing.
+    pub nodes: Vec<Node>,
+    /// The epochs.
+    pub epochs: Vec<Epoch>,
+    /// The threads that had events.
+    pub threads: Vec<ThreadHistory>,
+    /// The cells, in the order of their first use.
+    pub statistics: Vec<Statistics>,
+    /// How samples were taken, if they were.
+    pub sampling: Option<Sampling>,
+    /// The modules that frames refer to.
+    pub modules: Vec<Module>,
+    /// The tree of stacks. Index 0 is the root, whose fields mean nothing.
+    pub frames: Vec<Frame>,
+    /// The threads that the sampler saw.
+    pub tasks: Vec<Task>,
+    /// What happened to them.
+    pub task_changes: Vec<TaskChange>,
+    /// The samples.
+    pub samples: Vec<Sample>,
+    /// The samples that are missing.
+    pub lost_samples: Vec<LostSamples>,
+    /// The texts that symbols refer to.
+    pub texts: Vec<String>,
+    /// The instructions whose source is known.
+    pub symbols: Vec<Symbol>,
+    /// The program's use of resources over time.
+    pub usage: Vec<Usage>,
+    /// How the launched program ended.
+    pub exit: Option<Exit>,
+    clocks: Vec<Clock>,
+    cells: Vec<Cell>,
+    logs: Vec<Payload>,
+    source: Box<dyn Source>,
+}
+
+/// See [`crate::layout::header`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Losses {
+    /// The `errno` of the first refusal to grow.
+    pub refusal: Option<i32>,
+    /// Region visits that were not counted.
+    pub visits: u64,
+    /// Log events that were not stored.
+    pub events: u64,
+    /// Records that were not stored.
+    pub records: u64,
+}
+
+/// A thread, and where it was last seen.
+#[derive(Clone, Debug)]
+pub struct ThreadHistory {
+    /// The thread.
+    pub thread: Thread,
+    /// Where it was at its latest event, or at its end.
+    pub position: Position,
+    /// Whether it ended before its process.
+    pub ended: bool,
+}
+
+/// See [`crate::layout::state`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Position {
+    /// The innermost open node.
+    pub node: u32,
+    /// The node that lists the tags.
+    pub tags: u32,
+    /// The time, in ticks, up to which the statistics are complete.
+    pub time: u64,
+}
+
+/// A cell's values. See [`crate::layout::cell`].
+#[derive(Clone, Debug)]
+pub struct Statistics {
+    /// What they count.
+    pub key: Cell,
+    /// Visits that began.
+    pub begun: u64,
+    /// Visits that ended.
+    pub ended: u64,
+    /// Intervals in which the node was innermost.
+    pub intervals: u64,
+    /// Their length in ticks.
+    pub exclusive: u64,
+    /// The lengths of the visits that were seen from begin to end, if there were any.
+    pub visits: Option<Spread>,
+    /// When the latest visit began.
+    pub since: u64,
+    /// Over the intervals: their length, then each counter of the epoch. Empty unless that detail was asked for.
+    pub spreads: Vec<Option<Spread>>,
+}
+
+/// A summary of some numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spread {
+    /// Their sum.
+    pub sum: u64,
+    /// The smallest.
+    pub min: u64,
+    /// The largest.
+    pub max: u64,
+}
+
+impl Spread {
+    fn from_words([sum, inverted_min, max]: [u64; cell::SPREAD_WORDS]) -> Option<Self> {
+        (inverted_min != 0).then_some(Self { sum, min: !inverted_min, max })
+    }
+}
+
+fn within<T>(index: u32, list: &[T]) -> Result<(), Error> {
+    require((index as usize) < list.len(), "an entry refers to something that does not exist")
+}
+
+impl Part {
+    /// Reads everything but the logs. The writer may still be running.
+    pub fn read(source: Box<dyn Source>) -> Result<Self, Error> {
+        let mut part = Self::empty();
+        let mut scanner = Scanner::default();
+        scanner.poll(&*source, |record| part.add(record))?;
+        require(!part.writer.version.is_empty(), "it does not say who wrote it")?;
+        part.read_changing_words(&*source)?;
+        part.logs = std::mem::take(&mut scanner.logs);
+        // What was just read may refer to nodes that a live writer added meanwhile.
+        scanner.poll(&*source, |record| part.add(record))?;
+        for history in &part.threads {
+            within(history.position.node, &part.nodes)?;
+            within(history.position.tags, &part.nodes)?;
+        }
+
+        let line = read_header(&*source)?;
+        part.losses = Losses {
+            refusal: Some(line[header::REFUSAL] as i32).filter(|&errno| errno != 0),
+            visits: line[header::LOST_VISITS],
+            events: line[header::LOST_EVENTS],
+            records: line[header::LOST_RECORDS],
+        };
+        if let (Some(&first), Some(&last)) = (part.clocks.first(), part.clocks.last()) {
+            part.clock = Calibration::between(first, last);
+        }
+        part.source = source;
+        Ok(part)
+    }
+
+    /// Calls `visit` with the thread, the time in ticks and the event, in time order within each thread.
+    pub fn read_log<E: From<Error>>(&self, mut visit: impl FnMut(u32, u64, Event<'_>) -> Result<(), E>) -> Result<(), E> {
+        for payload in &self.logs {
+            log::decode(&payload.read(&*self.source).map_err(Error::from)?, |thread, time, event| {
+                within(thread, &self.threads)?;
+                match &event {
+                    Event::Enter(node) | Event::Note(Note::Resume(node)) => within(*node, &self.nodes)?,
+                    Event::Note(Note::Push(id, _) | Note::Set(id, _) | Note::Pop(id)) => within(*id, &self.attributes)?,
+                    Event::Note(Note::Context(entries) | Note::Mark(entries)) => self.check_entries(entries)?,
+                    Event::Leave | Event::Note(Note::Switch { .. } | Note::Suspend) => {}
+                }
+                visit(thread, time, event)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// `node` and its ancestors, innermost first, without the root.
+    pub fn ancestry(&self, node: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(node), |&node| Some(self.nodes[node as usize].parent)).take_while(|&node| node != ROOT)
+    }
+
+    /// An entry's value as text.
+    pub fn display(&self, entry: &Entry) -> String {
+        self.attributes[entry.attribute as usize].display(&entry.value)
+    }
+
+    /// The latest monotonic time at which the writer is known to have run.
+    pub fn last_sign_ns(&self) -> u64 {
+        let events = self.threads.iter().map(|history| self.clock.instant_ns(history.position.time));
+        let samples = self.samples.iter().map(|sample| self.sample_ns(sample));
+        let others = [self.clocks.last().map(|clock| clock.ns), self.usage.last().map(|usage| usage.ns)];
+        events.chain(samples).chain(others.into_iter().flatten()).fold(self.writer.start_ns, u64::max)
+    }
+
+    /// The monotonic time of one of this part's samples.
+    pub fn sample_ns(&self, sample: &Sample) -> u64 {
+        self.writer.start_ns.saturating_add(sample.time_us.saturating_mul(1000))
+    }
+
+    fn empty() -> Self {
+        Self {
+            writer: Writer::default(),
+            clock: Calibration::default(),
+            losses: Losses::default(),
+            warnings: Vec::new(),
+            end: None,
+            attributes: Vec::new(),
+            metadata: Vec::new(),
+            nodes: vec![Node::default()],
+            epochs: Vec::new(),
+            threads: Vec::new(),
+            statistics: Vec::new(),
+            sampling: None,
+            modules: Vec::new(),
+            frames: vec![Frame::default()],
+            tasks: Vec::new(),
+            task_changes: Vec::new(),
+            samples: Vec::new(),
+            lost_samples: Vec::new(),
+            texts: Vec::new(),
+            symbols: Vec::new(),
+            usage: Vec::new(),
+            exit: None,
+            clocks: Vec::new(),
+            cells: Vec::new(),
+            logs: Vec::new(),
+            source: Box::new(Vec::new()),
+        }
+    }
+
+    fn check_entries(&self, entries: &[Entry]) -> Result<(), Error> {
+        entries.iter().try_for_each(|entry| within(entry.attribute, &self.attributes))
+    }
+
+    fn check_code(&self, code: Option<Code>) -> Result<(), Error> {
+        code.and_then(|code| code.module).map_or(Ok(()), |module| within(module, &self.modules))
+    }
+
+    fn check(&self, record: &Record) -> Result<(), Error> {
+        match record {
+            Record::Attribute(attribute) => self.check_entries(&attribute.metadata),
+            Record::Metadata(entry) => within(entry.attribute, &self.attributes),
+            Record::Node(node) => within(node.parent, &self.nodes).and(within(node.entry.attribute, &self.attributes)),
+            Record::ThreadEnd(end) => within(end.thread, &self.threads),
+            Record::Cell(cell) => {
+                within(cell.thread, &self.threads).and(within(cell.epoch, &self.epochs))?;
+                within(cell.node, &self.nodes).and(within(cell.tags, &self.nodes))?;
+                let metrics = self.epochs[cell.epoch as usize].counters.len() + 1;
+                require([0, metrics].contains(&(cell.spreads as usize)), "a cell does not fit its epoch")
+            }
+            Record::Frame(frame) => within(frame.parent, &self.frames).and(self.check_code(frame.code)),
+            Record::TaskChange(change) => within(change.task, &self.tasks),
+            Record::Sample(sample) => within(sample.task, &self.tasks).and(within(sample.frame, &self.frames)),
+            Record::Symbol(symbol) => {
+                let mut texts = symbol.locations.iter().flat_map(|at| [Some(at.function), at.file]).flatten();
+                texts.try_for_each(|text| within(text, &self.texts)).and(self.check_code(Some(symbol.code)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn add(&mut self, record: Record) -> Result<(), Error> {
+        self.check(&record)?;
+        match record {
+            Record::Writer(writer) => self.writer = writer,
+            Record::Clock(clock) => self.clocks.push(clock),
+            Record::Warning(text) => self.warnings.push(text),
+            Record::End(end) => self.end = Some(end),
+            Record::Attribute(attribute) => self.attributes.push(attribute),
+            Record::Metadata(entry) => self.metadata.push(entry),
+            Record::Node(node) => self.nodes.push(node),
+            Record::Epoch(epoch) => self.epochs.push(epoch),
+            Record::Thread(thread) => {
+                let position = Position { time: thread.start, ..Position::default() };
+                self.threads.push(ThreadHistory { thread, position, ended: false });
+            }
+            Record::ThreadEnd(end) => {
+                let history = &mut self.threads[end.thread as usize];
+                history.position = Position { node: end.node, tags: ROOT, time: end.time };
+                history.ended = true;
+            }
+            Record::Cell(cell) => self.cells.push(cell),
+            Record::Sampling(sampling) => self.sampling = Some(sampling),
+            Record::Module(module) => self.modules.push(module),
+            Record::Frame(frame) => self.frames.push(frame),
+            Record::Task(task) => self.tasks.push(task),
+            Record::TaskChange(change) => self.task_changes.push(change),
+            Record::Sample(sample) => self.samples.push(sample),
+            Record::LostSamples(lost) => self.lost_samples.push(lost),
+            Record::Text(text) => self.texts.push(text),
+            Record::Symbol(symbol) => self.symbols.push(symbol),
+            Record::Usage(usage) => self.usage.push(usage),
+            Record::Exit(exit) => self.exit = Some(exit),
+        }
+        Ok(())
+    }
+
+    /// Cells come before states, so that a live thread's latest interval is never counted twice.
+    fn read_changing_words(&mut self, source: &dyn Source) -> Result<(), Error> {
+        let size = source.size()?;
+        let inside = |offset: u64, bytes: u64| require(offset.saturating_add(bytes) <= size, "an offset lies outside it");
+        const SPREAD_BYTES: u64 = 8 * cell::SPREAD_WORDS as u64;
+        for key in std::mem::take(&mut self.cells) {
+            inside(key.offset, LINE as u64 + u64::from(key.spreads) * SPREAD_BYTES)?;
+            let line: [u64; LINE_WORDS] = read_words(source, key.offset)?;
+            let spreads = (0..u64::from(key.spreads))
+                .map(|index| read_words(source, key.offset + LINE as u64 + index * SPREAD_BYTES).map(Spread::from_words));
+            self.statistics.push(Statistics {
+                key,
+                begun: line[cell::BEGUN],
+                ended: line[cell::ENDED],
+                intervals: line[cell::INTERVALS],
+                exclusive: line[cell::EXCLUSIVE],
+                visits: Spread::from_words([line[cell::TOTAL], line[cell::INVERTED_MIN], line[cell::MAX]]),
+                since: line[cell::SINCE],
+                spreads: spreads.collect::<Result<_, _>>()?,
+            });
+        }
+        for history in self.threads.iter_mut().filter(|history| !history.ended) {
+            inside(history.thread.state, LINE as u64)?;
+            let line: [u64; LINE_WORDS] = read_words(source, history.thread.state)?;
+            let time = line[state::LAST].max(history.thread.start);
+            history.position = Position { node: line[state::NODE] as u32, tags: line[state::TAGS] as u32, time };
+        }
+        Ok(())
+    }
+}

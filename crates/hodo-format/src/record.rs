@@ -1,0 +1,416 @@
+//! What a part says once and never changes.
+//!
+//! The order of variants and fields is the format: add variants at the end, and change none.
+//! Attributes, threads, epochs, modules, tasks and texts are numbered from 0 in the order of their records.
+//! Nodes and frames are numbered from 1; 0 is the root.
+
+use serde::{Deserialize, Serialize};
+
+/// The node or frame above all others.
+pub const ROOT: u32 = 0;
+
+/// One entry of a records block.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the payload types carry the descriptions")]
+pub enum Record {
+    Writer(Writer),
+    Clock(Clock),
+    Warning(String),
+    End(End),
+    Attribute(Attribute),
+    Metadata(Entry),
+    Node(Node),
+    Epoch(Epoch),
+    Thread(Thread),
+    ThreadEnd(ThreadEnd),
+    Cell(Cell),
+    Sampling(Sampling),
+    Module(Module),
+    Frame(Frame),
+    Task(Task),
+    TaskChange(TaskChange),
+    Sample(Sample),
+    LostSamples(LostSamples),
+    Text(String),
+    Symbol(Symbol),
+    Usage(Usage),
+    Exit(Exit),
+}
+
+impl Record {
+    /// Appends the record to `bytes`, after its length.
+    pub fn encode(&self, bytes: &mut Vec<u8>) {
+        let body = postcard::to_allocvec(self).expect("every record has a known length");
+        crate::log::Varint(body.len() as u64).for_each(|byte| bytes.push(byte));
+        bytes.extend(body);
+    }
+}
+
+/// The job of a part's writer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// A measured process that records its regions.
+    #[default]
+    Regions,
+    /// A measured process that samples itself.
+    Samples,
+    /// `hodo run`.
+    Launch,
+}
+
+/// Who wrote the part. Always its first record.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Writer {
+    /// What the part holds.
+    pub role: Role,
+    /// The version of hodo.
+    pub version: String,
+    /// The host's name.
+    pub host: String,
+    /// The processor's model, where the writer looked it up.
+    pub cpu: String,
+    /// The writer's process.
+    pub pid: u32,
+    /// The measured command.
+    pub command: Vec<String>,
+    /// When the writer started, on the monotonic clock.
+    pub start_ns: u64,
+    /// The same instant in nanoseconds since 1970.
+    pub start_unix_ns: u64,
+    /// What one reading of the clock costs, in ticks.
+    pub clock_cost: u64,
+}
+
+/// One instant on both clocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Clock {
+    /// The recorder's clock.
+    pub ticks: u64,
+    /// `CLOCK_MONOTONIC`.
+    pub ns: u64,
+}
+
+/// The writer finished in an orderly way.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct End {
+    /// When, on the monotonic clock.
+    pub ns: u64,
+    /// The CPU time that hodo itself used apart from the program's threads.
+    pub own_cpu_ns: u64,
+}
+
+/// How to read an attribute's values. Numbers are 8 little-endian bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// Text, usually UTF-8.
+    Text,
+    /// A signed integer.
+    Int,
+    /// An unsigned integer.
+    Uint,
+    /// A 64-bit float.
+    Float,
+    /// 0 or 1.
+    Bool,
+    /// An address.
+    Address,
+    /// The number of one of Caliper's types.
+    Type,
+    /// A pointer.
+    Pointer,
+    /// Opaque bytes.
+    Bytes,
+}
+
+/// The bits of [`Attribute::properties`] that the recorder acts on. The numbers are Caliper's.
+pub mod property {
+    /// Only the innermost value counts.
+    pub const AS_VALUE: u32 = 1;
+    /// The bits that hold the scope.
+    pub const SCOPE_MASK: u32 = 60;
+    /// All threads share the value.
+    pub const SCOPE_PROCESS: u32 = 12;
+    /// Each thread has its own value.
+    pub const SCOPE_THREAD: u32 = 20;
+    /// A change is not an event: the new value applies to the interval that is under way.
+    pub const SKIP_EVENTS: u32 = 64;
+    /// The values nest on the call path.
+    pub const NESTED: u32 = 256;
+    /// The value describes the whole run.
+    pub const GLOBAL: u32 = 512;
+}
+
+/// A name for values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attribute {
+    /// The name, unique in its part.
+    pub name: String,
+    /// The type of the values.
+    pub kind: Kind,
+    /// See [`property`].
+    pub properties: u32,
+    /// Facts about the attribute, such as a unit. They refer to earlier attributes.
+    pub metadata: Vec<Entry>,
+}
+
+impl Attribute {
+    /// A value of this attribute as text.
+    pub fn display(&self, value: &[u8]) -> String {
+        let word = value.try_into().map(u64::from_le_bytes);
+        match (self.kind, word) {
+            (Kind::Int, Ok(word)) => word.cast_signed().to_string(),
+            (Kind::Uint | Kind::Type, Ok(word)) => word.to_string(),
+            (Kind::Float, Ok(word)) => f64::from_bits(word).to_string(),
+            (Kind::Bool, Ok(word)) => (word != 0).to_string(),
+            (Kind::Address | Kind::Pointer, Ok(word)) => format!("{word:x}"),
+            _ => String::from_utf8_lossy(value).into_owned(),
+        }
+    }
+}
+
+/// An attribute with a value.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Entry {
+    /// The attribute's number.
+    pub attribute: u32,
+    /// See [`Kind`].
+    pub value: Vec<u8>,
+}
+
+/// A place in the context tree: a call path, or a list of tags.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Node {
+    /// An earlier node.
+    pub parent: u32,
+    /// What this node adds to it.
+    pub entry: Entry,
+}
+
+/// The start of a stretch of time that has cells of its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Epoch {
+    /// When, in ticks.
+    pub start: u64,
+    /// Whether anything is measured in it.
+    pub active: bool,
+    /// The names of the counters that its cells hold.
+    pub counters: Vec<String>,
+}
+
+/// A thread that had an event.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Thread {
+    /// The kernel's number for it.
+    pub tid: u32,
+    /// Its name at that time.
+    pub name: String,
+    /// When its measurement started, in ticks.
+    pub start: u64,
+    /// The offset of its [`crate::layout::state`] line.
+    pub state: u64,
+}
+
+/// A thread ended before its process.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ThreadEnd {
+    /// Which one.
+    pub thread: u32,
+    /// When, in ticks.
+    pub time: u64,
+    /// The innermost node that it left open.
+    pub node: u32,
+}
+
+/// What a [`crate::layout::cell`] counts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    /// The thread.
+    pub thread: u32,
+    /// The call path.
+    pub node: u32,
+    /// The node that lists the tags.
+    pub tags: u32,
+    /// The epoch.
+    pub epoch: u32,
+    /// Where the cell lies.
+    pub offset: u64,
+    /// How many spreads follow it: none, or one for time and one for each counter of the epoch.
+    pub spreads: u32,
+}
+
+/// How samples were taken.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sampling {
+    /// The method, in words.
+    pub method: String,
+    /// The CPU time between two samples that was asked for.
+    pub period_ns: u64,
+}
+
+/// A file of code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Module {
+    /// Where it was.
+    pub path: String,
+    /// Its GNU build id, if it has one.
+    pub build_id: Vec<u8>,
+}
+
+/// An instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Code {
+    /// The module that holds it; none for generated code.
+    pub module: Option<u32>,
+    /// Its address in the module's own address space.
+    pub address: u64,
+}
+
+/// A place in the tree of sampled stacks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    /// The caller: an earlier frame.
+    pub parent: u32,
+    /// The instruction; none stands for the outer frames of a stack that could not be followed to its end.
+    pub code: Option<Code>,
+}
+
+/// A thread that the sampler saw.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    /// Its process.
+    pub pid: u32,
+    /// The thread.
+    pub tid: u32,
+    /// Its name.
+    pub name: String,
+    /// When it was first seen, on the monotonic clock.
+    pub start_ns: u64,
+}
+
+/// Something happened to a task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TaskChange {
+    /// Which one.
+    pub task: u32,
+    /// When, on the monotonic clock.
+    pub ns: u64,
+    /// What.
+    pub change: Change,
+}
+
+/// See [`TaskChange`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Change {
+    /// It took a new name.
+    Renamed(String),
+    /// It began to run the program of this name.
+    Executed(String),
+    /// It ended.
+    Ended,
+}
+
+/// The region that a sample fell in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Place {
+    /// None.
+    Outside,
+    /// A node of the regions part that has this serial number and the sample's host and process.
+    Inside {
+        /// See [`crate::directory::PartName`].
+        serial: u32,
+        /// The call path.
+        node: u32,
+    },
+    /// The thread's ring had moved on.
+    Unknown,
+}
+
+/// Where a thread was at one instant.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// The thread.
+    pub task: u32,
+    /// When, in microseconds after the writer's start.
+    pub time_us: u64,
+    /// The CPU time that it stands for.
+    pub weight_ns: u64,
+    /// Its innermost frame.
+    pub frame: u32,
+    /// Its region.
+    pub place: Place,
+}
+
+/// Samples that were due and not taken.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LostSamples {
+    /// How many.
+    pub count: u64,
+    /// Why.
+    pub cause: String,
+}
+
+/// The source of an instruction.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Symbol {
+    /// The instruction.
+    pub code: Code,
+    /// Its functions, from the innermost inlined one outwards.
+    pub locations: Vec<Location>,
+}
+
+/// One function of a [`Symbol`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    /// The text that names the function.
+    pub function: u32,
+    /// The text that names the source file.
+    pub file: Option<u32>,
+    /// The line in that file.
+    pub line: Option<u32>,
+}
+
+/// What the program and its descendants have used so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// When, on the monotonic clock.
+    pub ns: u64,
+    /// CPU time in the program.
+    pub user_ns: u64,
+    /// CPU time in the kernel.
+    pub system_ns: u64,
+    /// Resident memory now, summed over processes.
+    pub resident_bytes: u64,
+    /// The most resident memory so far.
+    pub peak_resident_bytes: u64,
+    /// Page faults without I/O.
+    pub minor_faults: u64,
+    /// Page faults with I/O.
+    pub major_faults: u64,
+    /// Times that a thread gave up its CPU.
+    pub voluntary_switches: u64,
+    /// Times that a thread lost its CPU.
+    pub involuntary_switches: u64,
+    /// Bytes read and written through system calls, where the kernel tells.
+    pub io_bytes: Option<(u64, u64)>,
+}
+
+/// How the launched program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Exit {
+    /// Its process.
+    pub pid: u32,
+    /// Its end.
+    pub status: Status,
+    /// Its totals, and when it ended.
+    pub usage: Usage,
+}
+
+/// See [`Exit`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It exited with this code.
+    Code(i32),
+    /// This signal killed it.
+    Signal(i32),
+}
