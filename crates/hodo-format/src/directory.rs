@@ -13,7 +13,8 @@ use crate::{Error, Part};
 /// The extension of a part that its writer has not finished creating.
 pub const UNBORN: &str = "new";
 
-const EXTENSIONS: [(Role, &str); 3] = [(Role::Regions, "regions"), (Role::Samples, "samples"), (Role::Launch, "launch")];
+const EXTENSIONS: [(Role, &str); 3] =
+    [(Role::Regions, "regions"), (Role::Samples, "samples"), (Role::Launch, "launch")];
 
 /// A part's file name: `RUN-HOST-PID-SERIAL.ROLE`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -161,7 +162,9 @@ impl Run {
 /// A damaged part must not hide the other runs, nor let an older run pass for the newest: it is dated by its file.
 fn creation_time(path: &Path) -> u64 {
     let from_header = File::open(path).ok().and_then(|file| read_header(&file).ok()).map(|line| line[header::CREATED]);
-    let from_file = || Some(fs::metadata(path).ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos() as u64);
+    let from_file = || {
+        Some(fs::metadata(path).ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos() as u64)
+    };
     from_header.or_else(from_file).unwrap_or(u64::MAX)
 }
 

@@ -165,7 +165,10 @@ impl Part {
     }
 
     /// Calls `visit` with the thread, the time in ticks and the event, in time order within each thread.
-    pub fn read_log<E: From<Error>>(&self, mut visit: impl FnMut(u32, u64, Event<'_>) -> Result<(), E>) -> Result<(), E> {
+    pub fn read_log<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(u32, u64, Event<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
         for payload in &self.logs {
             log::decode(&payload.read(&*self.source).map_err(Error::from)?, |thread, time, event| {
                 within(thread, &self.threads)?;
@@ -183,7 +186,8 @@ impl Part {
 
     /// `node` and its ancestors, innermost first, without the root.
     pub fn ancestry(&self, node: u32) -> impl Iterator<Item = u32> {
-        std::iter::successors(Some(node), |&node| Some(self.nodes[node as usize].parent)).take_while(|&node| node != ROOT)
+        std::iter::successors(Some(node), |&node| Some(self.nodes[node as usize].parent))
+            .take_while(|&node| node != ROOT)
     }
 
     /// An entry's value as text.
@@ -305,13 +309,15 @@ impl Part {
     /// Cells come before states, so that a live thread's latest interval is never counted twice.
     fn read_changing_words(&mut self, source: &dyn Source) -> Result<(), Error> {
         let size = source.size()?;
-        let inside = |offset: u64, bytes: u64| require(offset.saturating_add(bytes) <= size, "an offset lies outside it");
+        let inside =
+            |offset: u64, bytes: u64| require(offset.saturating_add(bytes) <= size, "an offset lies outside it");
         const SPREAD_BYTES: u64 = 8 * cell::SPREAD_WORDS as u64;
         for key in std::mem::take(&mut self.cells) {
             inside(key.offset, LINE as u64 + u64::from(key.spreads) * SPREAD_BYTES)?;
             let line: [u64; LINE_WORDS] = read_words(source, key.offset)?;
-            let spreads = (0..u64::from(key.spreads))
-                .map(|index| read_words(source, key.offset + LINE as u64 + index * SPREAD_BYTES).map(Spread::from_words));
+            let spreads = (0..u64::from(key.spreads)).map(|index| {
+                read_words(source, key.offset + LINE as u64 + index * SPREAD_BYTES).map(Spread::from_words)
+            });
             self.statistics.push(Statistics {
                 key,
                 begun: line[cell::BEGUN],

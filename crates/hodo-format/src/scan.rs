@@ -93,7 +93,11 @@ pub struct Scanner {
 
 impl Scanner {
     /// Delivers the records that were published since the last call.
-    pub fn poll(&mut self, source: &dyn Source, mut deliver: impl FnMut(Record) -> Result<(), Error>) -> Result<(), Error> {
+    pub fn poll(
+        &mut self,
+        source: &dyn Source,
+        mut deliver: impl FnMut(Record) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         // The end is read first: a records block that has a successor before it has stopped growing.
         let end = read_header(source)?[header::END];
         self.deliver_unfinished(source, &mut deliver)?;

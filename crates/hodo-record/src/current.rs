@@ -1,0 +1,113 @@
+//! The way into the recorder: it finds the calling thread's state, and refuses re-entry.
+#![allow(unsafe_code)]
+
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering, compiler_fence};
+
+use crate::process::{self, Process};
+use crate::sys::{self, KeepErrno, ThreadExitHook};
+use crate::thread::Thread;
+
+/// Stands in for the thread's state while the recorder runs, so that a signal handler or an allocator that
+/// annotates cannot come in a second time. It stays after a panic, which ends recording on that thread.
+const BUSY: *mut Thread = ptr::without_provenance_mut(1);
+
+/// Calls that were turned away because their thread was busy.
+pub static REFUSED: AtomicU64 = AtomicU64::new(0);
+
+static EXIT_HOOK: OnceLock<Option<ThreadExitHook>> = OnceLock::new();
+
+thread_local! {
+    /// Null, [`BUSY`], or the only pointer to a boxed [`Thread`].
+    static CURRENT: Cell<*mut Thread> = const { Cell::new(ptr::null_mut()) };
+    /// What the forking thread holds from just before the fork until just after it.
+    static FORKING: ManuallyDrop<RefCell<Option<(process::Guard, *mut Thread)>>> = const { ManuallyDrop::new(RefCell::new(None)) };
+}
+
+/// Runs `work` with what `CURRENT` held, and leaves there what `work` makes of it.
+#[inline(always)]
+fn exclusively<R>(work: impl FnOnce(&mut *mut Thread) -> R) -> Option<R> {
+    CURRENT.with(|current| {
+        let mut thread = current.replace(BUSY);
+        if thread == BUSY {
+            REFUSED.fetch_add(1, Ordering::Relaxed);
+            return None;
+        }
+        compiler_fence(Ordering::SeqCst);
+        let result = catch_unwind(AssertUnwindSafe(|| work(&mut thread))).ok()?;
+        compiler_fence(Ordering::SeqCst);
+        current.set(thread);
+        Some(result)
+    })
+}
+
+#[inline(always)]
+pub fn with_thread<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    exclusively(|thread| {
+        if thread.is_null() {
+            *thread = adopt();
+        }
+        // SAFETY: the pointer comes from `adopt`, and `exclusively` lends it to nobody else.
+        work(unsafe { &mut **thread })
+    })
+}
+
+pub fn with_process<R>(work: impl FnOnce(&mut Process) -> R) -> Option<R> {
+    exclusively(|_| work(&mut process::lock()))
+}
+
+#[cold]
+fn adopt() -> *mut Thread {
+    let _errno = KeepErrno::new();
+    let thread = Box::into_raw(Box::new(Thread::new()));
+    if let Some(Some(hook)) = EXIT_HOOK.get() {
+        hook.arm();
+    }
+    thread
+}
+
+/// Called once, with the process's state.
+pub fn install_hooks() {
+    EXIT_HOOK.get_or_init(|| ThreadExitHook::new(thread_ends));
+    sys::on_fork(before_fork, in_parent, in_child);
+}
+
+extern "C" fn thread_ends(_: *mut std::ffi::c_void) {
+    exclusively(|thread| {
+        let thread = std::mem::replace(thread, ptr::null_mut());
+        if !thread.is_null() {
+            // SAFETY: the pointer comes from `adopt`, and its only copy was just cleared.
+            unsafe { Box::from_raw(thread) }.retire();
+        }
+    });
+}
+
+/// Holds the lock across the fork, so that the child does not inherit it from a thread that it does not have.
+extern "C" fn before_fork() {
+    let thread = CURRENT.replace(BUSY);
+    if thread != BUSY {
+        FORKING.with(|held| held.replace(Some((process::lock(), thread))));
+    }
+}
+
+extern "C" fn in_parent() {
+    if let Some((guard, thread)) = FORKING.with(|held| held.take()) {
+        drop(guard);
+        CURRENT.set(thread);
+    }
+}
+
+extern "C" fn in_child() {
+    let Some((mut guard, thread)) = FORKING.with(|held| held.take()) else { return };
+    let epoch = guard.start_anew();
+    drop(guard);
+    // SAFETY: the pointer is null or comes from `adopt`, and `before_fork` took its only copy.
+    if let Some(thread) = unsafe { thread.as_mut() } {
+        thread.start_anew(epoch);
+    }
+    CURRENT.set(thread);
+}

@@ -1,0 +1,44 @@
+use std::sync::Arc;
+
+use hodo_format::record::Attribute;
+
+/// What a source of settings, such as a set of Caliper channels, needs measured. The default is nothing.
+#[derive(Clone, Default)]
+pub struct Demand {
+    /// Counts and times. Everything below implies it.
+    pub statistics: bool,
+    /// Every event in the log.
+    pub trace: bool,
+    /// The ring that lets a sampler find a sample's region.
+    pub sampled: bool,
+    /// The shortest and longest interval of each cell.
+    pub intervals: bool,
+    /// The attributes outside the path by whose values statistics are kept apart.
+    pub tags: Option<Tags>,
+    /// Counts to attribute like time.
+    pub counters: Option<Arc<dyn Counters>>,
+}
+
+/// Chooses attributes. It runs inside the recorder, and must not call it.
+pub type Tags = Arc<dyn Fn(&Attribute) -> bool + Send + Sync>;
+
+/// Stores a thread's running total of each counter.
+pub type CounterReader = Box<dyn FnMut(&mut [u64])>;
+
+/// A set of counters that each thread reads at every event.
+pub trait Counters: Send + Sync {
+    /// Their names, in the order of their totals.
+    fn names(&self) -> Vec<String>;
+    /// Starts them for the calling thread. A failure is told in words, and that thread goes without.
+    fn open(&self) -> Result<CounterReader, String>;
+}
+
+impl Demand {
+    pub(crate) fn active(&self) -> bool {
+        self.statistics || self.trace || self.sampled || self.detailed() || self.tags.is_some()
+    }
+
+    pub(crate) fn detailed(&self) -> bool {
+        self.intervals || self.counters.is_some()
+    }
+}

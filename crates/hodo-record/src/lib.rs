@@ -1,0 +1,131 @@
+//! hodo's recorder: the part that runs inside the measured program.
+//!
+//! Sources report [`begin`], [`end`] and [`set`]; each thread keeps its own tree, cells and log in a [`Store`].
+//! No function here panics into its caller, changes `errno`, or runs twice at once on one thread.
+
+mod attribute;
+pub mod clock;
+mod current;
+mod demand;
+mod locate;
+mod mapping;
+mod process;
+pub mod settings;
+mod store;
+mod sys;
+mod thread;
+
+pub use attribute::Attribute;
+pub use demand::{CounterReader, Counters, Demand, Tags};
+use hodo_format::record::{self, Entry};
+use hodo_format::{Part, Source};
+pub use locate::Locator;
+pub use store::{Full, Journal, Store, describe_writer};
+pub use sys::KeepErrno;
+pub use thread::Value;
+
+use crate::current::{with_process, with_thread};
+
+/// Begins a visit to the region `name`.
+#[inline(always)]
+pub fn begin_region(name: &(impl Value + ?Sized)) {
+    with_thread(|thread| thread.enter(attribute::REGION, name));
+}
+
+/// Ends the visit to the region `name`.
+#[inline(always)]
+pub fn end_region(name: &(impl Value + ?Sized)) {
+    with_thread(|thread| thread.leave(attribute::REGION, Some(name)));
+}
+
+/// Ends the visit to the innermost region, whatever its name.
+#[inline(always)]
+pub fn end_innermost_region() {
+    with_thread(|thread| thread.leave(attribute::REGION, None::<&[u8]>));
+}
+
+/// Gives `attribute` a value on top of those that it has.
+#[inline]
+pub fn begin(attribute: &'static Attribute, value: &(impl Value + ?Sized)) {
+    match attribute.role() {
+        attribute::Role::Path => with_thread(|thread| thread.enter(attribute.id, value)),
+        _ => with_thread(|thread| thread.change(attribute, thread::Change::Push(value.bytes()))),
+    };
+}
+
+/// Removes the top value of `attribute`. On the call path, it should be the innermost one, and equal `expected`.
+#[inline]
+pub fn end(attribute: &'static Attribute, expected: Option<&(impl Value + ?Sized)>) {
+    match attribute.role() {
+        attribute::Role::Path => with_thread(|thread| thread.leave(attribute.id, expected)),
+        _ => with_thread(|thread| thread.change(attribute, thread::Change::Pop)),
+    };
+}
+
+/// Replaces the top value of `attribute`, or gives it its first.
+pub fn set(attribute: &'static Attribute, value: &[u8]) {
+    match attribute.role() {
+        attribute::Role::Path => with_thread(|thread| thread.replace(attribute.id, value)),
+        _ => with_thread(|thread| thread.change(attribute, thread::Change::Set(value))),
+    };
+}
+
+/// Ends the calling thread's interval, and counts it with `extra` among its tags.
+pub fn mark(extra: &[Entry]) {
+    with_thread(|thread| thread.mark(extra));
+}
+
+/// The calling thread's open values: the call path, outermost first, then the others, oldest first.
+pub fn context() -> Vec<Entry> {
+    with_thread(thread::Thread::context).unwrap_or_default()
+}
+
+/// The run's metadata: the latest value of each global attribute.
+pub fn metadata() -> Vec<Entry> {
+    with_process(|process| process.metadata().to_vec()).unwrap_or_default()
+}
+
+/// The attribute of this name. If it is new, `definition` describes it; if not, the first description stands.
+///
+/// Returns nothing when the table is full, or when the recorder is already at work on this thread.
+pub fn define(definition: record::Attribute) -> Option<&'static Attribute> {
+    with_process(|process| process.define(definition))?
+}
+
+/// The attribute of this name, if there is one.
+pub fn find(name: &str) -> Option<&'static Attribute> {
+    with_process(|process| process.find(name))?
+}
+
+/// Says what must be measured from now on, beyond what the environment asks for. Returns the epoch that this opens.
+pub fn demand(demand: Demand) -> Option<u32> {
+    let epoch = with_process(|process| process.open_epoch(demand));
+    with_thread(thread::Thread::catch_up);
+    epoch
+}
+
+/// Reads the environment now, before the program can change it or its directory. Returns what it asks for.
+pub fn start() -> Option<settings::Settings> {
+    with_process(|process| process.settings().cloned())?
+}
+
+/// Tells the recording's reader, or else stderr, something that the user should know. Each text is told once.
+pub fn warn(text: String) {
+    with_process(|process| process.warn(text));
+}
+
+/// What this process has recorded so far; nothing if it never measured.
+pub fn read() -> Option<Result<Part, hodo_format::Error>> {
+    with_process(process::Process::calibrate);
+    source().map(Part::read)
+}
+
+/// This process's own part, as far as it has grown.
+pub fn source() -> Option<Box<dyn Source>> {
+    with_process(|process| process.source())?
+}
+
+/// Notes that the process is ending. Nothing depends on it, and later events still count.
+pub fn finish() {
+    with_process(process::Process::finish);
+}

@@ -1,0 +1,46 @@
+//! Memory that stays mapped until the process ends, seen as atomics: readers may look at it at any time.
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io;
+use std::sync::atomic::{AtomicU8, AtomicU64};
+
+use memmap2::{Advice, MmapOptions, MmapRaw};
+
+pub type Words = &'static [AtomicU64];
+
+/// Maps zeroed memory, or a range of `file` that has its disk blocks.
+pub fn map(file: Option<&File>, offset: u64, length: usize) -> io::Result<Words> {
+    let mapping = match file {
+        Some(file) => MmapOptions::new().offset(offset).len(length).map_raw(file)?,
+        None => MmapRaw::from(MmapOptions::new().len(length).map_anon()?),
+    };
+    // Read-ahead would only fill the page cache with zeros, in pieces that are then written back whole.
+    _ = mapping.advise(Advice::Random);
+    let start = mapping.as_mut_ptr();
+    std::mem::forget(mapping);
+    // SAFETY: the range is page-aligned, writable and never unmapped, and every bit pattern is a valid atomic.
+    Ok(unsafe { std::slice::from_raw_parts(start.cast(), length / 8) })
+}
+
+/// Keeps `file`, and so its lock, open without a descriptor, until this process ends or calls `exec`.
+pub fn pin(file: &File) -> io::Result<()> {
+    let mapping = MmapOptions::new().len(1).map_raw_read_only(file)?;
+    mapping.advise(Advice::DontFork)?;
+    std::mem::forget(mapping);
+    Ok(())
+}
+
+pub fn as_bytes(words: Words) -> &'static [AtomicU8] {
+    // SAFETY: the same memory, with a smaller alignment. A block's payload is written in one size only.
+    unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words)) }
+}
+
+/// Takes the whole pages of `bytes` out of resident memory. `bytes` must lie in a mapping of a file, which keeps them.
+pub fn evict(bytes: &'static [AtomicU8]) {
+    let page = rustix::param::page_size();
+    let skipped = bytes.as_ptr().align_offset(page).min(bytes.len());
+    let pages = &bytes[skipped..];
+    // SAFETY: the range is inside a live mapping of atomics, where no content is invalid.
+    unsafe { libc::madvise(pages.as_ptr().cast_mut().cast(), pages.len() / page * page, libc::MADV_DONTNEED) };
+}

@@ -1,0 +1,314 @@
+//! What a process's threads share. It is behind one lock, which the usual event never takes.
+
+use std::mem;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use foldhash::{HashMap, HashSet};
+use hodo_format::Source;
+use hodo_format::layout::header;
+use hodo_format::record::{self, Entry, Node, Record, Role};
+
+use crate::clock::Ticker;
+use crate::settings::{Sampled, Settings};
+use crate::store::{Full, Store, describe_writer};
+use crate::thread::{Seat, Variables};
+use crate::{Attribute, Demand, KeepErrno, current};
+
+/// Visits at least this long go into the log of a recording.
+const RESOLUTION_NS: u64 = 100_000;
+/// Without a trace, the resolution doubles whenever the part has grown by this much.
+const SIZE_BUDGET: u64 = 16 << 20;
+const MOST_WARNINGS: usize = 100;
+
+/// Changes whenever threads must look at the shared state again. Never zero.
+pub static GENERATION: AtomicU64 = AtomicU64::new(1);
+
+static PROCESS: LazyLock<Mutex<Process>> = LazyLock::new(|| Mutex::new(Process::new()));
+
+pub struct Guard {
+    process: MutexGuard<'static, Process>,
+    _errno: KeepErrno,
+}
+
+pub fn lock() -> Guard {
+    let errno = KeepErrno::new();
+    Guard { process: PROCESS.lock().unwrap_or_else(PoisonError::into_inner), _errno: errno }
+}
+
+impl Deref for Guard {
+    type Target = Process;
+
+    fn deref(&self) -> &Process {
+        &self.process
+    }
+}
+
+impl DerefMut for Guard {
+    fn deref_mut(&mut self) -> &mut Process {
+        &mut self.process
+    }
+}
+
+#[derive(Clone)]
+pub struct Epoch {
+    pub start: u64,
+    pub demand: Demand,
+}
+
+pub struct Process {
+    settings: Option<Settings>,
+    attributes: HashMap<String, &'static Attribute>,
+    metadata: Vec<Entry>,
+    pub epochs: Vec<Epoch>,
+    /// The values of attributes with process scope.
+    pub shared: Variables,
+    told: HashSet<String>,
+    written: Written,
+}
+
+/// What belongs to this process's part, and so not to a forked child.
+#[derive(Default)]
+struct Written {
+    store: Option<Store>,
+    attributes: u32,
+    epochs: usize,
+    threads: u32,
+    nodes: HashMap<Node, u32>,
+    /// The storage of threads that have ended.
+    vacant: Vec<Seat>,
+    coarsenings: u64,
+    finished: bool,
+}
+
+impl Process {
+    fn new() -> Self {
+        current::install_hooks();
+        let mut complaints = Vec::new();
+        let mut process = Self {
+            settings: Settings::from_environment(&mut complaints),
+            attributes: HashMap::default(),
+            metadata: Vec::new(),
+            epochs: Vec::new(),
+            shared: Variables::default(),
+            told: HashSet::default(),
+            written: Written::default(),
+        };
+        process.open_epoch(Demand::default());
+        process.define(Attribute::region());
+        complaints.into_iter().for_each(|text| process.warn(text));
+        process
+    }
+
+    pub fn settings(&self) -> Option<&Settings> {
+        self.settings.as_ref()
+    }
+
+    pub fn source(&self) -> Option<Box<dyn Source>> {
+        self.written.store.as_ref().map(Store::source)
+    }
+
+    pub fn find(&self, name: &str) -> Option<&'static Attribute> {
+        self.attributes.get(name).copied()
+    }
+
+    pub fn define(&mut self, mut definition: record::Attribute) -> Option<&'static Attribute> {
+        if let Some(known) = self.find(&definition.name) {
+            return Some(known);
+        }
+        let id = self.attributes.len() as u32;
+        definition.metadata.retain(|entry| entry.attribute < id);
+        let Some(attribute) = Attribute::register(id, definition) else {
+            self.warn(format!("there are more than {id} attributes; the others are not recorded"));
+            return None;
+        };
+        self.attributes.insert(attribute.definition.name.clone(), attribute);
+        self.choose_tag(attribute);
+        Some(attribute)
+    }
+
+    fn choose_tag(&self, attribute: &Attribute) {
+        let chooser = self.epochs.last().and_then(|epoch| epoch.demand.tags.as_ref());
+        attribute.set_tagged(chooser.is_some_and(|chosen| chosen(&attribute.definition)));
+    }
+
+    pub fn metadata(&self) -> &[Entry] {
+        &self.metadata
+    }
+
+    pub fn set_metadata(&mut self, entry: Entry) {
+        match self.metadata.iter_mut().find(|known| known.attribute == entry.attribute) {
+            Some(known) if *known == entry => return,
+            Some(known) => known.clone_from(&entry),
+            None => self.metadata.push(entry.clone()),
+        }
+        if self.written.store.is_some() {
+            _ = self.append(&Record::Metadata(entry));
+        } else if self.settings.is_some() {
+            _ = self.store();
+        }
+    }
+
+    pub fn open_epoch(&mut self, mut demand: Demand) -> u32 {
+        if let Some(settings) = &self.settings {
+            demand.statistics = true;
+            demand.trace |= settings.trace;
+            demand.sampled |= settings.sampled != Sampled::No;
+        }
+        self.epochs.push(Epoch { start: Ticker::get().now(), demand });
+        self.attributes.values().for_each(|attribute| self.choose_tag(attribute));
+        if self.written.store.is_some() {
+            _ = self.store();
+        }
+        GENERATION.fetch_add(1, Ordering::Relaxed);
+        self.epochs.len() as u32 - 1
+    }
+
+    /// The part, made on first use, with every attribute and epoch so far in it.
+    pub fn store(&mut self) -> Result<&mut Store, Full> {
+        let first = self.written.store.is_none();
+        if first {
+            self.written.store = Some(self.create_store()?);
+        }
+        let Written { store: Some(store), attributes, epochs, .. } = &mut self.written else { return Err(Full) };
+        while let Some(attribute) = Attribute::get(*attributes) {
+            store.append(&Record::Attribute(attribute.definition.clone()))?;
+            *attributes += 1;
+        }
+        for Epoch { start, demand } in &self.epochs[*epochs..] {
+            let counters = demand.counters.as_ref().map(|counters| counters.names()).unwrap_or_default();
+            store.append(&Record::Epoch(record::Epoch { start: *start, active: demand.active(), counters }))?;
+            *epochs += 1;
+        }
+        if first {
+            self.metadata.iter().try_for_each(|entry| store.append(&Record::Metadata(entry.clone())))?;
+        }
+        Ok(store)
+    }
+
+    fn create_store(&mut self) -> Result<Store, Full> {
+        let command = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+        let writer = describe_writer(Role::Regions, command);
+        if let Some(Settings { output, run, .. }) = &self.settings {
+            match Store::create(output, run, writer.clone()) {
+                Ok(store) => return Ok(store),
+                Err(error) => {
+                    complain(&format!("cannot record the regions of process {} in {output:?}: {error}", writer.pid))
+                }
+            }
+            self.settings = None;
+        }
+        Store::in_memory(writer).map_err(|_| Full)
+    }
+
+    pub fn append(&mut self, record: &Record) -> Result<(), Full> {
+        self.store()?.append(record)
+    }
+
+    /// How many attributes the part defines.
+    pub fn attributes_written(&mut self) -> u32 {
+        _ = self.store();
+        self.written.attributes
+    }
+
+    pub fn node(&mut self, node: Node) -> Result<u32, Full> {
+        if let Some(&id) = self.written.nodes.get(&node) {
+            return Ok(id);
+        }
+        self.append(&Record::Node(node.clone()))?;
+        let id = self.written.nodes.len() as u32 + 1;
+        self.written.nodes.insert(node, id);
+        Ok(id)
+    }
+
+    /// Enters the calling thread in the part. Returns its number and its storage.
+    pub fn add_thread(&mut self, start: u64) -> Result<(u32, Seat), Full> {
+        let seat = match self.written.vacant.pop() {
+            Some(seat) => seat,
+            None => Seat::new(self.store()?)?,
+        };
+        let name = rustix::thread::name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
+        let tid = rustix::thread::gettid().as_raw_pid() as u32;
+        self.append(&Record::Thread(record::Thread { tid, name, start, state: seat.offset }))?;
+        self.written.threads += 1;
+        Ok((self.written.threads - 1, seat))
+    }
+
+    pub fn remove_thread(&mut self, end: record::ThreadEnd, seat: Seat) {
+        if self.append(&Record::ThreadEnd(end)).is_ok() {
+            self.written.vacant.push(seat);
+        }
+    }
+
+    /// The shortest visit that is worth logging now, in ticks.
+    pub fn resolution(&mut self, demand: &Demand) -> u64 {
+        let Some(store) = self.written.store.as_ref().filter(|_| !demand.trace && self.settings.is_some()) else {
+            return if demand.trace { 0 } else { u64::MAX };
+        };
+        let coarsenings = (store.size() / SIZE_BUDGET).min(20);
+        let ns = RESOLUTION_NS << coarsenings;
+        let ticks = store.calibration().length_ticks(ns);
+        if mem::replace(&mut self.written.coarsenings, coarsenings) < coarsenings {
+            let text =
+                format!("to bound its size, the timeline came to omit visits under {} µs; counts are exact", ns / 1000);
+            _ = self.append(&Record::Warning(text));
+        }
+        ticks
+    }
+
+    /// Returns the ticks at which it should be called again.
+    pub fn calibrate(&mut self) -> u64 {
+        self.written.store.as_mut().map_or(u64::MAX, Store::calibrate)
+    }
+
+    pub fn count_lost_visit(&mut self) {
+        if let Some(store) = &self.written.store {
+            store.loss_counter(header::LOST_VISITS).fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
+    /// Whether anything is being measured. A program that nobody measures is told nothing.
+    pub fn active(&self) -> bool {
+        self.epochs.last().is_some_and(|epoch| epoch.demand.active())
+    }
+
+    pub fn warn(&mut self, mut text: String) {
+        if self.told.len() > MOST_WARNINGS || !self.told.insert(text.clone()) {
+            return;
+        }
+        if self.told.len() > MOST_WARNINGS {
+            text = format!("there were more than {MOST_WARNINGS} different warnings; the rest are not shown");
+        }
+        let recorded = self.settings.is_some() && self.append(&Record::Warning(text.clone())).is_ok();
+        if !recorded || !self.settings.as_ref().is_some_and(|settings| settings.launched) {
+            complain(&text);
+        }
+    }
+
+    pub fn finish(&mut self) {
+        let refused = current::REFUSED.swap(0, Ordering::Relaxed);
+        if refused > 0 && self.active() {
+            self.warn(format!("{refused} annotations interrupted another on the same thread, and were not recorded"));
+        }
+        if let Some(store) = self.written.store.as_mut().filter(|_| !mem::replace(&mut self.written.finished, true)) {
+            store.calibrate();
+            _ = store.append(&Store::ending(0));
+            store.trim();
+        }
+    }
+
+    /// Forgets the parent's part in a forked child, cheaply: most children only call `exec`. Returns the current epoch.
+    pub fn start_anew(&mut self) -> u32 {
+        mem::forget(mem::take(&mut self.written));
+        current::REFUSED.store(0, Ordering::Relaxed);
+        let now = Ticker::get().now();
+        self.epochs.iter_mut().for_each(|epoch| epoch.start = now);
+        self.epochs.len() as u32 - 1
+    }
+}
+
+/// One write, so that lines from many processes do not mix, and no lock that a fork could have left held.
+fn complain(text: &str) {
+    _ = rustix::io::write(std::io::stderr(), format!("hodo: {text}\n").as_bytes());
+}

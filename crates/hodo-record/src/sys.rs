@@ -1,0 +1,87 @@
+//! The few C library calls that have no safe wrapper.
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+
+/// Puts `errno` back when it is dropped.
+pub struct KeepErrno(libc::c_int);
+
+impl KeepErrno {
+    /// Remembers the calling thread's `errno`.
+    #[expect(clippy::new_without_default, reason = "it reads state, so it has no default")]
+    pub fn new() -> Self {
+        Self(io::Error::last_os_error().raw_os_error().unwrap_or(0))
+    }
+}
+
+impl Drop for KeepErrno {
+    fn drop(&mut self) {
+        // SAFETY: the C library returns the address of the calling thread's own `errno`.
+        unsafe { *libc::__errno_location() = self.0 };
+    }
+}
+
+/// Gives the range real disk blocks, so that a store to its mapping cannot fault for lack of space.
+pub fn allocate(file: &File, offset: u64, length: u64) -> io::Result<()> {
+    // Going past the limit would raise SIGXFSZ in the program.
+    if rustix::process::getrlimit(rustix::process::Resource::Fsize).current.is_some_and(|most| offset + length > most) {
+        return Err(io::Error::from_raw_os_error(libc::EFBIG));
+    }
+    loop {
+        // SAFETY: the call takes an open descriptor and two numbers.
+        match unsafe { libc::posix_fallocate(file.as_raw_fd(), offset.cast_signed(), length.cast_signed()) } {
+            0 => return Ok(()),
+            libc::EINTR => {}
+            errno => return Err(io::Error::from_raw_os_error(errno)),
+        }
+    }
+}
+
+/// Whether the program runs with more rights than its user, and so must not take orders from the environment.
+pub fn privileged() -> bool {
+    // SAFETY: the call only reads the auxiliary vector.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
+pub fn on_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {
+    // SAFETY: the handlers are functions of this library, which is never unloaded.
+    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+}
+
+/// Runs a function when a thread ends. Unlike a `thread_local!` destructor, it runs after the program's C++ ones,
+/// and not at all when the process exits.
+pub struct ThreadExitHook(libc::pthread_key_t);
+
+impl ThreadExitHook {
+    pub fn new(hook: extern "C" fn(*mut c_void)) -> Option<Self> {
+        let mut key = 0;
+        // SAFETY: `key` is writable, and `hook` is a function of this library, which is never unloaded.
+        (unsafe { libc::pthread_key_create(&mut key, Some(hook)) } == 0).then_some(Self(key))
+    }
+
+    /// Asks for the hook to run at the end of the calling thread.
+    pub fn arm(&self) {
+        // SAFETY: the key is live, and nothing reads through the value.
+        unsafe { libc::pthread_setspecific(self.0, std::ptr::dangling()) };
+    }
+}
+
+/// The processor's model. Reading all of `/proc/cpuinfo` takes milliseconds on a large node, so only its start is read.
+pub fn cpu_model() -> String {
+    let lines = File::open("/proc/cpuinfo")
+        .into_iter()
+        .flat_map(|file| io::BufRead::lines(io::BufReader::with_capacity(256, file)));
+    let fields = lines.map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut model = Vec::new();
+    for line in fields {
+        match line.split_once(':').map(|(key, value)| (key.trim(), value.trim())) {
+            Some(("model name", name)) => return name.into(),
+            Some((key @ ("CPU implementer" | "CPU part"), value)) => model.push(format!("{key} {value}")),
+            _ => {}
+        }
+    }
+    model.join(", ")
+}

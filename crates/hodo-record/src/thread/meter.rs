@@ -1,0 +1,372 @@
+//! Turns a thread's movements in its tree into counts, times and log events.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+use foldhash::HashMap;
+use hodo_format::layout::{LINE_WORDS, cell, header, state};
+use hodo_format::log::{Event, Note};
+use hodo_format::record::{self, Entry, Node, ROOT, Record};
+
+use super::log::Log;
+use super::ring::Ring;
+use super::tree::{Line, NO_CELL, Tree};
+use crate::clock::Ticker;
+use crate::mapping::Words;
+use crate::process::{self, Process};
+use crate::store::{Full, Store};
+use crate::{CounterReader, Demand, KeepErrno};
+
+/// Taking a sample makes its interval longer than this, so shorter ones need no place in the ring.
+const SAMPLE_NS: u64 = 400;
+/// How long the ring should remember: longer than a sampler sleeps.
+const RING_PATIENCE_NS: u64 = 200_000_000;
+/// Without a ring, intervals of this length are the occasion to check the clock's calibration.
+const LEISURE_NS: u64 = 5_000;
+
+/// A thread's storage that does not outlive it, and so can pass to a later thread.
+pub struct Seat {
+    pub offset: u64,
+    state: Line,
+    ring: Ring,
+    log: Log,
+}
+
+impl Seat {
+    pub fn new(store: &mut Store) -> Result<Self, Full> {
+        let (offset, words) = store.words(LINE_WORDS)?;
+        let log = Log::new(store.loss_counter(header::LOST_EVENTS));
+        Ok(Self { offset, state: words.first_chunk().ok_or(Full)?, ring: Ring::default(), log })
+    }
+}
+
+pub struct Meter {
+    ticker: Ticker,
+    /// The time of the latest event.
+    last: u64,
+    /// The innermost slot's cell and node.
+    cell: Line,
+    node: u32,
+    /// Changes with the tags and the epoch.
+    stamp: u64,
+    /// Intervals of this length need more than the usual two additions.
+    notable: u64,
+    resolution: u64,
+    seat: Seat,
+
+    thread: u32,
+    epoch: u32,
+    tags: u32,
+    demand: Demand,
+    /// When measuring last began.
+    resumed: u64,
+    sample_ticks: u64,
+    ring_patience: u64,
+    calibration_due: u64,
+    /// This epoch's cells by slot and tags, each with its spreads.
+    cells: HashMap<(u32, u32), Words>,
+    counters: Option<(CounterReader, Vec<u64>, Vec<u64>)>,
+}
+
+#[inline(always)]
+fn add(word: &AtomicU64, amount: u64) {
+    // Only this thread writes the word, so it needs no atomic addition.
+    word.store(word.load(Relaxed).wrapping_add(amount), Relaxed);
+}
+
+/// Adds `amount` to a sum, an inverted minimum and a maximum.
+#[inline(always)]
+fn spread(words: &[AtomicU64], amount: u64) {
+    add(&words[0], amount);
+    for (word, candidate) in words[1..cell::SPREAD_WORDS].iter().zip([!amount, amount]) {
+        if candidate > word.load(Relaxed) {
+            word.store(candidate, Relaxed);
+        }
+    }
+}
+
+impl Meter {
+    pub fn new(start: u64) -> Result<Self, Full> {
+        let (thread, mut seat) = process::lock().add_thread(start)?;
+        seat.log.hand_to(thread);
+        Ok(Self {
+            ticker: Ticker::get(),
+            last: start,
+            cell: &NO_CELL,
+            node: ROOT,
+            stamp: 0,
+            notable: 0,
+            resolution: 0,
+            seat,
+            thread,
+            epoch: 0,
+            tags: ROOT,
+            demand: Demand::default(),
+            resumed: start,
+            sample_ticks: 0,
+            ring_patience: 0,
+            calibration_due: 0,
+            cells: HashMap::default(),
+            counters: None,
+        })
+    }
+
+    /// Counters of different processors may differ by a few ticks; a thread's time must not run backwards.
+    #[inline(always)]
+    pub fn now(&self) -> u64 {
+        self.ticker.now().max(self.last)
+    }
+
+    /// Begins a visit to `child`. Fails if there is no room to count it.
+    #[inline(always)]
+    pub fn enter(&mut self, tree: &mut Tree, child: u32) -> Result<(), Full> {
+        if tree.slot(child).stamp != self.stamp {
+            self.bind(tree, child)?;
+        }
+        let now = self.now();
+        self.charge(tree.current, now);
+        let slot = tree.slot_mut(child);
+        slot.since = now;
+        add(&slot.cell[cell::BEGUN], 1);
+        slot.cell[cell::SINCE].store(now, Relaxed);
+        self.move_to(slot.cell, slot.node);
+        if self.resolution == 0 {
+            slot.logged = true;
+            self.seat.log.write_visit(now, Event::Enter(slot.node));
+        }
+        Ok(())
+    }
+
+    /// Ends the visit to the current slot.
+    #[inline(always)]
+    pub fn leave(&mut self, tree: &mut Tree) {
+        let now = self.now();
+        self.charge(tree.current, now);
+        let slot = tree.slot_mut(tree.current);
+        let (length, parent) = (now - slot.since, slot.parent);
+        add(&self.cell[cell::ENDED], 1);
+        if slot.since != 0 {
+            spread(&self.cell[cell::TOTAL..], length);
+        }
+        if slot.logged {
+            slot.logged = false;
+            self.log_leave(now);
+        } else if length >= self.resolution {
+            self.log_long_visit(tree, now);
+        }
+        self.rest_in(tree, parent);
+    }
+
+    /// Counts the time since the latest event for the innermost slot, `current`.
+    #[inline(always)]
+    pub fn charge(&mut self, current: u32, now: u64) {
+        let length = now - self.last;
+        add(&self.cell[cell::EXCLUSIVE], length);
+        add(&self.cell[cell::INTERVALS], 1);
+        if length >= self.notable {
+            self.note_interval(current, now, length);
+        }
+        self.last = now;
+        self.seat.state[state::LAST].store(now, Release);
+    }
+
+    #[inline(always)]
+    fn move_to(&mut self, cell: Line, node: u32) {
+        (self.cell, self.node) = (cell, node);
+        self.seat.state[state::NODE].store(node.into(), Release);
+    }
+
+    /// Makes `index`, which is open, the slot that time goes to.
+    #[inline(always)]
+    fn rest_in(&mut self, tree: &mut Tree, index: u32) {
+        if tree.slot(index).stamp != self.stamp && self.bind(tree, index).is_err() {
+            tree.slot_mut(index).cell = &NO_CELL;
+        }
+        let slot = tree.slot(index);
+        self.move_to(slot.cell, slot.node);
+    }
+
+    #[inline(always)]
+    fn log_leave(&mut self, now: u64) {
+        if self.seat.log.write_visit(now, Event::Leave) && self.resolution != 0 {
+            self.review_resolution();
+        }
+    }
+
+    #[cold]
+    fn review_resolution(&mut self) {
+        self.resolution = process::lock().resolution(&self.demand);
+    }
+
+    #[inline(never)]
+    fn log_long_visit(&mut self, tree: &mut Tree, now: u64) {
+        self.log_open_visits(tree);
+        if std::mem::take(&mut tree.slot_mut(tree.current).logged) {
+            self.log_leave(now);
+        }
+    }
+
+    /// A visit is known to be long only when it or one inside it ends, so its begin is logged late.
+    /// The log stays in time order: whatever was logged since that begin would have logged it first.
+    fn log_open_visits(&mut self, tree: &mut Tree) {
+        let _errno = KeepErrno::new();
+        let missing: smallvec::SmallVec<[u32; 8]> =
+            tree.ancestry(tree.current).take_while(|&index| !tree.slot(index).logged).collect();
+        for &index in missing.iter().rev() {
+            let slot = tree.slot_mut(index);
+            slot.logged = slot.node != ROOT;
+            match slot.since {
+                _ if !slot.logged => {}
+                0 => self.seat.log.write_note(self.resumed, Note::Resume(slot.node), 0),
+                since if self.seat.log.write_visit(since, Event::Enter(slot.node)) => self.review_resolution(),
+                _ => {}
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn note_interval(&mut self, current: u32, now: u64, length: u64) {
+        if self.demand.sampled && length >= self.sample_ticks {
+            self.seat.ring.push(now, self.node, self.ring_patience, self.seat.state);
+        }
+        if self.demand.detailed() {
+            self.add_details(current, length);
+        }
+        if now >= self.calibration_due {
+            self.calibration_due = process::lock().calibrate();
+        }
+    }
+
+    fn add_details(&mut self, current: u32, length: u64) {
+        let words = self.cells.get(&(current, self.tags)).map_or(&[][..], |words| &words[LINE_WORDS..]);
+        let mut spreads = words.chunks_exact(cell::SPREAD_WORDS);
+        spreads.next().inspect(|time| spread(time, length));
+        if let Some((read, before, after)) = &mut self.counters {
+            let _errno = KeepErrno::new();
+            read(after);
+            let deltas = after.iter().zip(&*before).map(|(after, before)| after.wrapping_sub(*before));
+            spreads.zip(deltas).for_each(|(words, delta)| spread(words, delta));
+            std::mem::swap(before, after);
+        }
+    }
+
+    /// Finds or makes the cell of slot `index` for the present tags and epoch.
+    #[cold]
+    fn bind(&mut self, tree: &mut Tree, index: u32) -> Result<(), Full> {
+        let words = match self.cells.get(&(index, self.tags)) {
+            Some(&words) => words,
+            None => self.add_cell(&mut process::lock(), tree, index)?,
+        };
+        let slot = tree.slot_mut(index);
+        (slot.cell, slot.stamp) = (words.first_chunk().ok_or(Full)?, self.stamp);
+        Ok(())
+    }
+
+    fn add_cell(&mut self, process: &mut Process, tree: &mut Tree, index: u32) -> Result<Words, Full> {
+        let unnumbered: Vec<_> = tree.ancestry(index).take_while(|&index| tree.slot(index).node == ROOT).collect();
+        for &index in unnumbered.iter().rev() {
+            let slot = tree.slot(index);
+            let entry = Entry { attribute: slot.attribute, value: slot.value.to_vec() };
+            tree.slot_mut(index).node = process.node(Node { parent: tree.slot(slot.parent).node, entry })?;
+        }
+        let counters = self.demand.counters.as_ref().map_or(0, |counters| counters.names().len());
+        let spreads = if self.demand.detailed() { 1 + counters } else { 0 };
+        let (offset, words) = process.store()?.words(LINE_WORDS + spreads * cell::SPREAD_WORDS)?;
+        let (thread, node, tags, epoch) = (self.thread, tree.slot(index).node, self.tags, self.epoch);
+        process.append(&Record::Cell(record::Cell { thread, node, tags, epoch, offset, spreads: spreads as u32 }))?;
+        self.cells.insert((index, tags), words);
+        Ok(words)
+    }
+
+    /// Counts the time up to `start` for the epoch that ends there.
+    pub fn close_epoch(&mut self, tree: &Tree, start: u64) {
+        self.charge(tree.current, start.max(self.last));
+        // No event ended that interval.
+        add(&self.cell[cell::INTERVALS], u64::MAX);
+    }
+
+    /// Starts measuring at `start`. The visits that are open give time, but no calls.
+    pub fn resume(&mut self, tree: &mut Tree, start: u64) {
+        self.last = self.last.max(start);
+        self.resumed = self.last;
+        self.seat.state[state::LAST].store(self.last, Release);
+        for index in tree.ancestry(tree.current).collect::<Vec<_>>() {
+            let slot = tree.slot_mut(index);
+            (slot.since, slot.logged) = (0, false);
+        }
+    }
+
+    pub fn suspend(&mut self, tree: &mut Tree) {
+        let logged: Vec<_> = tree.ancestry(tree.current).filter(|&index| tree.slot(index).logged).collect();
+        if !logged.is_empty() {
+            self.seat.log.write_note(self.last, Note::Suspend, 0);
+        }
+        logged.into_iter().for_each(|index| tree.slot_mut(index).logged = false);
+        self.move_to(&NO_CELL, ROOT);
+        self.seat.state[state::TAGS].store(ROOT.into(), Release);
+        self.counters = None;
+    }
+
+    /// [`Self::retag`] must follow.
+    pub fn open_epoch(&mut self, epoch: u32, demand: Demand) {
+        self.counters = demand.counters.as_ref().and_then(|counters| {
+            let mut read = counters.open().map_err(|reason| process::lock().warn(reason)).ok()?;
+            let mut totals = vec![0; counters.names().len()];
+            read(&mut totals);
+            Some((read, totals.clone(), totals))
+        });
+        let mut process = process::lock();
+        self.calibration_due = process.calibrate();
+        let clock = process.store().map(|store| store.calibration()).unwrap_or_default();
+        (self.sample_ticks, self.ring_patience) = (clock.length_ticks(SAMPLE_NS), clock.length_ticks(RING_PATIENCE_NS));
+        self.notable = match (demand.detailed(), demand.sampled) {
+            (true, _) => 0,
+            (_, true) => self.sample_ticks,
+            _ => clock.length_ticks(LEISURE_NS),
+        };
+        self.resolution = process.resolution(&demand);
+        (self.epoch, self.demand) = (epoch, demand);
+        self.cells.clear();
+    }
+
+    /// Makes `entries` the tags of the interval that is under way.
+    pub fn retag(&mut self, tree: &mut Tree, mut entries: Vec<Entry>) {
+        entries.sort_by_key(|entry| entry.attribute);
+        let link = |parent, entry| process::lock().node(Node { parent, entry });
+        self.tags = entries.into_iter().try_fold(ROOT, link).unwrap_or(ROOT);
+        self.seat.state[state::TAGS].store(self.tags.into(), Release);
+        self.stamp += 1;
+        self.rest_in(tree, tree.current);
+    }
+
+    pub fn tracing(&self) -> bool {
+        self.resolution == 0
+    }
+
+    pub fn last(&self) -> u64 {
+        self.last
+    }
+
+    /// Adds a note to the trace.
+    pub fn trace(&mut self, tree: &mut Tree, time: u64, note: Note<'_>) {
+        if !tree.slot(tree.current).logged && tree.current != super::tree::TOP {
+            self.log_open_visits(tree);
+        }
+        let newest_attribute = match &note {
+            Note::Push(id, _) | Note::Set(id, _) | Note::Pop(id) => *id,
+            Note::Context(entries) | Note::Mark(entries) => {
+                entries.iter().map(|entry| entry.attribute).max().unwrap_or(0)
+            }
+            Note::Switch { .. } | Note::Resume(_) | Note::Suspend => 0,
+        };
+        self.seat.log.write_note(time, note, newest_attribute);
+    }
+
+    /// Records the thread's end, and passes its storage on.
+    pub fn retire(mut self) {
+        let end = record::ThreadEnd { thread: self.thread, time: self.last, node: self.node };
+        self.move_to(&NO_CELL, ROOT);
+        self.seat.state[state::TAGS].store(ROOT.into(), Release);
+        process::lock().remove_thread(end, self.seat);
+    }
+}
