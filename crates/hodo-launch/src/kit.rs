@@ -1,0 +1,117 @@
+//! The libraries, headers and scripts that the command carries, because `cargo install` installs only binaries.
+
+use std::env;
+use std::fs::{self, DirBuilder, Permissions};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+/// Where the runtime lies in a prefix.
+pub const RUNTIME: &str = "lib/libhodo.so.1";
+/// Stands for the prefix, quoted for a shell, in a [`Content::Script`].
+const PREFIX_MARK: &str = "@QUOTED_PREFIX@";
+
+/// See the module.
+#[derive(Debug)]
+pub struct Kit {
+    /// A hash of the files.
+    pub id: &'static str,
+    /// Each file's path in a prefix, and its content.
+    pub files: &'static [(&'static str, Content)],
+}
+
+/// What one file of a [`Kit`] holds.
+#[derive(Debug)]
+pub enum Content {
+    /// A shared library.
+    Library(&'static [u8]),
+    /// Text that is the same in every prefix.
+    Text(&'static str),
+    /// A shell script that knows its prefix.
+    Script(&'static str),
+    /// A symbolic link to this relative path.
+    Link(&'static str),
+}
+
+/// A file that could not be put in place.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write {path:?}: {cause}")]
+pub struct Unwritable {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+impl Kit {
+    /// Puts the files and the running command under `prefix`.
+    pub fn install(&self, prefix: &Path) -> Result<(), Unwritable> {
+        let prefix = std::path::absolute(prefix).map_err(|cause| Unwritable { path: prefix.into(), cause })?;
+        put(&prefix.join("bin/hodo"), |path| write(path, &fs::read("/proc/self/exe")?, 0o755))?;
+        self.files.iter().try_for_each(|(name, content)| {
+            put(&prefix.join(name), |path| match content {
+                Content::Library(bytes) => write(path, bytes, 0o755),
+                Content::Text(text) => write(path, text.as_bytes(), 0o644),
+                Content::Script(text) => write(path, &fill_in(text, &prefix), 0o644),
+                Content::Link(target) => {
+                    tempfile::Builder::new().make_in(parent(path), |link| symlink(target, link))?.persist(path)?;
+                    Ok(())
+                }
+            })
+        })
+    }
+
+    /// The runtime library: the one installed beside the command, or else a copy in the user's cache.
+    pub fn runtime(&self) -> Result<PathBuf, Unwritable> {
+        let installed = env::current_exe().ok().and_then(|command| Some(command.parent()?.parent()?.join(RUNTIME)));
+        if let Some(path) = installed.filter(|path| path.is_file()) {
+            return Ok(path);
+        }
+        let user = rustix::process::geteuid().as_raw();
+        let home_cache =
+            env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+        let in_home = home_cache
+            .filter(|cache| cache.is_absolute())
+            .and_then(|cache| self.unpack(&cache.join("hodo"), user).ok());
+        in_home.map_or_else(|| self.unpack(&env::temp_dir().join(format!("hodo-{user}")), user), Ok)
+    }
+
+    fn unpack(&self, cache: &Path, user: u32) -> Result<PathBuf, Unwritable> {
+        // Programs will run what lies here, so nobody else may be able to change it.
+        let private = DirBuilder::new().recursive(true).mode(0o700).create(cache).and_then(|()| {
+            let found = fs::symlink_metadata(cache)?;
+            let safe = found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0;
+            if safe { Ok(()) } else { Err(io::Error::other("other users can change it")) }
+        });
+        private.map_err(|cause| Unwritable { path: cache.into(), cause })?;
+        let path = cache.join(self.id).join(RUNTIME);
+        if !path.is_file() {
+            put(&path, |path| match self.files.iter().find(|(name, _)| *name == RUNTIME) {
+                Some((_, Content::Library(bytes))) => write(path, bytes, 0o755),
+                _ => Err(io::Error::other("this build of hodo does not carry it")),
+            })?;
+        }
+        Ok(path)
+    }
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+fn put(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), Unwritable> {
+    fs::create_dir_all(parent(path)).and_then(|()| make(path)).map_err(|cause| Unwritable { path: path.into(), cause })
+}
+
+/// Replaces the file in one step: running programs keep the old one, and nobody sees half of the new.
+fn write(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(parent(path))?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn fill_in(script: &str, prefix: &Path) -> Vec<u8> {
+    let pieces: Vec<_> = prefix.as_os_str().as_bytes().split(|&byte| byte == b'\'').collect();
+    let quoted = [b"'", &pieces.join(&br"'\''"[..])[..], b"'"].concat();
+    script.split(PREFIX_MARK).map(str::as_bytes).collect::<Vec<_>>().join(&quoted[..])
+}

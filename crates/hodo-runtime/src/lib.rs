@@ -1,0 +1,7 @@
+//! `libhodo.so.1`: the C interfaces to the recorder.
+//!
+//! The `hodo` command builds this crate as a shared library and embeds it, together with the files under `prefix/`.
+
+mod c_string;
+mod lifetime;
+mod native;

@@ -1,0 +1,84 @@
+//! Builds `libhodo.so.1`, and lists it with the files under `hodo-runtime/prefix` for the command to embed.
+
+use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// The source text of a `hodo_launch::kit::Kit`.
+#[derive(Default)]
+struct Listing {
+    files: String,
+    hasher: DefaultHasher,
+}
+
+impl Listing {
+    fn add(&mut self, name: &str, content: &str) -> Result<()> {
+        (name, content).hash(&mut self.hasher);
+        Ok(writeln!(self.files, "({name:?}, Content::{content}),")?)
+    }
+
+    fn add_library(&mut self, name: &str, built: &Path) -> Result<()> {
+        fs::read(built)?.hash(&mut self.hasher);
+        self.add(name, &format!("Library(include_bytes!({built:?}))"))
+    }
+
+    fn add_tree(&mut self, root: &Path, directory: &Path) -> Result<()> {
+        let mut paths = fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        paths.sort();
+        for path in paths {
+            let name = path.strip_prefix(root)?.to_string_lossy();
+            if path.is_dir() {
+                self.add_tree(root, &path)?;
+            } else {
+                let text = fs::read_to_string(&path)?.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
+                self.add(&name, &format!("{}({text:?})", if name.ends_with(".sh") { "Script" } else { "Text" }))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn build_runtime(crates: &Path, out: &Path) -> Result<PathBuf> {
+    // One directory per profile, rather than one per build script run, so that checks and builds share the work.
+    let target_dir = out.ancestors().nth(3).ok_or("OUT_DIR lies outside a target directory")?.join("runtime");
+    let (target, profile) = (env::var("TARGET")?, env::var("PROFILE")?);
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.args(["rustc", "--lib", "--crate-type=cdylib", "--target", &target]);
+    cargo.args((profile == "release").then_some("--release"));
+    cargo.arg("--manifest-path").arg(crates.join("hodo-runtime/Cargo.toml")).arg("--target-dir").arg(&target_dir);
+    // Thread and fork hooks point into the library, so it must stay once it is loaded.
+    cargo.args(["--", "-Clink-arg=-Wl,-soname,libhodo.so.1", "-Clink-arg=-Wl,-z,nodelete"]);
+    if let Some(linker) = env::var_os("RUSTC_LINKER") {
+        cargo.arg("-C").arg(format!("linker={}", linker.display()));
+    }
+    if !cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").status()?.success() {
+        return Err("libhodo did not build".into());
+    }
+    let library = out.join("libhodo.so.1");
+    fs::copy(target_dir.join(target).join(profile).join("libhodo_runtime.so"), &library)?;
+    Ok(library)
+}
+
+fn main() -> Result<()> {
+    let crates = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for input in
+        ["hodo-format", "hodo-query", "hodo-record", "hodo-runtime", "hodo-sample", "../Cargo.lock", "../Cargo.toml"]
+    {
+        if crates.join(input).exists() {
+            println!("cargo::rerun-if-changed={}", crates.join(input).display());
+        }
+    }
+
+    let mut listing = Listing::default();
+    listing.add_library("lib/libhodo.so.1", &build_runtime(&crates, &out)?)?;
+    listing.add("lib/libhodo.so", r#"Link("libhodo.so.1")"#)?;
+    let prefix = crates.join("hodo-runtime/prefix");
+    listing.add_tree(&prefix, &prefix)?;
+    let source = format!("Kit {{ id: \"{:016x}\", files: &[\n{}] }}", listing.hasher.finish(), listing.files);
+    Ok(fs::write(out.join("kit.rs"), source)?)
+}

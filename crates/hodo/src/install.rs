@@ -1,0 +1,19 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use hodo_launch::kit::{Content, Kit};
+
+pub static KIT: Kit = include!(concat!(env!("OUT_DIR"), "/kit.rs"));
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The directory that gets bin/, lib/, include/ and share/
+    #[arg(long, value_name = "DIR")]
+    prefix: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    KIT.install(&args.prefix)?;
+    eprintln!("Installed. To use it, source {:?}", args.prefix.join("share/hodo/setup-env.sh"));
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,98 @@
+//! What the end-to-end tests share: an installed hodo, compilers, and a directory to work in.
+#![allow(dead_code, reason = "each test program uses a part of it")]
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+/// The prefix into which the command under test installed itself.
+pub fn prefix() -> &'static Path {
+    static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
+        let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("prefix");
+        succeed(Command::new(env!("CARGO_BIN_EXE_hodo")).arg("install").arg("--prefix").arg(&prefix));
+        prefix
+    });
+    &PREFIX
+}
+
+/// A path from the root of the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+/// Runs the command, whatever its exit status. A missing program fails the test.
+pub fn run(command: &mut Command) -> Output {
+    command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"))
+}
+
+/// Runs the command, which must succeed.
+pub fn succeed(command: &mut Command) -> Output {
+    let output = run(command);
+    assert!(output.status.success(), "{command:?}: {}\n{}{}", output.status, text(&output.stdout), text(&output.stderr));
+    output
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// A directory of one test's own, in which its commands run.
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        fs::write(self.path(name), content).unwrap();
+        self.path(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        text(&fs::read(self.path(name)).unwrap_or_else(|error| panic!("cannot read {name}: {error}")))
+    }
+
+    /// A command that runs here, without the caller's settings for hodo and Caliper.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        // Cargo's search path would hide a missing run path.
+        command.current_dir(self.0.path()).env_remove("LD_LIBRARY_PATH").env_remove("COLUMNS");
+        let ours = |name: &String| name.starts_with("HODO_") || name.starts_with("CALI_");
+        std::env::vars().map(|(name, _)| name).filter(ours).for_each(|name| _ = command.env_remove(name));
+        command
+    }
+
+    /// The installed `hodo` with these arguments.
+    pub fn hodo(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(prefix().join("bin/hodo"));
+        command.args(arguments);
+        command
+    }
+
+    /// Compiles a C, C++ or Fortran file against the installed prefix, with `flags` such as `-lhodo`.
+    pub fn compile(&self, source: &Path, flags: &[&str]) -> PathBuf {
+        let compiler = match source.extension().and_then(OsStr::to_str) {
+            Some("c") => "cc",
+            Some("cpp") => "c++",
+            _ => "gfortran",
+        };
+        let (program, lib) = (self.0.path().join(source.file_stem().unwrap()), prefix().join("lib"));
+        let mut command = self.command(compiler);
+        command.args(["-O2", "-g", "-Wall", "-Wextra", "-Werror", "-pthread", "-I"]).arg(prefix().join("include"));
+        command.arg(source).arg("-o").arg(&program).arg("-L").arg(&lib).arg(format!("-Wl,-rpath,{}", lib.display()));
+        succeed(command.args(flags));
+        program
+    }
+
+    /// The JSON report of a recording in this directory.
+    pub fn report(&self, recording: &str) -> serde_json::Value {
+        serde_json::from_slice(&succeed(&mut self.hodo(&["report", recording, "--format", "json"])).stdout).unwrap()
+    }
+}
