@@ -1,0 +1,92 @@
+//! Turns registers and stack bytes into frames.
+
+use foldhash::HashMap;
+use gimli::UnwindContext;
+
+use super::AddressSpace;
+use super::library::Library;
+use crate::arch::Registers;
+use crate::unwind::{Cursor, Rule, Step};
+use crate::{Frame, Sink};
+
+/// More than a 64 KiB stack can hold; ends a circle of damaged signal frames.
+const MAX_FRAMES: usize = 8192;
+const MAX_CACHED_RULES: usize = 1 << 16;
+
+/// A thread's state at one moment.
+pub(crate) struct Snapshot<'a> {
+    pub tid: u32,
+    pub registers: Registers,
+    /// The memory from the stack pointer upwards.
+    pub stack: &'a [u8],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Whole,
+    Cut,
+    UnknownAddress,
+}
+
+#[derive(Default)]
+pub(crate) struct Walker {
+    library: Library,
+    /// By file and address.
+    rules: HashMap<(u64, u64), Option<Rule>>,
+    context: Box<UnwindContext<usize>>,
+    frames: Vec<Frame>,
+}
+
+impl Walker {
+    /// Returns the frames and whether they are whole. The sink hears of new modules.
+    ///
+    /// At an address that `space` lacks, `update` may add to it; it returns whether to try again.
+    pub fn walk(
+        &mut self,
+        snapshot: &Snapshot<'_>,
+        space: &mut AddressSpace,
+        update: impl FnOnce(&mut AddressSpace) -> bool,
+        sink: &mut dyn Sink,
+    ) -> (&[Frame], bool) {
+        let mut ending = self.try_walk(snapshot, space, sink);
+        if ending == Ending::UnknownAddress && update(space) {
+            ending = self.try_walk(snapshot, space, sink);
+        }
+        (&self.frames, ending == Ending::Whole)
+    }
+
+    fn try_walk(&mut self, snapshot: &Snapshot<'_>, space: &AddressSpace, sink: &mut dyn Sink) -> Ending {
+        self.frames.clear();
+        if self.rules.len() >= MAX_CACHED_RULES {
+            self.rules.clear();
+        }
+        let mut cursor = Cursor::new(&snapshot.registers, snapshot.stack);
+        while self.frames.len() < MAX_FRAMES {
+            let in_process = cursor.address();
+            let Some(mapping) = space.find(in_process) else {
+                // The processor was there for certain, whereas such a return address is more likely garbage.
+                if self.frames.is_empty() {
+                    self.frames.push(Frame { module: None, address: in_process });
+                }
+                return Ending::UnknownAddress;
+            };
+            let Some(file) = &mapping.file else {
+                self.frames.push(Frame { module: None, address: in_process });
+                return Ending::Cut;
+            };
+            let loaded = file.loaded.get_or_init(|| self.library.load(snapshot.tid, &file.path, file.inode, sink));
+            let address = loaded.image.address_at(mapping.file_offset_of(in_process));
+            let rule = self.rules.entry((loaded.serial, address));
+            let rule = rule.or_insert_with(|| loaded.image.rule(address, &mut self.context)).as_ref();
+            // A handler returns to the first instruction of the signal return code, which no call precedes.
+            let is_signal_return = !cursor.is_interrupted() && rule.is_some_and(|rule| rule.is_signal_frame);
+            self.frames.push(Frame { module: Some(loaded.id), address: address + u64::from(is_signal_return) });
+            match rule.map_or(Step::Failed, |rule| cursor.step(rule)) {
+                Step::Caller => {}
+                Step::EndOfStack => return Ending::Whole,
+                Step::Failed => break,
+            }
+        }
+        Ending::Cut
+    }
+}

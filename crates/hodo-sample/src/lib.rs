@@ -1,0 +1,16 @@
+//! Takes call stacks of running programs, unwinds them and names their frames.
+//!
+//! [`outside::Sampler`] watches child processes through perf_event. It unwinds each sample as it arrives and hands
+//! [`Event`]s to a [`Sink`]. [`symbols::Symbolizer`] later turns the [`Frame`]s into names.
+
+mod arch;
+mod code;
+mod elf_file;
+mod event;
+mod os;
+pub mod outside;
+mod procfs;
+pub mod symbols;
+mod unwind;
+
+pub use event::{Event, Frame, Module, ModuleId, Sink};
