@@ -1,12 +1,14 @@
 //! Takes call stacks of running programs, unwinds them and names their frames.
 //!
-//! [`outside::Sampler`] watches child processes through perf_event. It unwinds each sample as it arrives and hands
-//! [`Event`]s to a [`Sink`]. [`symbols::Symbolizer`] later turns the [`Frame`]s into names.
+//! [`outside::Sampler`] watches child processes through perf_event, and [`inside::Sampler`] its own process through
+//! timers. Both unwind each sample as it arrives and hand [`Event`]s to a [`Sink`]. [`symbols::Symbolizer`] later turns
+//! the [`Frame`]s into names.
 
 mod arch;
 mod code;
 mod elf_file;
 mod event;
+pub mod inside;
 mod os;
 pub mod outside;
 mod procfs;

@@ -48,6 +48,10 @@ pub(crate) fn threads(pid: u32) -> Vec<u32> {
     numbered_entries(&format!("/proc/{pid}/task"))
 }
 
+pub(crate) fn own_descriptors() -> Vec<u32> {
+    numbered_entries("/proc/thread-self/fd")
+}
+
 pub(crate) fn exists(pid: u32) -> bool {
     Path::new(&format!("/proc/{pid}")).exists()
 }
@@ -103,6 +107,16 @@ impl Status {
     /// A main thread stays listed after it has ended, for as long as its process does.
     pub fn has_ended(&self) -> bool {
         self.field("State").is_some_and(|state| state.starts_with(['Z', 'X']))
+    }
+
+    /// Includes a main thread that has ended.
+    pub fn thread_count(&self) -> Option<usize> {
+        self.field("Threads")?.parse().ok()
+    }
+
+    pub fn blocks(&self, signal: i32) -> bool {
+        let mask = self.field("SigBlk").and_then(|mask| u64::from_str_radix(mask, 16).ok());
+        mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
     }
 
     pub fn has_seccomp_filter(&self) -> bool {

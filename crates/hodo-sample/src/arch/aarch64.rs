@@ -24,6 +24,14 @@ pub(crate) fn registers_from_perf(values: Registers) -> Registers {
     values
 }
 
+/// The registers that a signal has interrupted.
+pub(crate) fn registers_from_signal(context: &libc::mcontext_t) -> Registers {
+    let mut registers = [context.pc; _];
+    registers[..SP].copy_from_slice(&context.regs);
+    registers[SP] = context.sp;
+    registers
+}
+
 /// The code address in a saved return address, without its pointer authentication bits.
 pub(crate) fn strip_return_address(mut address: u64) -> u64 {
     // SAFETY: this is XPACLRI, which changes only x30 and does nothing on processors without pointer authentication.

@@ -21,6 +21,12 @@ pub(crate) fn registers_from_perf(values: Registers) -> Registers {
     [ax, dx, cx, bx, si, di, bp, sp, r8, r9, r10, r11, r12, r13, r14, r15, ip]
 }
 
+/// The registers that a signal has interrupted.
+pub(crate) fn registers_from_signal(context: &libc::mcontext_t) -> Registers {
+    let [r8, r9, r10, r11, r12, r13, r14, r15, di, si, bp, bx, dx, ax, cx, sp, ip, ..] = context.gregs;
+    [ax, dx, cx, bx, si, di, bp, sp, r8, r9, r10, r11, r12, r13, r14, r15, ip].map(|value| value as u64)
+}
+
 /// The code address in a saved return address.
 pub(crate) fn strip_return_address(address: u64) -> u64 {
     address

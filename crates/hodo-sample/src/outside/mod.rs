@@ -254,11 +254,9 @@ impl Sampler {
         }
     }
 
-    /// Looks at every descendant of this process.
+    /// Looks at every descendant of the creating thread.
     fn survey(&mut self, sink: &mut dyn Sink) {
-        let own_pid = std::process::id();
-        let children = procfs::threads(own_pid).into_iter().flat_map(|tid| children_of(own_pid, tid));
-        self.discover(children.collect(), true, sink);
+        self.discover(children_of(std::process::id(), os::thread_id()).collect(), true, sink);
     }
 
     /// Catches up with these threads, and with those that they have started unseen.
