@@ -28,6 +28,17 @@ pub(crate) fn thread_id() -> u32 {
     unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }
 
+/// How much memory this process may lock, or `None` if there is no limit.
+pub(crate) fn lock_limit() -> Option<usize> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is valid for writing, and `geteuid` takes no argument.
+    let is_root = unsafe {
+        libc::getrlimit(libc::RLIMIT_MEMLOCK, &mut limit);
+        libc::geteuid() == 0
+    };
+    (!is_root && limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as usize)
+}
+
 /// The CPUs on which the calling thread may run.
 pub(crate) fn allowed_cpus() -> std::io::Result<Vec<u32>> {
     // Room for the kernel's largest NR_CPUS; `cpu_set_t` ends at 1,024.

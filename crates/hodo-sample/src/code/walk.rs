@@ -90,3 +90,37 @@ impl Walker {
         Ending::Cut
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::{Event, arch, os, procfs};
+
+    struct Deaf;
+
+    impl Sink for Deaf {
+        fn event(&mut self, _: Event<'_>) {}
+    }
+
+    #[test]
+    fn a_garbage_stack_ends_within_its_bytes() {
+        const STACK: u64 = 0x7000_0000;
+        let mut space = AddressSpace::default();
+        space.read_from_proc(os::thread_id());
+        let maps = procfs::read_maps(os::thread_id());
+        let code = procfs::regions(&maps).filter(|region| region.executable).map(|region| region.start..region.end);
+        let code = prop::strategy::Union::new(code.collect::<Vec<_>>());
+        let word = prop_oneof![4 => code, 1 => STACK..STACK + 2048, 1 => any::<u64>()];
+        let state = std::cell::RefCell::new((Walker::default(), space));
+        proptest!(|(words in prop::collection::vec(word, 256))| {
+            let mut registers: Registers = *words.last_chunk().unwrap();
+            registers[arch::SP] = STACK;
+            let stack: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            let (walker, space) = &mut *state.borrow_mut();
+            let (frames, _) = walker.walk(&Snapshot { tid: 0, registers, stack: &stack }, space, |_| false, &mut Deaf);
+            prop_assert!((1..=words.len() + 2).contains(&frames.len()));
+        });
+    }
+}

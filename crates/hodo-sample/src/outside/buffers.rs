@@ -6,6 +6,7 @@ use super::perf::{PerfEvent, Target};
 use super::record::SAMPLE_OVERHEAD;
 use super::ring::Ring;
 use super::{Error, Settings};
+use crate::os;
 
 /// Larger rings only slow the start, since the kernel clears every page.
 const LARGEST_RING: usize = 8 << 20;
@@ -44,9 +45,18 @@ impl Shape {
         Self { period, ring_bytes, wanted_stack_bytes }
     }
 
-    /// The number of threads to come is unknown, so each starts with a modest ring.
-    pub fn for_one_thread(self) -> Self {
-        Self { ring_bytes: 2 * COMFORTABLE_RING, ..self }
+    /// The shape for one more thread, when others have rings of these sizes.
+    ///
+    /// Nobody knows how many threads will come. Expect one per CPU and a few more, and always leave room for others.
+    pub fn for_next_thread(self, cpus: usize, others: &[usize]) -> Self {
+        // The allowance per CPU is the user's, and other ranks on this node need their part of it.
+        let allowance =
+            os::lock_limit().map_or(8 * TOTAL_BUDGET, |limit| limit.saturating_add(cpus * COMFORTABLE_RING));
+        Self { ring_bytes: share(allowance, cpus, others).min(self.ring_bytes), ..self }
+    }
+
+    pub fn smallest(self) -> Self {
+        Self { ring_bytes: SMALLEST_RING, ..self }
     }
 
     pub fn period_ns(&self) -> u64 {
@@ -74,5 +84,37 @@ impl Shape {
                 outcome => return outcome,
             }
         }
+    }
+}
+
+fn share(allowance: usize, cpus: usize, others: &[usize]) -> usize {
+    // The first thread is the likeliest to be busy.
+    let least = if others.is_empty() { COMFORTABLE_RING / 2 } else { SMALLEST_RING };
+    let expected = (cpus + 4).saturating_sub(others.len()).max(8);
+    let share = allowance.saturating_sub(others.iter().sum()) / expected;
+    1 << share.max(least).ilog2()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rings_within(allowance: usize, cpus: usize) -> Vec<usize> {
+        let mut rings = Vec::new();
+        loop {
+            let next = share(allowance, cpus, &rings);
+            if rings.iter().sum::<usize>() + next > allowance {
+                return rings;
+            }
+            rings.push(next);
+        }
+    }
+
+    #[test]
+    fn early_threads_leave_memory_for_later_ones() {
+        let usual_limit = 8 << 20;
+        assert!(rings_within(usual_limit + 2 * COMFORTABLE_RING, 2).len() >= 32);
+        let large_node = rings_within(usual_limit + 128 * COMFORTABLE_RING, 128);
+        assert!(large_node[..128].iter().all(|&ring| ring >= COMFORTABLE_RING) && large_node.len() >= 150);
     }
 }

@@ -15,25 +15,27 @@
 //! ```
 
 mod buffers;
+mod discovery;
 mod error;
 mod perf;
 mod processes;
 mod record;
 mod ring;
+mod source;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::Duration;
 
-use foldhash::HashSet;
-
 use self::buffers::{COMFORTABLE_RING, Shape};
+use self::discovery::{ENDED_UNSEEN, Threads};
 pub use self::error::Error;
-use self::perf::{PerfEvent, Target, Totals};
-use self::processes::{Processes, RING_FULL};
+use self::perf::{PerfEvent, Target};
+use self::processes::Processes;
 use self::record::{Record, Task};
 use self::ring::Ring;
-use crate::{Event, Sink, os, procfs};
+use self::source::Source;
+use crate::{Event, Sink, os};
 
 /// Each inherited event adds some microseconds to every thread creation; beyond this many, that shows.
 const MOST_INHERITED_EVENTS: usize = 32;
@@ -44,10 +46,6 @@ const DISCOVERY_INTERVAL: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 const OTHER_CPUS: &str = "the program ran on CPUs outside the affinity mask that it started with";
-const FOUND_LATE: &str = "threads ran before the sampler found them";
-const ENDED_UNSEEN: &str = "threads ended before the sampler found them";
-const NO_RING: &str = "no lockable memory was left for a thread's sample buffer (ulimit -l)";
-const NO_EVENT: &str = "perf_event could not be opened for a thread (ulimit -n, or a privileged program)";
 
 /// How events are attached to the program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,29 +78,16 @@ impl Default for Settings {
     }
 }
 
-struct Source {
-    ring: Ring,
-    /// The losses that the ring's own records have told of.
-    reported_lost: u64,
-    /// The one thread that wrote here is gone.
-    ended: bool,
-}
-
-impl From<Ring> for Source {
-    fn from(ring: Ring) -> Self {
-        Self { ring, reported_lost: 0, ended: false }
-    }
-}
-
 /// Samples all programs that the creating thread starts from now on, with their threads and children.
 pub struct Sampler {
     sources: Vec<Source>,
     processes: Processes,
     per_thread: bool,
-    /// Of the smallest ring so far.
+    /// Of the per-CPU rings, or the most that a thread gets.
     shape: Shape,
-    /// In per-thread mode, the threads that have been dealt with.
-    attached: HashSet<u32>,
+    cpus: usize,
+    /// Empty except in per-thread mode.
+    threads: Threads,
     paused_since_ns: Option<u64>,
     /// Records were missed, so /proc must tell what exists now.
     needs_survey: bool,
@@ -116,14 +101,26 @@ impl Sampler {
             let targets: Vec<_> = cpus.iter().map(|&cpu| Target::ChildrenOn { cpu }).collect();
             let mut shape = Shape::wanted(settings, cpus.len());
             let rings = shape.open(&targets, settings.start_paused, smallest_ring)?;
-            Ok(Self::new(settings, rings, shape, false))
+            Ok(Self::new(
+                settings,
+                rings.into_iter().map(|ring| Source::new(ring, Some(shape), None)).collect(),
+                shape,
+                cpus.len(),
+                false,
+            ))
         };
         let per_thread = || {
-            let shape = Shape::wanted(settings, cpus.len()).for_one_thread();
+            let shape = Shape::wanted(settings, cpus.len());
             // Fail now, while the caller can still choose another way, if the threads' events would.
-            shape.clone().open(&[Target::Thread { tid: 0 }], true, None)?;
+            shape.smallest().open(&[Target::Thread { tid: 0 }], true, None)?;
             let forks = Ring::map(PerfEvent::own_forks().map_err(Error::from_open)?, os::page_size());
-            Ok(Self::new(settings, vec![forks.map_err(Error::from_map)?], shape, true))
+            Ok(Self::new(
+                settings,
+                vec![Source::new(forks.map_err(Error::from_map)?, None, None)],
+                shape,
+                cpus.len(),
+                true,
+            ))
         };
         match settings.mode {
             Mode::PerCpu => per_cpu(None),
@@ -136,13 +133,14 @@ impl Sampler {
         }
     }
 
-    fn new(settings: &Settings, rings: Vec<Ring>, shape: Shape, per_thread: bool) -> Self {
+    fn new(settings: &Settings, sources: Vec<Source>, shape: Shape, cpus: usize, per_thread: bool) -> Self {
         Self {
-            sources: rings.into_iter().map(Source::from).collect(),
+            sources,
             processes: Processes::new(shape.period_ns()),
             per_thread,
             shape,
-            attached: HashSet::default(),
+            cpus,
+            threads: Threads::default(),
             paused_since_ns: settings.start_paused.then_some(0),
             needs_survey: false,
         }
@@ -153,15 +151,19 @@ impl Sampler {
         if self.per_thread { Mode::PerThread } else { Mode::PerCpu }
     }
 
-    /// How much of each stack is copied. Less than was asked for, where rings are small.
+    /// How much of each stack is copied, at least. Less than was asked for, where rings are small.
     pub fn stack_bytes(&self) -> usize {
-        self.shape.stack_bytes()
+        self.tightest_shape().stack_bytes()
+    }
+
+    fn tightest_shape(&self) -> Shape {
+        self.sources.iter().filter_map(|source| source.shape).min_by_key(|shape| shape.ring_bytes).unwrap_or(self.shape)
     }
 
     /// How long the caller may wait before the next [`drain`](Self::drain). Ask anew each time.
     pub fn longest_pause(&self) -> Duration {
         let is_discovering = self.per_thread && self.paused_since_ns.is_none();
-        (self.shape.span() / 3).min(if is_discovering { DISCOVERY_INTERVAL } else { LONGEST_PAUSE })
+        (self.tightest_shape().span() / 3).min(if is_discovering { DISCOVERY_INTERVAL } else { LONGEST_PAUSE })
     }
 
     /// Stops sampling. Until it resumes, threads may come and go unreported.
@@ -187,9 +189,8 @@ impl Sampler {
         // A record from the far future means that a time namespace shifts our clock; holding it would stall the ring.
         let held_back = now_ns.saturating_sub(HOLD_BACK_NS)..now_ns + 1_000_000_000;
         let forks = self.merge(|time_ns| !held_back.contains(&time_ns), sink);
-        self.retire_ended(sink);
-        if self.paused_since_ns.is_none() {
-            self.discover(forks, false, sink);
+        if self.per_thread {
+            self.tend_threads(forks, now_ns, sink);
         }
         self.processes.sweep();
     }
@@ -200,7 +201,7 @@ impl Sampler {
         if !self.merge(|_| true, sink).is_empty() {
             sink.event(Event::Lost { samples: 0, cause: ENDED_UNSEEN });
         }
-        let totals: Vec<_> = self.sources.iter().filter_map(|source| report_last_losses(source, sink)).collect();
+        let totals: Vec<_> = self.sources.iter().filter_map(|source| source.report_last_losses(sink)).collect();
         if !self.per_thread && totals.len() == self.sources.len() {
             let anywhere_ns = totals.iter().map(|totals| totals.enabled_ns).min().unwrap_or(0);
             let elsewhere_ns = anywhere_ns.saturating_sub(totals.iter().map(|totals| totals.running_ns).sum());
@@ -226,14 +227,21 @@ impl Sampler {
                     // A program that starts during a pause enables its inherited events by itself.
                     Record::Sample { .. } if self.paused_since_ns.is_some_and(|since| time_ns > since) => return,
                     Record::Fork(task) if self.per_thread => {
-                        if self.attached.contains(&task.tid) {
+                        if self.threads.known.contains(&task.tid) || task.pid == std::process::id() {
                             return;
                         }
                         forks.push(task);
                     }
                     Record::Exit(task) if self.per_thread => {
                         source.ended = true;
-                        self.attached.remove(&task.tid);
+                        self.threads.known.remove(&task.tid);
+                    }
+                    // A thread that calls `exec` takes over the id of the main thread.
+                    Record::Name { pid, tid, exec: true, .. } if self.per_thread => {
+                        if let Some((_, former)) = source.thread.replace((pid, tid)) {
+                            self.threads.known.remove(&former);
+                        }
+                        self.threads.known.insert(tid);
                     }
                     Record::Lost { records } => {
                         source.reported_lost += records;
@@ -247,77 +255,4 @@ impl Sampler {
         }
         forks
     }
-
-    fn retire_ended(&mut self, sink: &mut dyn Sink) {
-        for source in self.sources.extract_if(.., |source| source.ended) {
-            report_last_losses(&source, sink);
-        }
-    }
-
-    /// Looks at every descendant of the creating thread.
-    fn survey(&mut self, sink: &mut dyn Sink) {
-        self.discover(children_of(std::process::id(), os::thread_id()).collect(), true, sink);
-    }
-
-    /// Catches up with these threads, and with those that they have started unseen.
-    fn discover(&mut self, mut tasks: Vec<Task>, revisit: bool, sink: &mut dyn Sink) {
-        while let Some(task @ Task { pid, tid, .. }) = tasks.pop() {
-            let needs_event = self.per_thread && !self.attached.contains(&tid);
-            if pid == std::process::id() || !(needs_event || revisit) {
-                continue;
-            }
-            let now_ns = os::monotonic_ns();
-            if !self.processes.knows(pid, tid) {
-                self.processes.spawn(task, now_ns, sink);
-            }
-            // Attach first: whatever the thread does is then either recorded or visible in /proc below.
-            if needs_event && !self.attach(task, !revisit, sink) {
-                self.processes.exit(pid, tid, now_ns, sink);
-            } else {
-                self.processes.catch_up(pid, tid, now_ns, sink);
-            }
-            tasks.extend(children_of(pid, tid));
-            if pid == tid {
-                let others = procfs::threads(pid).into_iter().filter(|&other| other != tid);
-                tasks.extend(others.map(|tid| Task { pid, tid, parent_pid: pid, parent_tid: pid }));
-            }
-        }
-    }
-
-    /// Gives a thread its own event, and returns whether it is still alive.
-    fn attach(&mut self, Task { pid, tid, .. }: Task, is_late: bool, sink: &mut dyn Sink) -> bool {
-        let mut shape = self.shape.for_one_thread();
-        let (samples, cause) = match shape.open(&[Target::Thread { tid }], false, None) {
-            Ok(rings) => {
-                self.sources.extend(rings.into_iter().map(Source::from));
-                self.shape.ring_bytes = self.shape.ring_bytes.min(shape.ring_bytes);
-                (procfs::thread_cpu_ns(pid, tid).filter(|_| is_late).unwrap_or(0) / shape.period_ns(), FOUND_LATE)
-            }
-            Err(Error::LockedMemory) => (0, NO_RING),
-            Err(_) if procfs::Status::read(pid, tid).is_none_or(|status| status.has_ended()) => (0, ENDED_UNSEEN),
-            Err(Error::Other(error)) if error.raw_os_error() == Some(libc::ESRCH) => (0, ENDED_UNSEEN),
-            Err(_) => (0, NO_EVENT),
-        };
-        if samples > 0 || cause != FOUND_LATE {
-            sink.event(Event::Lost { samples, cause });
-        }
-        let is_alive = cause != ENDED_UNSEEN;
-        if is_alive {
-            self.attached.insert(tid);
-        }
-        is_alive
-    }
-}
-
-fn children_of(parent_pid: u32, parent_tid: u32) -> impl Iterator<Item = Task> {
-    procfs::children(parent_pid, parent_tid).into_iter().map(move |pid| Task { pid, tid: pid, parent_pid, parent_tid })
-}
-
-/// The kernel tells of a loss only ahead of the next record, and after the last loss there may be none.
-fn report_last_losses(source: &Source, sink: &mut dyn Sink) -> Option<Totals> {
-    let totals = source.ring.event.totals().ok()?;
-    if totals.lost > source.reported_lost {
-        sink.event(Event::Lost { samples: totals.lost - source.reported_lost, cause: RING_FULL });
-    }
-    Some(totals)
 }

@@ -101,8 +101,8 @@ impl Processes {
 
     /// Learns from /proc what a thread did while nothing was recording it.
     pub fn catch_up(&mut self, pid: u32, tid: u32, time_ns: u64, sink: &mut dyn Sink) {
-        if pid == tid {
-            self.by_pid.entry(pid).or_default().space.read_from_proc(tid);
+        if let Some(process) = self.by_pid.get_mut(&pid).filter(|_| pid == tid) {
+            process.space.read_from_proc(tid);
         }
         if let Some(name) = procfs::thread_name(pid, tid) {
             let exec = pid == tid && procfs::has_called_exec(pid) == Some(true);

@@ -27,6 +27,8 @@ impl DebugInfo {
     pub fn locations(&self, address: u64, symbol: Option<&str>) -> Vec<Location> {
         let mut locations = Vec::new();
         let mut is_fortran = false;
+        // addr2line searches up to the next address, which must exist.
+        let address = address.min(u64::MAX - 1);
         let Ok(mut frames) = self.0.find_frames(address).skip_all_loads() else { return locations };
         while let Ok(Some(frame)) = frames.next() {
             let name = frame.function.as_ref().and_then(|function| function.raw_name().ok()).unwrap_or_default();
