@@ -3,5 +3,6 @@
 //! The `hodo` command builds this crate as a shared library and embeds it, together with the files under `prefix/`.
 
 mod c_string;
+mod caliper;
 mod lifetime;
 mod native;

@@ -1,0 +1,3 @@
+//! Caliper's interface, as a face on the recorder and the query engine.
+
+pub mod hooks;
