@@ -9,7 +9,7 @@ pub(crate) fn is_command(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-pub(crate) fn is_plain_ascii(text: &str) -> bool {
+fn is_plain_ascii(text: &str) -> bool {
     text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte))
 }
 
@@ -27,6 +27,17 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(spelled)
+}
+
+/// Like [`printable`], but keeps line breaks and tabs.
+pub(crate) fn push_printable_lines(text: &str, out: &mut String) {
+    if is_plain_ascii(text) {
+        return out.push_str(text);
+    }
+    for piece in text.split_inclusive(['\n', '\t']) {
+        let (body, end) = piece.split_at(piece.trim_end_matches(['\n', '\t']).len());
+        out.extend([&printable(body), end]);
+    }
 }
 
 /// The terminal cells that printable text takes.

@@ -165,7 +165,8 @@ impl Definitions {
         while !line.eat_line_end() {
             if line.eat(b",ref") {
                 while line.eat(b"=") {
-                    row.push(Entry::Node(self.meaning(line.id()?, offset)?.node));
+                    let node = self.meaning(line.id()?, offset)?.node;
+                    push_in_place(row, || Entry::Node(node));
                 }
             } else if line.eat(b",attr") {
                 attributes.clear();
@@ -179,8 +180,8 @@ impl Definitions {
                     if !line.eat(b"=") {
                         return Err(line.expected("a value for each attribute"));
                     } else if needed(attribute) {
-                        row.push(Entry::Value(attribute, line.value(kind)?));
-                    } else {
+                        read_value(line, attribute, kind, row)?;
+                    } else if line.short_number().is_none() {
                         line.raw_value();
                     }
                 }
@@ -190,4 +191,24 @@ impl Definitions {
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn read_value(line: &mut Scanner<'_>, attribute: AttributeId, kind: Type, row: &mut Vec<Entry>) -> Result<(), Problem> {
+    if matches!(kind, Type::UInt | Type::Int)
+        && let Some(number) = line.short_number()
+    {
+        push_in_place(row, || {
+            Entry::Value(attribute, if kind == Type::Int { Value::Int(number as i64) } else { Value::UInt(number) })
+        });
+    } else {
+        row.push(Entry::Value(attribute, scanner::parse(kind, line.raw_value())?));
+    }
+    Ok(())
+}
+
+/// `push` builds the entry on the stack and copies it with wider loads, which stalls: a fifth of the parsing time.
+#[inline(always)]
+fn push_in_place(row: &mut Vec<Entry>, make: impl FnOnce() -> Entry) {
+    row.extend(std::iter::once_with(make));
 }

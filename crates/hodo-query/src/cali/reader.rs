@@ -26,7 +26,10 @@ struct Outcome {
 }
 
 pub(crate) fn read(name: &str, text: &mut dyn Read, query: &mut Query<'_>, inputs: &mut Inputs) -> Result<()> {
-    let batch_size = (CHUNKS_PER_THREAD * inputs.workers.threads()).min(MOST_CHUNKS);
+    let batch_size = match inputs.workers.threads() {
+        1 => 1,
+        threads => (CHUNKS_PER_THREAD * threads).min(MOST_CHUNKS),
+    };
     let unreadable = |cause| Error::File { name: name.into(), cause };
     let mut chunker = Chunker::new(text);
     let mut definitions = Definitions::new(query.context_mut());

@@ -85,6 +85,10 @@ impl CaliWriter {
     fn define_lineage(&mut self, context: &Context, node: NodeId, out: &mut String) -> u64 {
         self.node_ids.resize(context.node_count(), None);
         let unwritten: Vec<_> = context.lineage(node).take_while(|id| self.node_ids[id.index()].is_none()).collect();
+        // Innermost first, as Caliper does: the order of attributes decides that of columns.
+        for node in unwritten.iter().map(|&id| context.node(id)) {
+            self.attribute_id(context, node.attribute, node.value.kind(), 0, out);
+        }
         let mut id = 0;
         for &each in unwritten.iter().rev() {
             let node = context.node(each);

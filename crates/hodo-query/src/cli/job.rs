@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::listing::Listing;
 use crate::calql::MAX_QUERY_BYTES;
+use crate::text::push_printable_lines;
 use crate::{Error, Inputs, Progress, Query, QuerySpec, Report, Result, printable};
 
 const STDIN: &str = "-";
@@ -144,12 +145,8 @@ struct Terminal<W>(W, Progress);
 impl<W: Write> Write for Terminal<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.1.finish();
-        let text = String::from_utf8_lossy(bytes);
-        let mut shown = String::with_capacity(text.len());
-        for piece in text.split_inclusive(['\n', '\t']) {
-            let (body, end) = piece.split_at(piece.trim_end_matches(['\n', '\t']).len());
-            shown.extend([&printable(body), end]);
-        }
+        let mut shown = String::with_capacity(bytes.len());
+        push_printable_lines(&String::from_utf8_lossy(bytes), &mut shown);
         self.0.write_all(shown.as_bytes()).map(|()| bytes.len())
     }
 

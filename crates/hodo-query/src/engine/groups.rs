@@ -6,6 +6,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::tally::{State, Tally};
+use crate::table::codec;
 
 /// Keys and states lie in flat arrays, so that a new group allocates nothing of its own.
 pub(super) struct Groups {
@@ -29,10 +30,10 @@ impl Groups {
     }
 
     /// The number of the group with this key, which is added if it is new.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_or_add(&mut self, key: &[u8]) -> usize {
         let hash = self.hasher.hash_one(key);
-        match self.index.find(hash, |&group| self.key(group) == key) {
+        match self.index.find(hash, |&group| codec::same(self.key(group), key)) {
             Some(&group) => group,
             None => self.add(hash, key),
         }

@@ -83,14 +83,22 @@ impl Operands {
     }
 
     /// The innermost value in the first entry that has one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find<'a>(&self, id: OperandId, context: &'a Context, row: &'a [Entry]) -> Option<&'a Value> {
         let operand = &self.0[id.0];
         operand.column?;
-        row.iter().find_map(|entry| match entry {
-            Entry::Node(node) => Some(&context.node(operand.innermost.get(*node)?).value),
-            Entry::Value(attribute, value) => operand.accepts(context, *attribute, value).then_some(value),
-        })
+        for entry in row {
+            match entry {
+                Entry::Node(node) => {
+                    if let Some(found) = operand.innermost.get(*node) {
+                        return Some(&context.node(found).value);
+                    }
+                }
+                Entry::Value(attribute, value) if operand.accepts(context, *attribute, value) => return Some(value),
+                Entry::Value(..) => {}
+            }
+        }
+        None
     }
 
     #[inline]
@@ -100,7 +108,7 @@ impl Operands {
 }
 
 impl Operand {
-    #[inline]
+    #[inline(always)]
     fn accepts(&self, context: &Context, attribute: AttributeId, value: &Value) -> bool {
         self.column.is_some_and(|column| context.is_in_column(attribute, column))
             && self.test.as_ref().is_none_or(|test| test.holds(value))

@@ -109,12 +109,14 @@ impl Plan {
 
     #[inline]
     pub(super) fn derive(&self, context: &Context, row: &mut Vec<Entry>) {
-        self.derivers.iter().for_each(|deriver| deriver.apply(&self.operands, context, row));
+        for deriver in &self.derivers {
+            deriver.apply(&self.operands, context, row);
+        }
     }
 
     #[inline]
     pub(super) fn admits(&self, context: &Context, row: &[Entry]) -> bool {
-        self.filters.iter().all(|&filter| self.operands.passes(filter, context, row))
+        self.filters.is_empty() || self.filters.iter().all(|&filter| self.operands.passes(filter, context, row))
     }
 
     /// `key` is scratch space.

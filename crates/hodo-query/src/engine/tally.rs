@@ -80,7 +80,7 @@ impl Tally {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn absorb(&self, state: &mut State, value: &Value, count: u64, spread: f64) {
         if matches!(self.reduction, Reduction::Sum | Reduction::Spread) && !value.is_number() {
             return;

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::{RowFormat, Selection};
 use crate::calql::PATH;
 use crate::table::{Digits, Levels, join};
-use crate::{AttributeId, Column, Context, Entry, Node, QuerySpec, Value, printable};
+use crate::text::push_printable_lines;
+use crate::{AttributeId, Column, Context, Entry, Node, QuerySpec, Value};
 
 pub(super) struct Expand {
     selection: Selection,
@@ -52,7 +53,8 @@ impl RowFormat for Expand {
             }
         }
         if !line.is_empty() {
-            out.extend([&printable(line), "\n"]);
+            push_printable_lines(line, out);
+            out.push('\n');
         }
     }
 }
