@@ -29,6 +29,8 @@ pub struct Part {
     pub threads: Vec<ThreadHistory>,
     /// The cells, in the order of their first use.
     pub statistics: Vec<Statistics>,
+    /// What was counted beside them. Of each, only `key`, `ended` and `visits` have a meaning.
+    pub tallies: Vec<(Subject, Statistics)>,
     /// How samples were taken, if they were.
     pub sampling: Option<Sampling>,
     /// The modules that frames refer to.
@@ -52,7 +54,7 @@ pub struct Part {
     /// How the launched program ended.
     pub exit: Option<Exit>,
     clocks: Vec<Clock>,
-    cells: Vec<Cell>,
+    cells: Vec<(Cell, Option<Subject>)>,
     logs: Vec<Payload>,
     source: Box<dyn Source>,
 }
@@ -221,6 +223,7 @@ impl Part {
             epochs: Vec::new(),
             threads: Vec::new(),
             statistics: Vec::new(),
+            tallies: Vec::new(),
             sampling: None,
             modules: Vec::new(),
             frames: vec![Frame::default()],
@@ -253,6 +256,9 @@ impl Part {
             Record::Metadata(entry) => within(entry.attribute, &self.attributes),
             Record::Node(node) => within(node.parent, &self.nodes).and(within(node.entry.attribute, &self.attributes)),
             Record::ThreadEnd(end) => within(end.thread, &self.threads),
+            Record::Tally(cell, Subject::Visits(id) | Subject::Amounts(id)) => {
+                within(*id, &self.attributes).and(self.check(&Record::Cell(*cell)))
+            }
             Record::Cell(cell) => {
                 within(cell.thread, &self.threads).and(within(cell.epoch, &self.epochs))?;
                 within(cell.node, &self.nodes).and(within(cell.tags, &self.nodes))?;
@@ -290,7 +296,8 @@ impl Part {
                 history.position = Position { node: end.node, tags: ROOT, time: end.time };
                 history.ended = true;
             }
-            Record::Cell(cell) => self.cells.push(cell),
+            Record::Cell(cell) => self.cells.push((cell, None)),
+            Record::Tally(cell, subject) => self.cells.push((cell, Some(subject))),
             Record::Sampling(sampling) => self.sampling = Some(sampling),
             Record::Module(module) => self.modules.push(module),
             Record::Frame(frame) => self.frames.push(frame),
@@ -312,13 +319,13 @@ impl Part {
         let inside =
             |offset: u64, bytes: u64| require(offset.saturating_add(bytes) <= size, "an offset lies outside it");
         const SPREAD_BYTES: u64 = 8 * cell::SPREAD_WORDS as u64;
-        for key in std::mem::take(&mut self.cells) {
+        for (key, subject) in std::mem::take(&mut self.cells) {
             inside(key.offset, LINE as u64 + u64::from(key.spreads) * SPREAD_BYTES)?;
             let line: [u64; LINE_WORDS] = read_words(source, key.offset)?;
             let spreads = (0..u64::from(key.spreads)).map(|index| {
                 read_words(source, key.offset + LINE as u64 + index * SPREAD_BYTES).map(Spread::from_words)
             });
-            self.statistics.push(Statistics {
+            let statistics = Statistics {
                 key,
                 begun: line[cell::BEGUN],
                 ended: line[cell::ENDED],
@@ -327,7 +334,11 @@ impl Part {
                 visits: Spread::from_words([line[cell::TOTAL], line[cell::INVERTED_MIN], line[cell::MAX]]),
                 since: line[cell::SINCE],
                 spreads: spreads.collect::<Result<_, _>>()?,
-            });
+            };
+            match subject {
+                Some(subject) => self.tallies.push((subject, statistics)),
+                None => self.statistics.push(statistics),
+            }
         }
         for history in self.threads.iter_mut().filter(|history| !history.ended) {
             inside(history.thread.state, LINE as u64)?;

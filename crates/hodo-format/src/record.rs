@@ -35,6 +35,7 @@ pub enum Record {
     Symbol(Symbol),
     Usage(Usage),
     Exit(Exit),
+    Tally(Cell, Subject),
 }
 
 impl Record {
@@ -122,7 +123,7 @@ pub enum Kind {
     Bytes,
 }
 
-/// The bits of [`Attribute::properties`] that the recorder acts on. The numbers are Caliper's.
+/// The bits of [`Attribute::properties`] that hodo acts on. The numbers are Caliper's.
 pub mod property {
     /// Only the innermost value counts.
     pub const AS_VALUE: u32 = 1;
@@ -134,10 +135,14 @@ pub mod property {
     pub const SCOPE_THREAD: u32 = 20;
     /// A change is not an event: the new value applies to the interval that is under way.
     pub const SKIP_EVENTS: u32 = 64;
+    /// Tables leave the attribute out.
+    pub const HIDDEN: u32 = 128;
     /// The values nest on the call path.
     pub const NESTED: u32 = 256;
     /// The value describes the whole run.
     pub const GLOBAL: u32 = 512;
+    /// The values are amounts that may be summed.
+    pub const AGGREGATABLE: u32 = 2048;
 }
 
 /// A name for values.
@@ -193,6 +198,8 @@ pub struct Epoch {
     pub start: u64,
     /// Whether anything is measured in it.
     pub active: bool,
+    /// Whether every event in it is logged.
+    pub traced: bool,
     /// The names of the counters that its cells hold.
     pub counters: Vec<String>,
 }
@@ -236,6 +243,15 @@ pub struct Cell {
     pub offset: u64,
     /// How many spreads follow it: none, or one for time and one for each counter of the epoch.
     pub spreads: u32,
+}
+
+/// What a tally counts: a cell that holds a number of ends and their spread, but no time of its node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Subject {
+    /// The values of this attribute outside the path that ended, and how long they lasted, in ticks.
+    Visits(u32),
+    /// The amounts that were observed for this attribute.
+    Amounts(u32),
 }
 
 /// How samples were taken.

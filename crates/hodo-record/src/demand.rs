@@ -13,6 +13,8 @@ pub struct Demand {
     pub sampled: bool,
     /// The shortest and longest interval of each cell.
     pub intervals: bool,
+    /// Each change of an attribute outside the path ends an interval, and each of its ends is tallied.
+    pub changes: bool,
     /// The attributes outside the path by whose values statistics are kept apart.
     pub tags: Option<Tags>,
     /// Counts to attribute like time.
@@ -35,7 +37,7 @@ pub trait Counters: Send + Sync {
 
 impl Demand {
     pub(crate) fn active(&self) -> bool {
-        self.statistics || self.trace || self.sampled || self.detailed() || self.tags.is_some()
+        self.statistics || self.trace || self.sampled || self.changes || self.detailed() || self.tags.is_some()
     }
 
     pub(crate) fn detailed(&self) -> bool {

@@ -21,7 +21,7 @@ use hodo_format::record::{self, Entry};
 use hodo_format::{Part, Source};
 pub use locate::Locator;
 pub use store::{Full, Journal, Store, describe_writer};
-pub use sys::KeepErrno;
+pub use sys::{KeepErrno, on_fork, privileged};
 pub use thread::Value;
 
 use crate::current::{with_process, with_thread};
@@ -73,6 +73,11 @@ pub fn set(attribute: &'static Attribute, value: &[u8]) {
 /// Ends the calling thread's interval, and counts it with `extra` among its tags.
 pub fn mark(extra: &[Entry]) {
     with_thread(|thread| thread.mark(extra));
+}
+
+/// Tallies `amount` for `attribute` where the calling thread is, with `extra` among its tags.
+pub fn observe(attribute: &'static Attribute, amount: u64, extra: &[Entry]) {
+    with_thread(|thread| thread.observe(attribute.id, amount, extra));
 }
 
 /// The calling thread's open values: the call path, outermost first, then the others, oldest first.

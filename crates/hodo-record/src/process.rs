@@ -178,7 +178,8 @@ impl Process {
         }
         for Epoch { start, demand } in &self.epochs[*epochs..] {
             let counters = demand.counters.as_ref().map(|counters| counters.names()).unwrap_or_default();
-            store.append(&Record::Epoch(record::Epoch { start: *start, active: demand.active(), counters }))?;
+            let epoch = record::Epoch { start: *start, active: demand.active(), traced: demand.trace, counters };
+            store.append(&Record::Epoch(epoch))?;
             *epochs += 1;
         }
         if first {

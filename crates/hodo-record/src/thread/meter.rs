@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use foldhash::HashMap;
 use hodo_format::layout::{LINE_WORDS, cell, header, state};
 use hodo_format::log::{Event, Note};
-use hodo_format::record::{self, Entry, Node, ROOT, Record};
+use hodo_format::record::{self, Entry, Node, ROOT, Record, Subject};
 
 use super::log::Log;
 use super::ring::Ring;
@@ -65,6 +65,8 @@ pub struct Meter {
     calibration_due: u64,
     /// This epoch's cells by slot and tags, each with its spreads.
     cells: HashMap<(u32, u32), Words>,
+    /// This epoch's tallies by slot, tags and subject.
+    tallies: HashMap<(u32, u32, Subject), Words>,
     counters: Option<(CounterReader, Vec<u64>, Vec<u64>)>,
 }
 
@@ -107,6 +109,7 @@ impl Meter {
             ring_patience: 0,
             calibration_due: 0,
             cells: HashMap::default(),
+            tallies: HashMap::default(),
             counters: None,
         })
     }
@@ -278,6 +281,30 @@ impl Meter {
         Ok(words)
     }
 
+    /// Counts one more for `subject` in the current slot, with its amount if that is known.
+    pub fn tally(&mut self, tree: &Tree, subject: Subject, amount: Option<u64>) {
+        let key = (tree.current, self.tags, subject);
+        let Some(words) = self.tallies.get(&key).copied().or_else(|| self.add_tally(key).ok()) else { return };
+        add(&words[cell::ENDED], 1);
+        if let Some(amount) = amount {
+            spread(&words[cell::TOTAL..], amount);
+        }
+    }
+
+    #[cold]
+    fn add_tally(&mut self, key: (u32, u32, Subject)) -> Result<Words, Full> {
+        let mut process = process::lock();
+        let (offset, words) = process.store()?.words(LINE_WORDS)?;
+        let Self { thread, node, tags, epoch, .. } = *self;
+        process.append(&Record::Tally(record::Cell { thread, node, tags, epoch, offset, spreads: 0 }, key.2))?;
+        self.tallies.insert(key, words);
+        Ok(words)
+    }
+
+    pub fn counts_changes(&self) -> bool {
+        self.demand.changes
+    }
+
     /// Counts the time up to `start` for the epoch that ends there.
     pub fn close_epoch(&mut self, tree: &Tree, start: u64) {
         self.charge(tree.current, start.max(self.last));
@@ -327,6 +354,7 @@ impl Meter {
         self.resolution = process.resolution(&demand);
         (self.epoch, self.demand) = (epoch, demand);
         self.cells.clear();
+        self.tallies.clear();
     }
 
     /// Makes `entries` the tags of the interval that is under way.

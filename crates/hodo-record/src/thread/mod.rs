@@ -9,7 +9,7 @@ mod variables;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hodo_format::log::Note;
-use hodo_format::record::{Entry, property};
+use hodo_format::record::{Entry, Subject, property};
 use meter::Meter;
 pub use meter::Seat;
 pub use tree::Value;
@@ -42,6 +42,8 @@ pub struct Thread {
     forked: bool,
     own: Variables,
     shared: Variables,
+    /// When values outside the path began, by attribute, while their changes are counted.
+    begun: Vec<(u32, u64)>,
 }
 
 impl Thread {
@@ -57,6 +59,7 @@ impl Thread {
             forked: false,
             own: Variables::default(),
             shared: Variables::default(),
+            begun: Vec::new(),
         }
     }
 
@@ -185,10 +188,24 @@ impl Thread {
                 format!("{} ended without a begin; that end was ignored", describe(attribute.id, None))
             });
         }
-        let Some(meter) = self.meter.as_mut().filter(|_| watched) else { return };
+        let is_event = !attribute.has(property::SKIP_EVENTS);
+        let since = matches!(change, Change::Pop)
+            .then(|| self.begun.iter().rposition(|&(id, _)| id == attribute.id))
+            .flatten()
+            .map(|index| self.begun.remove(index).1);
+        let Some(meter) = self.meter.as_mut().filter(|meter| watched || is_event && meter.counts_changes()) else {
+            return;
+        };
         let now = meter.now();
-        if !attribute.has(property::SKIP_EVENTS) {
+        if is_event {
             meter.charge(self.tree.current, now);
+        }
+        match change {
+            _ if !is_event || !meter.counts_changes() => {}
+            // Another thread may end a shared value, and would leave its entry here for ever.
+            Change::Push(_) if attribute.role() == Role::Thread => self.begun.push((attribute.id, now)),
+            Change::Pop => meter.tally(&self.tree, Subject::Visits(attribute.id), since.map(|since| now - since)),
+            Change::Push(_) | Change::Set(_) => {}
         }
         if meter.tracing() {
             meter.trace(&mut self.tree, now, change.note(attribute.id));
@@ -237,6 +254,20 @@ impl Thread {
             }
         }
         self.retag(&[]);
+    }
+
+    pub fn observe(&mut self, attribute: u32, amount: u64, extra: &[Entry]) {
+        let _errno = KeepErrno::new();
+        self.counting();
+        if !extra.is_empty() {
+            self.retag(extra);
+        }
+        if let Some(meter) = &mut self.meter {
+            meter.tally(&self.tree, Subject::Amounts(attribute), Some(amount));
+        }
+        if !extra.is_empty() {
+            self.retag(&[]);
+        }
     }
 
     pub fn context(&mut self) -> Vec<Entry> {
@@ -297,6 +328,7 @@ impl Thread {
     /// In a forked child: the open visits go on, in a part that the next event will make.
     pub fn start_anew(&mut self, epoch: u32) {
         (self.meter, self.parked) = (None, None);
+        self.begun.clear();
         (self.generation, self.next_epoch, self.forked) = (STALE, epoch as usize, true);
     }
 
