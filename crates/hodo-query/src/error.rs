@@ -32,6 +32,9 @@ pub enum Error {
         /// What is wrong with that line.
         problem: String,
     },
+    /// A recording cannot be read.
+    #[error("{}", printable(.0))]
+    Recording(String),
     /// The result could not be written.
     #[error("cannot write the result: {0}")]
     Write(io::Error),

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::workers::Workers;
-use crate::{Error, Query, Result, cali};
+use crate::{Error, Query, Result, cali, recording};
 
 /// One kind of input. A new kind is a module that offers one of these, and a place in [`READERS`].
 pub(crate) struct Reader {
@@ -14,7 +14,7 @@ pub(crate) struct Reader {
 }
 
 /// The first that accepts a path reads it. `.cali` files may have any name, so that reader comes last.
-const READERS: &[Reader] = &[cali::READER];
+const READERS: &[Reader] = &[recording::READER, cali::READER];
 
 /// Reads inputs into queries, and keeps the threads and the warnings between them.
 pub struct Inputs {

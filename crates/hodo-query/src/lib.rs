@@ -32,6 +32,7 @@ mod error;
 mod format;
 mod input;
 mod progress;
+pub mod recording;
 mod suggest;
 mod table;
 mod text;

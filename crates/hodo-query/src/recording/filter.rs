@@ -1,0 +1,97 @@
+//! Caliper's region filters. The recorder keeps everything; they decide afterwards which events count.
+
+use hodo_format::Part;
+use hodo_format::record::{Attribute, Kind, ROOT, property};
+
+/// Where an attribute's properties hold its level.
+const LEVEL_SHIFT: u32 = 16;
+const LEVEL_MASK: u32 = 7;
+
+/// A test for a region's name.
+#[derive(Clone, Debug)]
+pub enum Pattern {
+    /// The whole name.
+    Name(String),
+    /// Its start.
+    Prefix(String),
+    /// See [`Pattern::regex`].
+    Regex(regex_lite::Regex),
+}
+
+impl Pattern {
+    /// A regular expression that the whole name must match.
+    pub fn regex(expression: &str) -> Result<Self, String> {
+        regex_lite::Regex::new(&format!("^(?:{expression})$")).map(Self::Regex).map_err(|error| error.to_string())
+    }
+
+    fn matches(&self, name: &[u8]) -> bool {
+        match self {
+            Self::Name(whole) => name == whole.as_bytes(),
+            Self::Prefix(start) => name.starts_with(start.as_bytes()),
+            Self::Regex(regex) => regex.is_match(&String::from_utf8_lossy(name)),
+        }
+    }
+}
+
+/// Which begins, sets and ends are events. The default takes all.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// Takes none.
+    pub silent: bool,
+    /// The lowest level of an attribute.
+    pub level: u32,
+    /// The attributes; if none, all.
+    pub attributes: Vec<String>,
+    /// The names; if none, all.
+    pub include: Vec<Pattern>,
+    /// The names to leave out.
+    pub exclude: Vec<Pattern>,
+    /// The regions within which events count; if none, they count everywhere.
+    pub branches: Vec<Pattern>,
+}
+
+fn any(patterns: &[Pattern], name: &[u8]) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(name))
+}
+
+impl Filter {
+    /// Whether a change of `attribute` counts, branches aside. Patterns apply to text values only.
+    pub(super) fn admits(&self, attribute: &Attribute, value: Option<&[u8]>) -> bool {
+        let is_wanted = |name| (self.include.is_empty() || any(&self.include, name)) && !any(&self.exclude, name);
+        !self.silent
+            && attribute.properties & property::SKIP_EVENTS == 0
+            && (attribute.properties >> LEVEL_SHIFT) & LEVEL_MASK >= self.level
+            && (self.attributes.is_empty() || self.attributes.contains(&attribute.name))
+            && value.filter(|_| attribute.kind == Kind::Text).is_none_or(is_wanted)
+    }
+
+    /// The verdict on each node of a part.
+    pub(super) fn judge(&self, part: &Part) -> Vec<Verdict> {
+        let mut verdicts = vec![Verdict { in_branch: self.branches.is_empty(), counts: false, shown_as: ROOT }];
+        for node in &part.nodes[1..] {
+            let attribute = &part.attributes[node.entry.attribute as usize];
+            let in_branch = verdicts[node.parent as usize].in_branch || any(&self.branches, &node.entry.value);
+            let counts = in_branch && self.admits(attribute, Some(&node.entry.value));
+            verdicts.push(Verdict { in_branch, counts, shown_as: ROOT });
+        }
+        let mut shown: Vec<bool> = verdicts.iter().map(|verdict| verdict.counts).collect();
+        for (index, node) in part.nodes.iter().enumerate().skip(1).rev() {
+            shown[node.parent as usize] |= shown[index];
+        }
+        for (index, node) in part.nodes.iter().enumerate().skip(1) {
+            verdicts[index].shown_as =
+                if shown[index] { index as u32 } else { verdicts[node.parent as usize].shown_as };
+        }
+        verdicts
+    }
+}
+
+/// What a filter makes of one node.
+#[derive(Clone, Copy)]
+pub(super) struct Verdict {
+    pub(super) in_branch: bool,
+    /// Whether its begins and ends are events.
+    pub(super) counts: bool,
+    /// The node that gets its time: itself if it or one below it counts, else the nearest such ancestor.
+    pub(super) shown_as: u32,
+}
