@@ -1,0 +1,217 @@
+//! What a channel's variables mean.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use hodo_query::QuerySpec;
+use hodo_query::recording::{Columns, Filter, Pattern, SampleColumns};
+
+use crate::cursor::split_list;
+use crate::{Output, Pairs, Plan, Series, Settings, patterns, services, truth};
+
+/// The level of the attribute `phase`.
+const PHASE_LEVEL: u32 = 4;
+const HIGHEST_LEVEL: u32 = 7;
+
+/// What a channel measures and writes.
+#[derive(Debug)]
+pub struct Setup {
+    /// The channel's name.
+    pub name: String,
+    /// The globals that its output gets.
+    pub metadata: Pairs,
+    /// Whether it writes when the process exits.
+    pub flushes_on_exit: bool,
+    /// Whether it keeps every snapshot.
+    pub traces: bool,
+    /// Whether it keeps their totals.
+    pub aggregates: bool,
+    /// The attributes stored as values by which totals are kept apart.
+    pub keys: Vec<String>,
+    /// The events that are snapshots.
+    pub filter: Filter,
+    /// What snapshots hold.
+    pub columns: Columns,
+    /// What samples hold, and the nanoseconds between two.
+    pub sampling: Option<(SampleColumns, u64)>,
+    /// When loops take snapshots.
+    pub loop_monitor: Option<LoopMonitor>,
+    /// Whether snapshots hold the sizes from `/proc/self/statm`.
+    pub memory: bool,
+    /// Whether timed asynchronous events are snapshots.
+    pub async_events: bool,
+    /// Whether rows have `mpi.rank`.
+    pub ranked: bool,
+    /// Whether wrong annotations are to be reported even if nothing is kept.
+    pub validates: bool,
+    /// What it writes.
+    pub outputs: Vec<Output>,
+    /// How its loop snapshots become a time series.
+    pub series: Option<Series>,
+    /// A channel that runs alongside, and whose time series goes into this one's output.
+    pub companion: Option<Box<Setup>>,
+    /// Whether to warn of names in its queries that no row has.
+    pub checks_names: bool,
+}
+
+/// When the outermost chosen loop takes snapshots, beside its begin and end.
+#[derive(Clone, Debug)]
+pub struct LoopMonitor {
+    /// After this many iterations; if zero, never.
+    pub iterations: u64,
+    /// After the first iteration that ends this much later than the previous snapshot.
+    pub interval: Option<Duration>,
+    /// The starts of the loops' names; if none, any loop.
+    pub targets: Vec<String>,
+}
+
+/// Reads variables, and notes what is wrong with them.
+pub(crate) struct Reader<'a> {
+    pub(crate) settings: &'a Settings,
+    services: Vec<String>,
+    pub(crate) problems: Vec<String>,
+}
+
+impl Reader<'_> {
+    pub(crate) fn has(&self, service: &str) -> bool {
+        self.services.iter().any(|name| name == service)
+    }
+
+    fn read<T>(&mut self, name: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+        let text = self.settings.get(name)?;
+        let value = parse(text);
+        if value.is_none() {
+            self.problems.push(format!("Invalid value \"{text}\" for {name}: it takes {wanted}"));
+        }
+        value
+    }
+
+    pub(crate) fn switch(&mut self, name: &str, default: bool) -> bool {
+        self.read(name, "true or false", truth).unwrap_or(default)
+    }
+
+    pub(crate) fn number(&mut self, name: &str) -> Option<f64> {
+        self.read(name, "a number", |text| f64::from_str(text).ok().filter(|number| number.is_finite()))
+    }
+
+    pub(crate) fn query(&mut self, name: &str) -> Option<QuerySpec> {
+        let parsed = QuerySpec::parse(self.settings.get(name).unwrap_or_default());
+        parsed.map_err(|error| self.problems.push(format!("{name}: config parse error: {error}"))).ok()
+    }
+
+    fn patterns(&mut self, name: &str) -> Vec<Pattern> {
+        let parsed = patterns::parse(self.settings.get(name).unwrap_or_default());
+        parsed.map_err(|error| self.problems.push(format!("{name}: filter parse error: {error}"))).unwrap_or_default()
+    }
+
+    fn filter(&mut self) -> Filter {
+        let level = |text: &str| match text {
+            "phase" => Some(PHASE_LEVEL),
+            _ => text.parse().ok().filter(|level| *level <= HIGHEST_LEVEL),
+        };
+        Filter {
+            silent: !self.has("event"),
+            level: self.read("CALI_EVENT_REGION_LEVEL", "phase, or a region level from 0 to 7", level).unwrap_or(0),
+            attributes: split_list(self.settings.get("CALI_EVENT_TRIGGER").unwrap_or_default(), ",:"),
+            include: self.patterns("CALI_EVENT_INCLUDE_REGIONS"),
+            exclude: self.patterns("CALI_EVENT_EXCLUDE_REGIONS"),
+            branches: self.patterns("CALI_EVENT_INCLUDE_BRANCHES"),
+        }
+    }
+
+    fn columns(&mut self) -> Columns {
+        let time = self.has("timer") || self.has("timestamp");
+        Columns {
+            time,
+            seconds: false,
+            inclusive: time && self.switch("CALI_TIMER_INCLUSIVE_DURATION", false),
+            event_info: self.switch("CALI_EVENT_ENABLE_SNAPSHOT_INFO", true),
+            ends_are_calls: true,
+            iterations: self.has("loop_statistics"),
+            threads: self.has("pthread"),
+        }
+    }
+
+    fn sampling(&mut self) -> (SampleColumns, u64) {
+        let names = self.has("symbollookup");
+        let columns = SampleColumns {
+            function: names && self.switch("CALI_SYMBOLLOOKUP_LOOKUP_FUNCTIONS", true),
+            module: (names && self.switch("CALI_SYMBOLLOOKUP_LOOKUP_MODULE", false))
+                .then_some("module#cali.sampler.pc"),
+            location: names && self.switch("CALI_SYMBOLLOOKUP_LOOKUP_SOURCELOC", true),
+            callpath: names && self.has("callpath"),
+        };
+        (columns, (1e9 / self.number("CALI_SAMPLER_FREQUENCY").unwrap_or(50.0).clamp(1.0, 1e6)) as u64)
+    }
+
+    fn loop_monitor(&mut self) -> LoopMonitor {
+        let seconds = self.number("CALI_LOOP_MONITOR_TIME_INTERVAL").filter(|seconds| *seconds > 0.0);
+        LoopMonitor {
+            iterations: self.number("CALI_LOOP_MONITOR_ITERATION_INTERVAL").unwrap_or(0.0) as u64,
+            interval: seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+            targets: self.settings.list("CALI_LOOP_MONITOR_TARGET_LOOPS"),
+        }
+    }
+
+    fn check_services(&mut self) {
+        for name in &self.services {
+            match services::find(name).map(|service| &service.needs) {
+                None => self.problems.push(format!("Service \"{name}\" not found{}", services::advice(name))),
+                Some(Some(need)) => {
+                    self.problems.push(format!("service {name} is not available yet: it needs {need}; the rest runs"));
+                }
+                Some(None) => {}
+            }
+        }
+    }
+
+    /// A channel needs a source of snapshots, a place to keep them, and an output.
+    fn check_chain(&mut self) {
+        const STAGES: [&[&str]; 3] =
+            [&["event", "sampler", "loop_monitor"], &["aggregate", "trace"], &["recorder", "report", "mpireport"]];
+        let present = STAGES.map(|stage| stage.iter().any(|service| self.has(service)));
+        if present.contains(&true) && !self.has("validator") {
+            for (stage, _) in STAGES.iter().zip(present).filter(|(_, present)| !present) {
+                let choices = stage.join(" or ");
+                self.problems.push(format!("Config check: add {choices} to {} to get output", services::ENABLE));
+            }
+        }
+    }
+}
+
+impl Setup {
+    /// Reads a plan. What is wrong or unavailable is left out and told in `notices`; `doubts` may be intended.
+    pub fn new(plan: Plan, notices: &mut Vec<String>, doubts: &mut Vec<String>) -> Self {
+        let Plan { name, settings, metadata, companion, notices: problems, from_recipe } = plan;
+        let services = split_list(settings.get(services::ENABLE).unwrap_or_default(), ",:");
+        let mut reader = Reader { settings: &settings, services, problems };
+        reader.check_services();
+        let setup = Self {
+            metadata,
+            flushes_on_exit: reader.switch("CALI_CHANNEL_FLUSH_ON_EXIT", true),
+            traces: reader.has("trace"),
+            aggregates: reader.has("aggregate"),
+            keys: settings.list("CALI_AGGREGATE_KEY"),
+            filter: reader.filter(),
+            columns: reader.columns(),
+            sampling: reader.has("sampler").then(|| reader.sampling()),
+            loop_monitor: reader.has("loop_monitor").then(|| reader.loop_monitor()),
+            memory: reader.has("memstat"),
+            async_events: reader.has("async_event"),
+            ranked: reader.has("mpi") || reader.has("mpireport") || reader.switch("CALI_REPORT_RANK", false),
+            validates: reader.has("validator"),
+            outputs: Output::all(&mut reader),
+            series: Series::read(&mut reader),
+            companion: companion.map(|plan| Box::new(Self::new(*plan, notices, doubts))),
+            checks_names: !from_recipe,
+            name,
+        };
+        let checks_chain = reader.switch("CALI_CHANNEL_CONFIG_CHECK", true);
+        notices.extend(reader.problems.drain(..).map(|problem| format!("{}: {problem}", setup.name)));
+        if checks_chain {
+            reader.check_chain();
+        }
+        doubts.extend(reader.problems.iter().map(|doubt| format!("{}: {doubt}", setup.name)));
+        setup
+    }
+}
