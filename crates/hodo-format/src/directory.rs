@@ -153,10 +153,14 @@ impl Run {
     pub fn read(&self, name: &PartName) -> Result<(Part, bool), Unreadable> {
         let path = self.directory.join(name.to_string());
         let file = File::open(&path).map_err(blame(&path))?;
-        // A writer's mapping holds a lock that the kernel drops however the writer ends.
-        let live = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        let live = has_writer(&file);
         Ok((Part::read(Box::new(file)).map_err(blame(&path))?, live))
     }
+}
+
+/// Whether the part's writer still runs. It holds a lock that the kernel drops however the writer ends.
+pub fn has_writer(part: &File) -> bool {
+    matches!(part.try_lock_shared(), Err(TryLockError::WouldBlock))
 }
 
 /// A damaged part must not hide the other runs, nor let an older run pass for the newest: it is dated by its file.

@@ -20,8 +20,9 @@ pub use demand::{CounterReader, Counters, Demand, Tags};
 use hodo_format::record::{self, Entry};
 use hodo_format::{Part, Source};
 pub use locate::Locator;
-pub use store::{Full, Journal, Store, describe_writer};
-pub use sys::KeepErrno;
+pub use process::complain;
+pub use store::{Full, Journal, Segments, Store, describe_writer};
+pub use sys::{KeepErrno, on_fork};
 pub use thread::Value;
 
 use crate::current::{with_process, with_thread};
@@ -117,11 +118,11 @@ pub fn warn(text: String) {
 /// What this process has recorded so far; nothing if it never measured.
 pub fn read() -> Option<Result<Part, hodo_format::Error>> {
     with_process(process::Process::calibrate);
-    source().map(Part::read)
+    source().map(|(_, source)| Part::read(source))
 }
 
-/// This process's own part, as far as it has grown.
-pub fn source() -> Option<Box<dyn Source>> {
+/// The serial number and the bytes of this process's own part, which goes on growing.
+pub fn source() -> Option<(u32, Box<dyn Source>)> {
     with_process(|process| process.source())?
 }
 

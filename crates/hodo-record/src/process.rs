@@ -18,8 +18,6 @@ use crate::{Attribute, Demand, KeepErrno, current};
 
 /// Visits at least this long go into the log of a recording.
 const RESOLUTION_NS: u64 = 100_000;
-/// Without a trace, the resolution doubles whenever the part has grown by this much.
-const SIZE_BUDGET: u64 = 16 << 20;
 const MOST_WARNINGS: usize = 100;
 
 /// Changes whenever threads must look at the shared state again. Never zero.
@@ -78,7 +76,7 @@ struct Written {
     nodes: HashMap<Node, u32>,
     /// The storage of threads that have ended.
     vacant: Vec<Seat>,
-    coarsenings: u64,
+    coarsenings: u32,
     finished: bool,
 }
 
@@ -105,8 +103,8 @@ impl Process {
         self.settings.as_ref()
     }
 
-    pub fn source(&self) -> Option<Box<dyn Source>> {
-        self.written.store.as_ref().map(Store::source)
+    pub fn source(&self) -> Option<(u32, Box<dyn Source>)> {
+        self.written.store.as_ref().map(|store| (store.serial(), Box::new(store.source()) as _))
     }
 
     pub fn find(&self, name: &str) -> Option<&'static Attribute> {
@@ -188,8 +186,7 @@ impl Process {
     }
 
     fn create_store(&mut self) -> Result<Store, Full> {
-        let command = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-        let writer = describe_writer(Role::Regions, command);
+        let writer = describe_writer(Role::Regions, std::env::args_os());
         if let Some(Settings { output, run, .. }) = &self.settings {
             match Store::create(output, run, writer.clone()) {
                 Ok(store) => return Ok(store),
@@ -246,7 +243,7 @@ impl Process {
         let Some(store) = self.written.store.as_ref().filter(|_| !demand.trace && self.settings.is_some()) else {
             return if demand.trace { 0 } else { u64::MAX };
         };
-        let coarsenings = (store.size() / SIZE_BUDGET).min(20);
+        let coarsenings = store.coarsenings();
         let ns = RESOLUTION_NS << coarsenings;
         let ticks = store.calibration().length_ticks(ns);
         if mem::replace(&mut self.written.coarsenings, coarsenings) < coarsenings {
@@ -308,7 +305,7 @@ impl Process {
     }
 }
 
-/// One write, so that lines from many processes do not mix, and no lock that a fork could have left held.
-fn complain(text: &str) {
+/// Prints a line on stderr: in one write, so that processes do not mix, and without a lock that a fork could keep.
+pub fn complain(text: &str) {
     _ = rustix::io::write(std::io::stderr(), format!("hodo: {text}\n").as_bytes());
 }

@@ -3,6 +3,7 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use procfs::process::Process;
 
@@ -47,6 +48,52 @@ pub struct Settings {
     pub trace: bool,
     /// Who takes samples.
     pub sampled: Sampled,
+    /// When samples are taken.
+    pub schedule: Schedule,
+    /// When the run started, on the monotonic clock.
+    pub start_ns: u64,
+}
+
+/// When samples are taken.
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    /// The CPU time between a thread's samples.
+    pub period: Duration,
+    /// How long after the run's start the first may be taken.
+    pub delay: Duration,
+    /// For how long from then on.
+    pub duration: Option<Duration>,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self { period: Duration::from_millis(1), delay: Duration::ZERO, duration: None }
+    }
+}
+
+/// Reads a rate in hertz, and gives its period.
+pub fn parse_rate(text: &str) -> Result<Duration, &'static str> {
+    let rate = text.trim().parse().ok().filter(|rate| (0.01..=100_000.0).contains(rate));
+    rate.map(|rate: f64| Duration::from_secs_f64(1.0 / rate)).ok_or("it takes 0.01 to 100000 samples per second")
+}
+
+/// Reads a number of seconds.
+pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.trim().parse().ok().filter(|seconds| (0.0..=1e9).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("it takes a number of seconds, such as 2.5")
+}
+
+fn parse_switch(text: &str) -> Result<bool, &'static str> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "1" | "on" | "true" | "yes" => Ok(true),
+        "0" | "off" | "false" | "no" => Ok(false),
+        _ => Err("it takes on or off"),
+    }
+}
+
+fn variable<T>(name: &str, parse: fn(&str) -> Result<T, &'static str>, complaints: &mut Vec<String>) -> Option<T> {
+    let text = env::var(name).ok().filter(|text| !text.is_empty())?;
+    parse(&text).map_err(|reason| complaints.push(format!("{name}={text:?} was ignored: {reason}"))).ok()
 }
 
 impl Settings {
@@ -54,18 +101,9 @@ impl Settings {
         let output = env::var_os(OUTPUT).filter(|path| !path.is_empty() && !crate::sys::privileged())?;
         let launched_run =
             env::var(RUN).ok().filter(|id| !id.is_empty() && id.bytes().all(|b| b.is_ascii_alphanumeric()));
-        let mut switch = |name, default| match env::var(name).unwrap_or_default().trim().to_ascii_lowercase().as_str() {
-            "" => default,
-            "1" | "on" | "true" | "yes" => true,
-            "0" | "off" | "false" | "no" => false,
-            other => {
-                complaints.push(format!("{name}={other:?} was ignored: it takes on or off"));
-                default
-            }
-        };
         let sampled = if env::var_os(SAMPLE).is_some_and(|who| who == "outside") {
             Sampled::Outside
-        } else if switch(SAMPLE, true) {
+        } else if variable(SAMPLE, parse_switch, complaints).unwrap_or(true) {
             Sampled::Inside
         } else {
             Sampled::No
@@ -74,7 +112,13 @@ impl Settings {
             launched: launched_run.is_some(),
             run: launched_run.unwrap_or_else(|| family_id(&output)),
             output: std::path::absolute(&output).unwrap_or_else(|_| output.into()),
-            trace: switch(TRACE, false),
+            trace: variable(TRACE, parse_switch, complaints).unwrap_or(false),
+            schedule: Schedule {
+                period: variable(RATE, parse_rate, complaints).unwrap_or(Schedule::default().period),
+                delay: variable(DELAY, parse_seconds, complaints).unwrap_or_default(),
+                duration: variable(DURATION, parse_seconds, complaints),
+            },
+            start_ns: env::var(START).ok().and_then(|ns| ns.parse().ok()).unwrap_or_else(crate::clock::monotonic_ns),
             sampled,
         })
     }

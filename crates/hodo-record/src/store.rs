@@ -1,5 +1,6 @@
 //! A part that is being written: a growing sequence of blocks in a mapped file or in plain memory.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,7 @@ const FIRST_BLOCK: usize = 2 << 10;
 const LARGEST_BLOCK: usize = 64 << 10;
 /// What logs leave free, so that counts outlast them on a full disk.
 const KEPT_FROM_LOGS: usize = 4 << 10;
+const SIZE_BUDGET: u64 = 16 << 20;
 
 /// The part cannot grow. Its header says why.
 #[derive(Clone, Copy, Debug)]
@@ -70,9 +72,9 @@ impl Journal {
     }
 }
 
-/// The mappings of a part, each with its offset.
-#[derive(Clone, Default)]
-struct Segments(Arc<RwLock<Vec<(u64, Words)>>>);
+/// The mappings of a part, each with its offset: its bytes, for a reader in the same process.
+#[derive(Clone)]
+pub struct Segments(Arc<RwLock<Vec<(u64, Words)>>>);
 
 impl Source for Segments {
     fn size(&self) -> io::Result<u64> {
@@ -95,6 +97,7 @@ impl Source for Segments {
 pub struct Store {
     /// No descriptor is kept: the program may close or reuse any.
     path: Option<PathBuf>,
+    serial: u32,
     segments: Segments,
     header: Words,
     /// The rest of the newest segment, which starts at offset `end`.
@@ -110,14 +113,14 @@ pub struct Store {
 }
 
 /// Describes the calling process as the writer of a part.
-pub fn describe_writer(role: Role, command: Vec<String>) -> Writer {
+pub fn describe_writer(role: Role, command: impl IntoIterator<Item = OsString>) -> Writer {
     Writer {
         role,
         version: env!("CARGO_PKG_VERSION").into(),
         host: rustix::system::uname().nodename().to_string_lossy().replace('/', "_"),
         cpu: sys::cpu_model(),
         pid: std::process::id(),
-        command,
+        command: command.into_iter().map(|word| word.to_string_lossy().into_owned()).collect(),
         start_ns: clock::monotonic_ns(),
         start_unix_ns: clock::unix_ns(),
         clock_cost: Ticker::get().cost(),
@@ -163,7 +166,7 @@ impl Store {
             mapping::pin(&file)?;
         }
         fs::rename(unborn, &path)?;
-        store.path = Some(path);
+        (store.path, store.serial) = (Some(path), name.serial - 1);
         Ok(store)
     }
 
@@ -176,6 +179,7 @@ impl Store {
         line[header::CREATED].store(writer.start_unix_ns, Relaxed);
         let mut store = Self {
             path,
+            serial: 0,
             segments: Segments(Arc::new(RwLock::new(vec![(0, words)]))),
             header: line,
             free,
@@ -240,14 +244,19 @@ impl Store {
         }
     }
 
-    /// How many bytes the part has.
-    pub fn size(&self) -> u64 {
-        self.end
+    /// How often the writer should have halved its detail by now, to keep the part's growth slow.
+    pub fn coarsenings(&self) -> u32 {
+        (self.end / SIZE_BUDGET).min(20) as u32
+    }
+
+    /// See [`PartName::serial`].
+    pub(crate) fn serial(&self) -> u32 {
+        self.serial
     }
 
     /// The part's bytes, for a reader in this process.
-    pub fn source(&self) -> Box<dyn Source> {
-        Box::new(self.segments.clone())
+    pub fn source(&self) -> Segments {
+        self.segments.clone()
     }
 
     /// The word of the header that counts one kind of loss.

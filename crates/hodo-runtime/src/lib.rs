@@ -5,3 +5,4 @@
 mod c_string;
 mod lifetime;
 mod native;
+mod sampling;

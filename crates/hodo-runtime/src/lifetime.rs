@@ -1,6 +1,10 @@
 //! What happens when the library is loaded, and when the process exits.
 #![allow(unsafe_code)]
 
+use hodo_record::KeepErrno;
+
+use crate::sampling;
+
 #[used]
 #[unsafe(link_section = ".init_array")]
 static ON_LOAD: extern "C" fn() = on_load;
@@ -11,9 +15,14 @@ static ON_LOAD: extern "C" fn() = on_load;
 static ON_EXIT: extern "C" fn() = on_exit;
 
 extern "C" fn on_load() {
-    hodo_record::start();
+    let _errno = KeepErrno::new();
+    if let Some(settings) = hodo_record::start() {
+        sampling::start_if_asked(&settings);
+    }
 }
 
 extern "C" fn on_exit() {
+    let _errno = KeepErrno::new();
     hodo_record::finish();
+    sampling::finish();
 }

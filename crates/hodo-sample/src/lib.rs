@@ -12,6 +12,7 @@ pub mod inside;
 mod os;
 pub mod outside;
 mod procfs;
+pub mod recording;
 pub mod symbols;
 mod unwind;
 

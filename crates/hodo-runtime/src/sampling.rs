@@ -1,0 +1,149 @@
+//! Samples this process from inside, into a part of its own.
+
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock};
+use std::time::Duration;
+
+use hodo_format::Part;
+use hodo_format::record::{Record, Role, Sampling};
+use hodo_record::settings::{Sampled, Schedule, Settings};
+use hodo_record::{KeepErrno, Segments, Store, clock, describe_writer};
+use hodo_sample::recording::{Collector, Regions, Resolver};
+use hodo_sample::{Event, Sink, inside};
+
+/// A forked child starts a new link instead of taking a lock that one of its parent's threads may have held.
+#[derive(Default)]
+struct Link {
+    session: Mutex<Option<Session>>,
+    /// What a child should start.
+    order: OnceLock<Order>,
+    child: OnceLock<Box<Link>>,
+}
+
+static FIRST: Link = Link { session: Mutex::new(None), order: OnceLock::new(), child: OnceLock::new() };
+
+#[derive(Clone)]
+struct Order {
+    schedule: Schedule,
+    /// When the schedule's delay began.
+    start_ns: u64,
+    /// The recording to write to; without one, the part stays in memory.
+    recording: Option<Settings>,
+}
+
+struct Session {
+    sampler: inside::Sampler,
+    source: Arc<OnceLock<Segments>>,
+}
+
+/// Names instructions as they come, so that the part is whole whenever the process is killed.
+struct Writer {
+    collector: Collector,
+    resolver: Resolver,
+}
+
+impl Sink for Writer {
+    fn event(&mut self, event: Event<'_>) {
+        self.collector.event(event);
+        _ = self.collector.store_names(&mut self.resolver);
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        if self.collector.is_open()
+            && let Ok(store) = self.collector.store()
+        {
+            _ = store.append(&Store::ending(clock::thread_cpu_ns()));
+            store.trim();
+        }
+    }
+}
+
+fn link() -> &'static Link {
+    std::iter::successors(Some(&FIRST), |link| link.child.get().map(Box::as_ref)).last().unwrap_or(&FIRST)
+}
+
+fn session() -> Option<MutexGuard<'static, Option<Session>>> {
+    link().session.lock().ok()
+}
+
+/// Starts sampling if the environment asks for it.
+pub fn start_if_asked(settings: &Settings) {
+    let order = Order { schedule: settings.schedule, start_ns: settings.start_ns, recording: Some(settings.clone()) };
+    if settings.sampled == Sampled::Inside {
+        start(order).unwrap_or_else(|reason| hodo_record::warn(format!("a process was not sampled: {reason}")));
+    }
+}
+
+/// Starts sampling in memory, unless the process is sampling itself already.
+pub fn request(period: Duration) -> Result<(), String> {
+    start(Order { schedule: Schedule { period, ..Schedule::default() }, start_ns: 0, recording: None })
+}
+
+/// The samples so far, with their names.
+pub fn read() -> Option<Part> {
+    let session = session()?;
+    let session = session.as_ref()?;
+    session.sampler.flush();
+    Part::read(Box::new(session.source.get()?.clone())).ok()
+}
+
+/// Stores the last samples.
+pub fn finish() {
+    // A signal handler may call `exit` while this thread holds the lock.
+    if let Ok(session) = link().session.try_lock() {
+        session.iter().for_each(|session| _ = session.sampler.stop());
+    }
+}
+
+fn start(order: Order) -> Result<(), String> {
+    static HOOK: Once = Once::new();
+    let mut session = session().ok_or("an earlier start failed")?;
+    let elapsed = Duration::from_nanos(clock::monotonic_ns().saturating_sub(order.start_ns));
+    let Schedule { period, delay, duration } = order.schedule;
+    let duration = duration.map(|duration| duration.saturating_sub(elapsed.saturating_sub(delay)));
+    if session.is_some() || duration == Some(Duration::ZERO) {
+        return Ok(());
+    }
+    HOOK.call_once(|| hodo_record::on_fork(nothing, nothing, in_child));
+
+    let source = Arc::<OnceLock<_>>::default();
+    let (recording, published) = (link().order.get_or_init(|| order).recording.clone(), Arc::clone(&source));
+    let start_ns = clock::monotonic_ns();
+    let opener = Box::new(move || {
+        let store = open(recording, start_ns, period)?;
+        _ = published.set(store.source());
+        Some(store)
+    });
+    let writer = Writer { collector: Collector::new(opener, start_ns, Regions::own()), resolver: Resolver::new(false) };
+    let settings = inside::Settings { period, delay: delay.saturating_sub(elapsed), duration, ..Default::default() };
+    let sampler = inside::Sampler::start(&settings, Box::new(writer)).map_err(|error| error.to_string())?;
+    *session = Some(Session { sampler, source });
+    Ok(())
+}
+
+fn open(recording: Option<Settings>, start_ns: u64, period: Duration) -> Option<Store> {
+    let mut writer = describe_writer(Role::Samples, std::env::args_os());
+    writer.start_unix_ns -= writer.start_ns - start_ns;
+    writer.start_ns = start_ns;
+    let created = match &recording {
+        Some(Settings { output, run, .. }) => Store::create(output, run, writer),
+        None => Store::in_memory(writer),
+    };
+    let complain =
+        |error| hodo_record::complain(&format!("cannot record the samples of process {}: {error}", std::process::id()));
+    let mut store = created.map_err(complain).ok()?;
+    _ = store.append(&Record::Sampling(Sampling { method: "timer".into(), period_ns: period.as_nanos() as u64 }));
+    Some(store)
+}
+
+extern "C" fn nothing() {}
+
+extern "C" fn in_child() {
+    let _errno = KeepErrno::new();
+    let parent = link();
+    parent.child.get_or_init(Box::default);
+    if let Some(Err(reason)) = parent.order.get().cloned().map(start) {
+        hodo_record::warn(format!("a forked process was not sampled: {reason}"));
+    }
+}
