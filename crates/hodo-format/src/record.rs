@@ -245,6 +245,10 @@ pub struct Sampling {
     pub method: String,
     /// The CPU time between two samples that was asked for.
     pub period_ns: u64,
+    /// How long after the start sampling began.
+    pub delay_ns: u64,
+    /// For how long it was to go on.
+    pub duration_ns: Option<u64>,
 }
 
 /// A file of code.
@@ -394,7 +398,7 @@ pub struct Usage {
     pub io_bytes: Option<(u64, u64)>,
 }
 
-/// How the launched program ended.
+/// How the launched program ended, or the writer itself where there was no launcher.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Exit {
     /// Its process.

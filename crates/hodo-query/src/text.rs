@@ -30,12 +30,12 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// The terminal cells that printable text takes.
-pub(crate) fn width(text: &str) -> usize {
+pub fn width(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.width() }
 }
 
 /// Replaces the middle of text wider than `limit` by `~~`.
-pub(crate) fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
+pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     if width(text) <= limit {
         return Cow::Borrowed(text);
     }

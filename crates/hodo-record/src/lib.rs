@@ -22,7 +22,7 @@ use hodo_format::{Part, Source};
 pub use locate::Locator;
 pub use process::complain;
 pub use store::{Full, Journal, Segments, Store, describe_writer};
-pub use sys::{KeepErrno, on_fork};
+pub use sys::{KeepErrno, on_fork, usage_from};
 pub use thread::Value;
 
 use crate::current::{with_process, with_thread};
@@ -126,7 +126,7 @@ pub fn source() -> Option<(u32, Box<dyn Source>)> {
     with_process(|process| process.source())?
 }
 
-/// Notes that the process is ending. Nothing depends on it, and later events still count.
-pub fn finish() {
-    with_process(process::Process::finish);
+/// Notes that the process exits with `code`. No count depends on it, and later events still count.
+pub fn finish(code: i32) {
+    with_process(|process| process.finish(code));
 }

@@ -14,7 +14,7 @@ use crate::clock::Ticker;
 use crate::settings::{Sampled, Settings};
 use crate::store::{Full, Store, describe_writer};
 use crate::thread::{Seat, Variables};
-use crate::{Attribute, Demand, KeepErrno, current};
+use crate::{Attribute, Demand, KeepErrno, current, sys};
 
 /// Visits at least this long go into the log of a recording.
 const RESOLUTION_NS: u64 = 100_000;
@@ -283,13 +283,21 @@ impl Process {
         }
     }
 
-    pub fn finish(&mut self) {
+    pub fn finish(&mut self, code: i32) {
         let refused = current::REFUSED.swap(0, Ordering::Relaxed);
         if refused > 0 && self.active() {
             self.warn(format!("{refused} annotations interrupted another on the same thread, and were not recorded"));
         }
         if let Some(store) = self.written.store.as_mut().filter(|_| !mem::replace(&mut self.written.finished, true)) {
             store.calibrate();
+            if self.settings.as_ref().is_some_and(|settings| !settings.launched) {
+                let status = record::Status::Code(code & 0xff);
+                _ = store.append(&Record::Exit(record::Exit {
+                    pid: std::process::id(),
+                    status,
+                    usage: sys::own_usage(),
+                }));
+            }
             _ = store.append(&Store::ending(0));
             store.trim();
         }

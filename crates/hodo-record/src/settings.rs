@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use hodo_format::record::{Record, Sampling};
 use procfs::process::Process;
 
 /// The recording to write. Without it, nothing is recorded.
@@ -68,6 +69,15 @@ pub struct Schedule {
 impl Default for Schedule {
     fn default() -> Self {
         Self { period: Duration::from_millis(1), delay: Duration::ZERO, duration: None }
+    }
+}
+
+impl Schedule {
+    /// The record that says that `method` follows this schedule.
+    pub fn describe(&self, method: &str) -> Record {
+        let ns = |time: Duration| time.as_nanos() as u64;
+        let (period_ns, delay_ns, duration_ns) = (ns(self.period), ns(self.delay), self.duration.map(ns));
+        Record::Sampling(Sampling { method: method.into(), period_ns, delay_ns, duration_ns })
     }
 }
 

@@ -244,6 +244,11 @@ impl Store {
         }
     }
 
+    /// Removes the part's file.
+    pub fn discard(self) {
+        self.path.iter().for_each(|path| _ = fs::remove_file(path));
+    }
+
     /// How often the writer should have halved its detail by now, to keep the part's growth slow.
     pub fn coarsenings(&self) -> u32 {
         (self.end / SIZE_BUDGET).min(20) as u32

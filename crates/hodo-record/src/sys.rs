@@ -6,6 +6,8 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 
+use hodo_format::record::Usage;
+
 /// Puts `errno` back when it is dropped.
 pub struct KeepErrno(libc::c_int);
 
@@ -85,4 +87,35 @@ pub fn cpu_model() -> String {
         }
     }
     model.join(", ")
+}
+
+/// The sum of the kernel's accounts, as of now.
+pub fn usage_from(accounts: &[libc::rusage]) -> Usage {
+    let sum = |field: fn(&libc::rusage) -> i64| accounts.iter().map(field).sum::<i64>() as u64;
+    Usage {
+        ns: crate::clock::monotonic_ns(),
+        user_ns: 1000 * sum(|account| account.ru_utime.tv_sec * 1_000_000 + account.ru_utime.tv_usec),
+        system_ns: 1000 * sum(|account| account.ru_stime.tv_sec * 1_000_000 + account.ru_stime.tv_usec),
+        resident_bytes: 0,
+        peak_resident_bytes: 1024 * accounts.iter().map(|account| account.ru_maxrss as u64).max().unwrap_or(0),
+        minor_faults: sum(|account| account.ru_minflt),
+        major_faults: sum(|account| account.ru_majflt),
+        voluntary_switches: sum(|account| account.ru_nvcsw),
+        involuntary_switches: sum(|account| account.ru_nivcsw),
+        io_bytes: None,
+    }
+}
+
+/// What this process and its reaped descendants have used.
+pub fn own_usage() -> Usage {
+    let accounts = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].map(|who| {
+        let mut account = std::mem::MaybeUninit::zeroed();
+        // SAFETY: the pointer is writable, and a zeroed `rusage` is valid.
+        unsafe {
+            libc::getrusage(who, account.as_mut_ptr());
+            account.assume_init()
+        }
+    });
+    let io = procfs::process::Process::myself().and_then(|me| me.io());
+    Usage { io_bytes: io.ok().map(|io| (io.rchar, io.wchar)), ..usage_from(&accounts) }
 }

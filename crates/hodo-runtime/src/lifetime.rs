@@ -1,28 +1,32 @@
 //! What happens when the library is loaded, and when the process exits.
 #![allow(unsafe_code)]
 
+use std::ffi::{c_int, c_void};
+
 use hodo_record::KeepErrno;
 
 use crate::sampling;
 
+unsafe extern "C" {
+    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+}
+
 #[used]
 #[unsafe(link_section = ".init_array")]
-static ON_LOAD: extern "C" fn() = on_load;
+static AT_LOAD: extern "C" fn() = at_load;
 
-/// Runs after the program's own exit handlers and destructors, which may still annotate.
-#[used]
-#[unsafe(link_section = ".fini_array")]
-static ON_EXIT: extern "C" fn() = on_exit;
-
-extern "C" fn on_load() {
+extern "C" fn at_load() {
     let _errno = KeepErrno::new();
+    // SAFETY: the handler ignores its argument, and this library is never unloaded.
+    unsafe { on_exit(at_exit, std::ptr::null_mut()) };
     if let Some(settings) = hodo_record::start() {
         sampling::start_if_asked(&settings);
     }
 }
 
-extern "C" fn on_exit() {
+/// Being registered first, it runs after the program's own exit handlers and destructors, which may still annotate.
+extern "C" fn at_exit(code: c_int, _: *mut c_void) {
     let _errno = KeepErrno::new();
-    hodo_record::finish();
+    hodo_record::finish(code);
     sampling::finish();
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock};
 use std::time::Duration;
 
 use hodo_format::Part;
-use hodo_format::record::{Record, Role, Sampling};
+use hodo_format::record::Role;
 use hodo_record::settings::{Sampled, Schedule, Settings};
 use hodo_record::{KeepErrno, Segments, Store, clock, describe_writer};
 use hodo_sample::recording::{Collector, Regions, Resolver};
@@ -108,10 +108,10 @@ fn start(order: Order) -> Result<(), String> {
     HOOK.call_once(|| hodo_record::on_fork(nothing, nothing, in_child));
 
     let source = Arc::<OnceLock<_>>::default();
-    let (recording, published) = (link().order.get_or_init(|| order).recording.clone(), Arc::clone(&source));
+    let (order, published) = (link().order.get_or_init(|| order), Arc::clone(&source));
     let start_ns = clock::monotonic_ns();
     let opener = Box::new(move || {
-        let store = open(recording, start_ns, period)?;
+        let store = open(order, start_ns)?;
         _ = published.set(store.source());
         Some(store)
     });
@@ -122,18 +122,18 @@ fn start(order: Order) -> Result<(), String> {
     Ok(())
 }
 
-fn open(recording: Option<Settings>, start_ns: u64, period: Duration) -> Option<Store> {
+fn open(order: &Order, start_ns: u64) -> Option<Store> {
     let mut writer = describe_writer(Role::Samples, std::env::args_os());
     writer.start_unix_ns -= writer.start_ns - start_ns;
     writer.start_ns = start_ns;
-    let created = match &recording {
+    let created = match &order.recording {
         Some(Settings { output, run, .. }) => Store::create(output, run, writer),
         None => Store::in_memory(writer),
     };
     let complain =
         |error| hodo_record::complain(&format!("cannot record the samples of process {}: {error}", std::process::id()));
     let mut store = created.map_err(complain).ok()?;
-    _ = store.append(&Record::Sampling(Sampling { method: "timer".into(), period_ns: period.as_nanos() as u64 }));
+    _ = store.append(&order.schedule.describe("timer"));
     Some(store)
 }
 

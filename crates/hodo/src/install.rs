@@ -1,5 +1,4 @@
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use hodo_launch::kit::{Content, Kit};
 
@@ -12,8 +11,8 @@ pub struct Args {
     prefix: PathBuf,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args) -> anyhow::Result<()> {
     KIT.install(&args.prefix)?;
     eprintln!("Installed. To use it, source {:?}", args.prefix.join("share/hodo/setup-env.sh"));
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -1,10 +1,17 @@
 //! The `hodo` command. Each subcommand is one module, and hands its work to a library.
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+mod demo;
+mod export;
+mod input;
 mod install;
+mod output;
+mod report;
+mod run;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -15,16 +22,34 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a program, record it, and say where its time went
+    Run(run::Args),
+    /// Show a recording
+    Report(report::Args),
+    /// Run a CalQL query on recordings or .cali files
+    Query(hodo_query::cli::QueryArgs),
+    /// Convert a recording for other tools
+    Export(export::Args),
     /// Install the command, libraries and headers
     Install(install::Args),
+    /// Profile a built-in workload
+    Demo(demo::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Run(args) => return run::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Query(args) => args.run().map_err(Into::into),
+        Command::Export(args) => export::run(args),
         Command::Install(args) => install::run(args),
+        Command::Demo(args) => return demo::run(args),
     };
-    result.unwrap_or_else(|error| {
-        eprintln!("hodo: {error:#}");
-        ExitCode::FAILURE
-    })
+    result.map_or_else(|error| fail(&error, 1), |()| ExitCode::SUCCESS)
+}
+
+/// Says on one line what went wrong.
+fn fail(error: &dyn std::fmt::Display, code: u8) -> ExitCode {
+    _ = writeln!(io::stderr(), "hodo: {error}");
+    ExitCode::from(code)
 }

@@ -1,0 +1,52 @@
+//! Tells the recorder in the program what to do.
+
+use std::env;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::Command;
+
+use hodo_record::settings::{self, Sampled, Settings};
+
+/// Where programs that load the runtime themselves find it.
+const LIBRARY: &str = "HODO_LIBRARY";
+
+pub fn describe(command: &mut Command, settings: &Settings) {
+    let who = match settings.sampled {
+        Sampled::No => "off",
+        Sampled::Outside => "outside",
+        Sampled::Inside => "on",
+    };
+    command.env(settings::OUTPUT, &settings.output).env(settings::RUN, &settings.run).env(settings::SAMPLE, who);
+    if settings.trace {
+        command.env(settings::TRACE, "on");
+    }
+    if settings.sampled == Sampled::Inside {
+        let schedule = settings.schedule;
+        command.env(settings::START, settings.start_ns.to_string());
+        command.env(settings::RATE, (1.0 / schedule.period.as_secs_f64()).to_string());
+        command.env(settings::DELAY, schedule.delay.as_secs_f64().to_string());
+        command.envs(schedule.duration.map(|duration| (settings::DURATION, duration.as_secs_f64().to_string())));
+    }
+}
+
+pub fn offer(command: &mut Command, runtime: &Path) {
+    command.env(LIBRARY, runtime);
+}
+
+/// Makes every dynamically linked program load the runtime.
+pub fn preload(command: &mut Command, runtime: &Path) -> Result<(), String> {
+    if runtime.as_os_str().as_bytes().iter().any(|byte| b" :".contains(byte)) {
+        return Err(format!("LD_PRELOAD cannot name {runtime:?}, which has a space or a colon in it"));
+    }
+    append(command, "LD_PRELOAD", runtime.as_os_str());
+    // The address sanitizer would refuse to start after a preloaded library.
+    append(command, "ASAN_OPTIONS", "verify_asan_link_order=0".as_ref());
+    Ok(())
+}
+
+fn append(command: &mut Command, name: &str, item: &OsStr) {
+    let mut list = env::var_os(name).unwrap_or_default();
+    list.extend((!list.is_empty()).then_some(OsStr::new(":")).into_iter().chain([item]));
+    command.env(name, list);
+}

@@ -1,0 +1,197 @@
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{fs, io};
+
+use hodo_format::directory::{Choice, Run};
+use hodo_format::record::{Exit, Record, Role, Status};
+use hodo_record::settings::{Sampled, Schedule, Settings, new_run_id};
+use hodo_record::{Full, Store, clock, describe_writer};
+use hodo_sample::outside;
+use hodo_sample::recording::{Collector, Regions, Resolver};
+use rustix::process::Pid;
+
+use crate::environment;
+use crate::kit::Kit;
+use crate::sampling::{Method, Scheduled};
+use crate::signals::Relay;
+use crate::usage::Watch;
+
+/// Room for the records that tell how the program ended.
+const LAST_WORDS: usize = 256;
+
+/// A program to run and record.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// The program.
+    pub program: OsString,
+    /// Its arguments.
+    pub arguments: Vec<OsString>,
+    /// The recording. Runs that it already holds stay.
+    pub output: PathBuf,
+    /// Whether to keep every visit.
+    pub trace: bool,
+    /// How to sample, if at all.
+    pub method: Option<Method>,
+    /// When to sample.
+    pub schedule: Schedule,
+    /// How much of each stack the outside sampler copies, if not its default.
+    pub stack_bytes: Option<usize>,
+}
+
+/// A finished run.
+#[derive(Debug)]
+pub struct Outcome {
+    /// Its id in the recording.
+    pub run: String,
+    /// How the program ended.
+    pub status: Status,
+}
+
+/// Why the program did not run.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The recording cannot be made.
+    #[error("cannot write the recording {0:?}: {1}")]
+    Output(PathBuf, io::Error),
+    /// The program cannot be started.
+    #[error("cannot run {0:?}: {1}")]
+    Program(OsString, io::Error),
+    /// The sampler that was asked for is not to be had.
+    #[error("cannot sample with perf_event: {0}")]
+    Sampler(outside::Error),
+    /// The launcher cannot do its own work.
+    #[error("cannot watch the program: {0}")]
+    Watch(io::Error),
+}
+
+impl Error {
+    /// The exit code, as `env` and `timeout` choose theirs.
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Program(_, cause) if cause.kind() == io::ErrorKind::NotFound => 127,
+            Self::Program(..) => 126,
+            _ => 125,
+        }
+    }
+}
+
+impl Launch {
+    /// Runs the program to its end. Must be called while the process has one thread.
+    pub fn run(&self, kit: &Kit) -> Result<Outcome, Error> {
+        let unwritable = |cause| Error::Output(self.output.clone(), cause);
+        let output = std::path::absolute(&self.output).map_err(unwritable)?;
+        let mut relay = Relay::new().map_err(Error::Watch)?;
+        let mut command = Command::new(&self.program);
+        relay.restore_in(command.args(&self.arguments));
+        let mut records = Vec::new();
+        let (mut sampler, sampled) = self.prepare_sampling(kit, &mut command, &mut records)?;
+
+        let writer = describe_writer(Role::Launch, [&self.program].into_iter().chain(&self.arguments).cloned());
+        let (start_ns, host, run) = (writer.start_ns, writer.host.clone(), new_run_id());
+        let directory_is_new = !output.exists();
+        let mut store = Store::create(&output, &run, writer).map_err(unwritable)?;
+        let mut last_words = store.reserve(LAST_WORDS).unwrap_or_default();
+        records.iter().for_each(|record| _ = store.append(record));
+
+        let settings =
+            Settings { output, run, launched: true, trace: self.trace, sampled, schedule: self.schedule, start_ns };
+        environment::describe(&mut command, &settings);
+        let program = match command.spawn() {
+            Ok(child) => Pid::from_child(&child),
+            Err(cause) => {
+                // A run that never began must not hide the previous one.
+                store.discard();
+                _ = directory_is_new.then(|| fs::remove_dir(&settings.output));
+                return Err(Error::Program(self.program.clone(), cause));
+            }
+        };
+
+        let regions = Regions::in_directory(settings.output.clone(), settings.run.clone(), host);
+        let mut collector = Collector::new(Box::new(|| Some(store)), start_ns, regions);
+        _ = collector.store();
+        let cpu_before = clock::thread_cpu_ns();
+        let exit = watch(program, start_ns, &mut relay, sampler.as_mut(), &mut collector).map_err(Error::Watch)?;
+        let own_cpu_ns = clock::thread_cpu_ns() - cpu_before;
+        relay.dismiss_witness();
+        _ = last_words.append(&Record::Exit(exit));
+
+        sampler.into_iter().for_each(|sampler| sampler.finish(&mut collector));
+        if sampled == Sampled::Inside {
+            _ = adopt_instructions(&settings.output, &settings.run, &mut collector);
+        }
+        drop(relay);
+        _ = collector.store_names(&mut Resolver::new(true));
+        _ = last_words.append(&Store::ending(own_cpu_ns));
+        _ = collector.store().map(Store::trim);
+        Ok(Outcome { run: settings.run, status: exit.status })
+    }
+
+    /// Settles who samples, and adds to `records` what the report should say about it.
+    fn prepare_sampling(
+        &self,
+        kit: &Kit,
+        command: &mut Command,
+        records: &mut Vec<Record>,
+    ) -> Result<(Option<Scheduled>, Sampled), Error> {
+        let runtime = kit.runtime().map_err(|error| error.to_string());
+        match &runtime {
+            Ok(path) => environment::offer(command, path),
+            Err(reason) => {
+                records.push(Record::Warning(format!("only programs linked to libhodo record regions: {reason}")))
+            }
+        }
+        let Some(method) = self.method else { return Ok((None, Sampled::No)) };
+        match (method != Method::Timer).then(|| Scheduled::new(method, self.schedule, self.stack_bytes)) {
+            Some(Ok(sampler)) => {
+                records.push(self.schedule.describe(sampler.method()));
+                return Ok((Some(sampler), Sampled::Outside));
+            }
+            Some(Err(reason)) if method != Method::Automatic => return Err(Error::Sampler(reason)),
+            Some(Err(reason)) => {
+                records.push(Record::Warning(format!("sampled with timers inside the program, because {reason}")))
+            }
+            None => {}
+        }
+        records.push(self.schedule.describe("timer"));
+        if let Err(reason) = runtime.and_then(|path| environment::preload(command, &path)) {
+            records.push(Record::Warning(format!("only programs linked to libhodo were sampled: {reason}")));
+        }
+        Ok((None, Sampled::Inside))
+    }
+}
+
+fn watch(
+    program: Pid,
+    start_ns: u64,
+    relay: &mut Relay,
+    mut sampler: Option<&mut Scheduled>,
+    collector: &mut Collector,
+) -> io::Result<Exit> {
+    let mut watch = Watch::new(program, start_ns);
+    loop {
+        if let Some(usage) = watch.read() {
+            _ = collector.store().and_then(|store| store.append(&Record::Usage(usage)));
+        }
+        let now_ns = clock::monotonic_ns();
+        let pause = sampler
+            .as_mut()
+            .map_or(Duration::MAX, |sampler| sampler.step(Duration::from_nanos(now_ns - start_ns), collector));
+        relay.wait(program, pause.min(Duration::from_nanos(watch.due_ns.saturating_sub(now_ns))));
+        if let Some(exit) = watch.reap()? {
+            return Ok(exit);
+        }
+    }
+}
+
+/// Processes that sample themselves name functions only; the launcher adds inlined calls and lines.
+fn adopt_instructions(output: &Path, run: &str, collector: &mut Collector) -> Result<(), Full> {
+    let Ok(run) = Run::find(output, Choice::Id(run)) else { return Ok(()) };
+    for (part, _) in run.parts.iter().filter(|name| name.role == Role::Samples).filter_map(|name| run.read(name).ok()) {
+        for code in part.frames.iter().filter_map(|frame| frame.code) {
+            code.module.map(|module| collector.want_name(&part.modules[module as usize], code.address)).transpose()?;
+        }
+    }
+    Ok(())
+}

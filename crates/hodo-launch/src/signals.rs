@@ -1,0 +1,181 @@
+//! Lets the program get each signal exactly as if the launcher were not there.
+//!
+//! A signal that is sent to the launcher alone must be passed on. One that is sent to the process group, like Ctrl-C,
+//! has reached the program already, and a second one often means "quit without saving". The kernel does not say which
+//! it was, so a small *witness* process in the group tells whether it got the signal too.
+#![allow(unsafe_code)]
+
+use std::ffi::{c_char, c_int};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::FromRawFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Pid, WaitOptions, getpgid, getpgrp, waitpid};
+
+const PASSED_ON: [c_int; 7] =
+    [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM];
+/// The members of a group get a signal one after the other.
+const WITNESS_PATIENCE: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+
+static PIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
+
+/// Rust ignores SIGPIPE before `main`, and forgets what the launcher inherited.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = {
+    extern "C" fn note() {
+        PIPE_WAS_IGNORED.store(handle(libc::SIGPIPE, libc::SIG_IGN) == libc::SIG_IGN, Ordering::Relaxed);
+    }
+    note
+};
+
+unsafe extern "C" {
+    static program_invocation_name: *mut c_char;
+}
+
+/// `disposition` is `SIG_DFL` or `SIG_IGN`. Returns the previous one.
+fn handle(signal: c_int, disposition: libc::sighandler_t) -> libc::sighandler_t {
+    // SAFETY: neither disposition runs any code.
+    unsafe { libc::signal(signal, disposition) }
+}
+
+fn set_of(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
+    let mut set = MaybeUninit::uninit();
+    // SAFETY: `sigemptyset` initialises the set before anything reads it.
+    unsafe {
+        libc::sigemptyset(set.as_mut_ptr());
+        signals.into_iter().for_each(|signal| _ = libc::sigaddset(set.as_mut_ptr(), signal));
+        set.assume_init()
+    }
+}
+
+fn mask(how: c_int, set: &libc::sigset_t) -> libc::sigset_t {
+    let mut previous = set_of([]);
+    // SAFETY: both pointers refer to initialised sets.
+    unsafe { libc::pthread_sigmask(how, set, &mut previous) };
+    previous
+}
+
+/// Holds the launcher's signals from before the program starts until it is dropped.
+pub struct Relay {
+    pending: File,
+    inherited_mask: libc::sigset_t,
+    inherited_child_handling: libc::sighandler_t,
+    witness: Option<(Pid, UnixStream)>,
+}
+
+impl Relay {
+    /// Must be called while the process has one thread.
+    pub fn new() -> io::Result<Self> {
+        let set = set_of(PASSED_ON.into_iter().chain([libc::SIGCHLD]));
+        let inherited_mask = mask(libc::SIG_BLOCK, &set);
+        // Ignoring it would discard the program's exit status.
+        let inherited_child_handling = handle(libc::SIGCHLD, libc::SIG_DFL);
+        let witness = start_witness();
+        // SAFETY: the set is initialised.
+        let descriptor = unsafe { libc::signalfd(-1, &set, libc::SFD_CLOEXEC | libc::SFD_NONBLOCK) };
+        if descriptor < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        // SAFETY: the descriptor is new, and nothing else owns it.
+        let pending = unsafe { File::from_raw_fd(descriptor) };
+        Ok(Self { pending, inherited_mask, inherited_child_handling, witness })
+    }
+
+    /// Makes the program inherit what the launcher did.
+    pub fn restore_in(&self, command: &mut Command) {
+        let (inherited_mask, child_handling) = (self.inherited_mask, self.inherited_child_handling);
+        let pipe_handling = if PIPE_WAS_IGNORED.load(Ordering::Relaxed) { libc::SIG_IGN } else { libc::SIG_DFL };
+        let restore = move || {
+            handle(libc::SIGPIPE, pipe_handling);
+            handle(libc::SIGCHLD, child_handling);
+            mask(libc::SIG_SETMASK, &inherited_mask);
+            Ok(())
+        };
+        // SAFETY: the closure makes only async-signal-safe calls.
+        unsafe { command.pre_exec(restore) };
+    }
+
+    /// Waits for a signal, a change in the program or the timeout, and passes on what the program has missed.
+    pub fn wait(&mut self, program: Pid, timeout: Duration) {
+        _ = poll(&mut [PollFd::new(&self.pending, PollFlags::IN)], timeout.try_into().ok().as_ref());
+        while let Some(signal) = self.next() {
+            if signal != libc::SIGCHLD && !(self.witnessed(signal) && getpgid(Some(program)) == Ok(getpgrp())) {
+                // SAFETY: the call takes two numbers; the program is an unreaped child, so its number is still its own.
+                unsafe { libc::kill(program.as_raw_pid(), signal) };
+            }
+        }
+    }
+
+    fn next(&mut self) -> Option<c_int> {
+        let mut info = [0; size_of::<libc::signalfd_siginfo>()];
+        self.pending.read_exact(&mut info).ok()?;
+        info.first_chunk().copied().map(c_int::from_ne_bytes)
+    }
+
+    fn witnessed(&mut self, signal: c_int) -> bool {
+        let mut answer = [0];
+        let ask = |(_, line): &mut (Pid, UnixStream)| {
+            line.write_all(&[signal as u8]).and_then(|()| line.read_exact(&mut answer))
+        };
+        self.witness.as_mut().map(ask).is_some_and(|asked| asked.is_ok()) && answer == [1]
+    }
+
+    /// Lets the witness end while the launcher finishes its work.
+    pub fn dismiss_witness(&mut self) {
+        self.witness.iter().for_each(|(_, line)| _ = line.shutdown(std::net::Shutdown::Both));
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.dismiss_witness();
+        self.witness.iter().for_each(|(pid, _)| _ = waitpid(Some(*pid), WaitOptions::empty()));
+        // What is still pending was meant for the program.
+        while self.next().is_some() {}
+        mask(libc::SIG_SETMASK, &self.inherited_mask);
+    }
+}
+
+fn start_witness() -> Option<(Pid, UnixStream)> {
+    let (ours, mut theirs) = UnixStream::pair().ok()?;
+    // SAFETY: the process has one thread, so the child may run any code.
+    match unsafe { libc::fork() } {
+        0 => drop(ours),
+        pid => return Some((Pid::from_raw(pid.max(0))?, ours)),
+    }
+    // Killing the launcher by its name or command line must miss the witness.
+    _ = rustix::thread::set_name(c"signal-witness");
+    let length = std::env::args_os().map(|word| word.len() + 1).sum();
+    // SAFETY: the kernel lays the arguments out one after the other from this address, and nothing reads them again.
+    unsafe { ptr::write_bytes(program_invocation_name, 0, length) };
+    let mut question = [0];
+    while theirs.read_exact(&mut question).is_ok() {
+        // SAFETY: the set and the timeout are initialised, and the information is optional.
+        let got = unsafe { libc::sigtimedwait(&set_of([question[0].into()]), ptr::null_mut(), &WITNESS_PATIENCE) };
+        _ = theirs.write_all(&[u8::from(got > 0)]);
+    }
+    // SAFETY: ending without exit handlers is always sound.
+    unsafe { libc::_exit(0) }
+}
+
+/// Collects the program if it has ended: its wait status, and what it and its reaped descendants used.
+pub fn reap(program: Pid) -> io::Result<Option<(c_int, libc::rusage)>> {
+    let (mut status, mut usage) = (0, MaybeUninit::zeroed());
+    // SAFETY: both pointers are writable, and a zeroed `rusage` is valid.
+    match unsafe {
+        (libc::wait4(program.as_raw_pid(), &mut status, libc::WNOHANG, usage.as_mut_ptr()), usage.assume_init())
+    } {
+        (0, _) => Ok(None),
+        (-1, _) => Err(io::Error::last_os_error()),
+        (_, usage) => Ok(Some((status, usage))),
+    }
+}

@@ -1,0 +1,117 @@
+//! What the program and its descendants use, over time and in the end.
+
+use std::fs::File;
+use std::io::{self, Read};
+
+use hodo_format::record::{Exit, Status, Usage};
+use hodo_record::clock::monotonic_ns;
+use procfs::process::{Io, Process};
+use procfs::{FromRead, ProcResult};
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+
+use crate::signals;
+
+const SHORTEST_INTERVAL_NS: u64 = 50_000_000;
+/// The interval is at least this part of the time so far, so the number of readings grows only slowly.
+const THINNING: u64 = 500;
+/// The interval is at least this many times what a reading cost.
+const THRIFT: u64 = 200;
+
+pub struct Watch {
+    program: Pid,
+    start_ns: u64,
+    pub due_ns: u64,
+    latest: Usage,
+}
+
+impl Watch {
+    pub fn new(program: Pid, start_ns: u64) -> Self {
+        Self { program, start_ns, due_ns: start_ns + SHORTEST_INTERVAL_NS, latest: Usage::default() }
+    }
+
+    /// A reading, if one is due and the program can be read.
+    pub fn read(&mut self) -> Option<Usage> {
+        let ns = Some(monotonic_ns()).filter(|&now| now >= self.due_ns)?;
+        let cpu_before = hodo_record::clock::thread_cpu_ns();
+        let mut usage = Usage { ns, ..Usage::default() };
+        let mut family = vec![self.program.as_raw_pid()];
+        let mut readable = false;
+        while let Some(pid) = family.pop() {
+            readable |= add_process(pid, &mut usage, &mut family).is_ok();
+        }
+        let cost = hodo_record::clock::thread_cpu_ns() - cpu_before;
+        self.due_ns = ns + SHORTEST_INTERVAL_NS.max((ns - self.start_ns) / THINNING).max(THRIFT * cost);
+        readable.then(|| self.accept(usage))
+    }
+
+    /// Totals never fall, though `/proc` forgets a thread's switches when it ends, and a process when it is orphaned.
+    fn accept(&mut self, usage: Usage) -> Usage {
+        let before = self.latest;
+        self.latest = Usage {
+            user_ns: usage.user_ns.max(before.user_ns),
+            system_ns: usage.system_ns.max(before.system_ns),
+            peak_resident_bytes: usage.peak_resident_bytes.max(usage.resident_bytes).max(before.peak_resident_bytes),
+            minor_faults: usage.minor_faults.max(before.minor_faults),
+            major_faults: usage.major_faults.max(before.major_faults),
+            voluntary_switches: usage.voluntary_switches.max(before.voluntary_switches),
+            involuntary_switches: usage.involuntary_switches.max(before.involuntary_switches),
+            io_bytes: usage
+                .io_bytes
+                .map(|now| before.io_bytes.map_or(now, |then| (now.0.max(then.0), now.1.max(then.1)))),
+            ..usage
+        };
+        self.latest
+    }
+
+    /// Collects the program if it has ended.
+    pub fn reap(&mut self) -> io::Result<Option<Exit>> {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        if waitid(WaitId::Pid(self.program), options)?.is_none() {
+            return Ok(None);
+        }
+        // Only root may read a dead process's I/O, but reaping adds it to the parent's.
+        let before = own_io();
+        let Some((status, total)) = signals::reap(self.program)? else { return Ok(None) };
+        let io_bytes = before.zip(own_io()).map(|((before, length), (after, _))| {
+            (after.rchar.saturating_sub(before.rchar + length), after.wchar.saturating_sub(before.wchar))
+        });
+        let usage = self.accept(Usage { io_bytes, ..hodo_record::usage_from(&[total]) });
+        let status = if libc::WIFSIGNALED(status) {
+            Status::Signal(libc::WTERMSIG(status))
+        } else {
+            Status::Code(libc::WEXITSTATUS(status))
+        };
+        Ok(Some(Exit { pid: self.program.as_raw_pid() as u32, status, usage }))
+    }
+}
+
+/// The launcher's I/O, and how many bytes reading it added.
+fn own_io() -> Option<(Io, u64)> {
+    let mut text = [0; 512];
+    let length = File::open("/proc/self/io").ok()?.read(&mut text).ok()?;
+    Some((Io::from_read(&text[..length]).ok()?, length as u64))
+}
+
+/// Adds one process, with the descendants that it has reaped, and lists its children.
+fn add_process(pid: i32, usage: &mut Usage, children: &mut Vec<i32>) -> ProcResult<()> {
+    let process = Process::new(pid)?;
+    let stat = process.stat()?;
+    let tick_ns = 1_000_000_000 / procfs::ticks_per_second();
+    usage.user_ns += stat.utime.saturating_add_signed(stat.cutime) * tick_ns;
+    usage.system_ns += stat.stime.saturating_add_signed(stat.cstime) * tick_ns;
+    usage.minor_faults += stat.minflt + stat.cminflt;
+    usage.major_faults += stat.majflt + stat.cmajflt;
+    usage.resident_bytes += stat.rss * procfs::page_size();
+    if let Ok(io) = process.io() {
+        let (read, written) = usage.io_bytes.unwrap_or_default();
+        usage.io_bytes = Some((read + io.rchar, written + io.wchar));
+    }
+    for thread in process.tasks()?.flatten() {
+        children.extend(thread.children().into_iter().flatten().map(u32::cast_signed));
+        let Ok(status) = thread.status() else { continue };
+        usage.voluntary_switches += status.voluntary_ctxt_switches.unwrap_or(0);
+        usage.involuntary_switches += status.nonvoluntary_ctxt_switches.unwrap_or(0);
+        usage.peak_resident_bytes = usage.peak_resident_bytes.max(status.vmhwm.unwrap_or(0) * 1024);
+    }
+    Ok(())
+}

@@ -1,0 +1,183 @@
+//! Reads a run's parts in turn, and works out what no single part knows: when each process ended, and how the run did.
+
+use std::time::SystemTime;
+
+use foldhash::{HashMap, HashSet};
+use hodo_format::Part;
+use hodo_format::directory::{PartName, Run, Unreadable};
+use hodo_format::record::{Change, Role, Usage};
+
+use super::regions::Regions;
+use super::stacks::Stacks;
+use super::warnings::Warnings;
+use super::{Ending, Interner, Names, Overview, Profile, Thread};
+
+/// What taking one sample costs the program, roughly. `docs/performance.md` has the measurement.
+const SAMPLE_COST_S: f64 = 5e-6;
+
+/// A host and a process on it.
+pub(super) type ProcessKey = (String, u32);
+
+#[derive(Default)]
+pub(super) struct Threads(Interner<(ProcessKey, u32), Thread>);
+
+impl Threads {
+    pub fn number(&mut self, host: &str, pid: u32, tid: u32, name: &str) -> usize {
+        let number = self.0.number_with(((host.into(), pid), tid), |_| Thread { pid, tid, name: String::new() });
+        if !name.is_empty() {
+            name.clone_into(&mut self.0.items[number].name);
+        }
+        number
+    }
+}
+
+/// What the parts tell of a process's life, on its host's monotonic clock.
+#[derive(Default)]
+struct Life {
+    /// When it exited, or began to run another program.
+    ends_ns: Vec<u64>,
+    /// From when to when each of its programs sampled itself.
+    sampled_ns: Vec<(u64, u64)>,
+}
+
+#[derive(Default)]
+struct Merger {
+    overview: Overview,
+    threads: Threads,
+    regions: Regions,
+    stacks: Stacks,
+    warnings: Warnings,
+    lives: HashMap<ProcessKey, Life>,
+    /// More than `lives` has, if process numbers came round again.
+    spawned: usize,
+    running: HashSet<ProcessKey>,
+    end_unix_ns: u64,
+}
+
+pub(super) fn read(run: &Run, names: Names<'_>) -> Result<Profile, Unreadable> {
+    let mut merger = Merger::default();
+    let of_role = |role| run.parts.iter().filter(move |name| name.role == role);
+    let leader = of_role(Role::Launch).next().unwrap_or(&run.parts[0]);
+    // Samples tell when processes ended, which regions need; regions are matched to samples afterwards.
+    for name in [Role::Launch, Role::Samples, Role::Regions].into_iter().flat_map(of_role) {
+        let (part, live) = run.read(name)?;
+        let live = live && part.end.is_none();
+        let leads =
+            (&name.host, name.pid) == (&leader.host, leader.pid) && (name == leader || leader.role != Role::Launch);
+        merger.add(name, &part, live, names);
+        if leads {
+            merger.describe_run(&part, live);
+        }
+    }
+    merger.warnings.add_unborn(&run.unborn);
+    (merger.overview.recording, merger.overview.number) = (run.directory().into(), (run.number, run.runs));
+    Ok(merger.finish(leader.role == Role::Launch))
+}
+
+/// The present moment on the writer's monotonic clock.
+fn now_ns(part: &Part) -> u64 {
+    let unix_ns = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
+    part.writer.start_ns.saturating_add(unix_ns.saturating_sub(part.writer.start_unix_ns))
+}
+
+impl Merger {
+    fn add(&mut self, name: &PartName, part: &Part, live: bool, names: Names<'_>) {
+        let process = (name.host.clone(), name.pid);
+        self.note_lives(name, part);
+        let end_ns = if live { now_ns(part) } else { self.end_ns(&process, part) };
+        self.end_unix_ns =
+            self.end_unix_ns.max(part.writer.start_unix_ns.saturating_add(end_ns.saturating_sub(part.writer.start_ns)));
+        if live && name.role != Role::Launch {
+            self.running.insert(process);
+        }
+        self.regions.add(name, part, end_ns, &mut self.threads);
+        self.stacks.add(name, part, &mut self.threads, names);
+        self.warnings.add_part(part);
+
+        let overview = &mut self.overview;
+        overview.sampling = overview.sampling.take().or_else(|| part.sampling.clone());
+        for entry in &part.metadata {
+            let attribute = &part.attributes[entry.attribute as usize];
+            overview.metadata.insert(attribute.name.clone(), (attribute.kind, part.display(entry)));
+        }
+        let events: f64 = part.statistics.iter().map(|cell| cell.begun as f64 + cell.ended as f64).sum();
+        overview.overhead_s += events * part.clock.length_ns(part.writer.clock_cost) / 1e9
+            + part.samples.len() as f64 * SAMPLE_COST_S
+            + part.end.map_or(0.0, |end| end.own_cpu_ns as f64 / 1e9);
+    }
+
+    fn note_lives(&mut self, name: &PartName, part: &Part) {
+        let mut life = |pid, note: &dyn Fn(&mut Life)| note(self.lives.entry((name.host.clone(), pid)).or_default());
+        match name.role {
+            Role::Launch => self.spawned += part.tasks.iter().filter(|task| task.pid == task.tid).count(),
+            Role::Samples => life(name.pid, &|life| life.sampled_ns.push((part.writer.start_ns, part.last_sign_ns()))),
+            Role::Regions => life(name.pid, &|_| {}),
+        }
+        part.tasks.iter().for_each(|task| life(task.pid, &|_| {}));
+        part.exit.iter().for_each(|exit| life(exit.pid, &|life| life.ends_ns.push(exit.usage.ns)));
+        for change in part.task_changes.iter().filter(|change| !matches!(change.change, Change::Renamed(_))) {
+            let task = &part.tasks[change.task as usize];
+            if task.pid == task.tid {
+                life(task.pid, &|life| life.ends_ns.push(change.ns));
+            }
+        }
+    }
+
+    /// When the part's writer stopped: it says so, or a sampler or launcher saw it, or else it was last heard of.
+    fn end_ns(&self, process: &ProcessKey, part: &Part) -> u64 {
+        let last_ns = part.last_sign_ns();
+        let own = part.exit.map(|exit| exit.usage.ns).or(part.end.map(|end| end.ns));
+        let life = self.lives.get(process);
+        let seen = || life?.ends_ns.iter().copied().filter(|&ns| ns >= last_ns).min();
+        let sampled = || life?.sampled_ns.iter().filter(|(start, _)| *start <= last_ns).map(|(_, end)| *end).max();
+        own.or_else(seen).or_else(sampled).unwrap_or(0).max(last_ns)
+    }
+
+    /// Takes the run's facts from the launcher's part or, without one, from those of the first process.
+    fn describe_run(&mut self, part: &Part, live: bool) {
+        let (overview, writer) = (&mut self.overview, &part.writer);
+        if overview.start_unix_ns == 0 || writer.start_unix_ns < overview.start_unix_ns {
+            (overview.command, overview.host, overview.cpu) =
+                (writer.command.clone(), writer.host.clone(), writer.cpu.clone());
+            overview.start_unix_ns = writer.start_unix_ns;
+        }
+        let readings = part.usage.iter().copied().chain(part.exit.map(|exit| exit.usage));
+        overview
+            .usage_over_time
+            .extend(readings.map(|usage| Usage { ns: usage.ns.saturating_sub(writer.start_ns), ..usage }));
+        overview.usage = overview.usage_over_time.last().copied();
+        overview.ending = match part.exit {
+            Some(exit) => Ending::Ended(exit.status),
+            None if live => Ending::Running,
+            None => overview.ending,
+        };
+    }
+
+    fn finish(mut self, launched: bool) -> Profile {
+        let mut run = self.overview;
+        run.processes = self.lives.len().max(self.spawned).max(1);
+        run.wall_s = match (run.ending, run.usage) {
+            (Ending::Ended(_), Some(usage)) if launched => usage.ns,
+            _ => self.end_unix_ns.saturating_sub(run.start_unix_ns),
+        } as f64
+            / 1e9;
+        self.warnings.add_ending(run.ending, launched, self.running.len());
+        if run.ending == Ending::Unknown && !self.running.is_empty() {
+            run.ending = Ending::Running;
+        }
+        let (functions, calls, samples) = self.stacks.finish(&self.regions, &mut self.warnings);
+        let (paths, visits) = self.regions.finish();
+        let mut profile = Profile {
+            run,
+            threads: self.threads.0.items,
+            paths,
+            visits,
+            functions,
+            calls,
+            samples,
+            warnings: Vec::new(),
+        };
+        profile.warnings = self.warnings.finish(&profile);
+        profile
+    }
+}

@@ -1,0 +1,205 @@
+//! One run of a recording, with its parts merged into a few tables. hodo's own views read nothing else.
+
+mod interner;
+mod merge;
+mod regions;
+mod stacks;
+mod warnings;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use hodo_format::directory::{Run, Unreadable};
+use hodo_format::record::{Kind, Module, Sampling, Status, Usage};
+pub use interner::Interner;
+
+/// The index of the root in [`Profile::paths`] and [`Profile::calls`].
+pub const ROOT: usize = 0;
+
+/// Looks up the functions at an address in the files of this machine, innermost first, or says why it cannot.
+pub type Names<'a> = &'a mut dyn FnMut(&Module, u64) -> Result<Vec<Location>, String>;
+
+/// See the module. Times are seconds.
+#[derive(Debug, Default)]
+pub struct Profile {
+    /// The run as a whole.
+    pub run: Overview,
+    /// The threads that have regions or samples.
+    pub threads: Vec<Thread>,
+    /// The tree of regions; a parent comes before its children.
+    pub paths: Vec<Path>,
+    /// What each thread did in each region.
+    pub visits: Vec<Visits>,
+    /// The functions in stacks.
+    pub functions: Vec<Function>,
+    /// The tree of stacks; a parent comes before its children.
+    pub calls: Vec<Call>,
+    /// The sampled time of each thread, stack and region.
+    pub samples: Vec<Samples>,
+    /// What is missing or doubtful, and why.
+    pub warnings: Vec<String>,
+}
+
+/// See [`Profile::run`].
+#[derive(Debug, Default)]
+pub struct Overview {
+    /// The recording.
+    pub recording: PathBuf,
+    /// The run's place in it, from 1, and how many runs it holds.
+    pub number: (usize, usize),
+    /// The program and its arguments.
+    pub command: Vec<String>,
+    /// The host of the first process.
+    pub host: String,
+    /// Its processor.
+    pub cpu: String,
+    /// When the run began, in nanoseconds since 1970.
+    pub start_unix_ns: u64,
+    /// How long it took, or has taken so far.
+    pub wall_s: f64,
+    /// How many processes were seen.
+    pub processes: usize,
+    /// How it ended.
+    pub ending: Ending,
+    /// What the program said about the run: each name's type, and its value as text.
+    pub metadata: BTreeMap<String, (Kind, String)>,
+    /// The totals, or the latest reading.
+    pub usage: Option<Usage>,
+    /// The readings over time, with `ns` counted from the start.
+    pub usage_over_time: Vec<Usage>,
+    /// How samples were taken.
+    pub sampling: Option<Sampling>,
+    /// An estimate of the CPU time that measuring took.
+    pub overhead_s: f64,
+}
+
+/// See [`Overview::ending`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    /// It has not.
+    Running,
+    /// In this way.
+    Ended(Status),
+    /// Nothing recorded it.
+    #[default]
+    Unknown,
+}
+
+/// A thread.
+#[derive(Clone, Debug, Default)]
+pub struct Thread {
+    /// Its process.
+    pub pid: u32,
+    /// The kernel's number for it.
+    pub tid: u32,
+    /// Its latest name.
+    pub name: String,
+}
+
+/// A region inside its enclosing ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Path {
+    /// The enclosing region.
+    pub parent: usize,
+    /// Its own name.
+    pub name: String,
+}
+
+/// One thread's visits to one path.
+#[derive(Clone, Debug, Default)]
+pub struct Visits {
+    /// The thread.
+    pub thread: usize,
+    /// The region.
+    pub path: usize,
+    /// How many began.
+    pub calls: u64,
+    /// The time in the region itself, outside those that it encloses.
+    pub exclusive_s: f64,
+    /// The shortest and the longest of those that ended.
+    pub range_s: Option<(f64, f64)>,
+    /// Whether the last one did not end.
+    pub open: bool,
+    /// The counts that go with the exclusive time.
+    pub counters: BTreeMap<String, u64>,
+}
+
+/// A function.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Function {
+    /// Its demangled name.
+    pub name: String,
+    /// The file name of its executable or library.
+    pub module: String,
+}
+
+/// A function and a place in its source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The function's name.
+    pub function: String,
+    /// The source file.
+    pub file: Option<String>,
+    /// The line in it.
+    pub line: Option<u32>,
+}
+
+/// One level of a stack.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Call {
+    /// The caller.
+    pub parent: usize,
+    /// The function.
+    pub function: usize,
+    /// Whether the compiler put it into its caller.
+    pub inlined: bool,
+    /// The file and line that it is executing.
+    pub source: Option<(std::sync::Arc<str>, u32)>,
+}
+
+/// The samples of one thread, stack and region.
+#[derive(Clone, Debug, Default)]
+pub struct Samples {
+    /// The thread.
+    pub thread: usize,
+    /// The innermost call.
+    pub call: usize,
+    /// The region; the root outside all regions, or where it is unknown.
+    pub path: usize,
+    /// Whether the stack was followed to its end.
+    pub whole: bool,
+    /// How many samples there are.
+    pub count: u64,
+    /// The CPU time that they stand for.
+    pub seconds: f64,
+}
+
+impl Profile {
+    /// Reads and merges the run's parts, one at a time. `names` is asked about what the recording does not name.
+    pub fn read(run: &Run, names: Names<'_>) -> Result<Self, Unreadable> {
+        merge::read(run, names)
+    }
+
+    /// The names of a region and those around it, outermost first.
+    pub fn path_names(&self, path: usize) -> Vec<&str> {
+        let mut names: Vec<_> =
+            ancestry(path, |path| self.paths[path].parent).map(|path| &*self.paths[path].name).collect();
+        names.reverse();
+        names
+    }
+
+    /// A call and its callers, innermost first.
+    pub fn stack(&self, call: usize) -> impl Iterator<Item = &Call> {
+        ancestry(call, |call| self.calls[call].parent).map(|call| &self.calls[call])
+    }
+}
+
+/// `index` and its ancestors in a tree, innermost first, without the root.
+pub fn ancestry(index: usize, parent: impl Fn(usize) -> usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(index), move |&index| Some(parent(index))).take_while(|&index| index != ROOT)
+}
+
+/// The range that covers both.
+pub fn widen(a: Option<(f64, f64)>, b: Option<(f64, f64)>) -> Option<(f64, f64)> {
+    a.into_iter().chain(b).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}

@@ -1,0 +1,137 @@
+//! Puts into words what a recording lacks.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use hodo_format::directory::PartName;
+use hodo_format::record::Status;
+use hodo_format::{Losses, Part};
+
+use super::{Ending, Interner, Profile};
+
+/// How many open regions a warning names.
+const NAMED: usize = 3;
+/// Stacks that are cut, or samples without a known region, are worth a warning from this share on.
+const NOTABLE_SHARE: f64 = 0.01;
+/// The kernel's own account of CPU time is coarse: only a larger gap to the samples means something.
+const NOTABLE_GAP_S: f64 = 0.1;
+const NOTABLE_GAP_SHARE: f64 = 0.2;
+
+#[derive(Default)]
+pub(super) struct Warnings {
+    texts: Interner<String>,
+    losses: Losses,
+    lost_samples: BTreeMap<String, u64>,
+    pub unplaced_samples: u64,
+}
+
+impl Warnings {
+    pub fn add(&mut self, text: String) {
+        self.texts.number(text);
+    }
+
+    pub fn add_part(&mut self, part: &Part) {
+        part.warnings.iter().for_each(|text| self.add(text.clone()));
+        for lost in &part.lost_samples {
+            let count = self.lost_samples.entry(lost.cause.clone()).or_default();
+            *count = count.saturating_add(lost.count);
+        }
+        let (sum, more) = (self.losses, part.losses);
+        self.losses = Losses {
+            refusal: sum.refusal.or(more.refusal),
+            visits: sum.visits.saturating_add(more.visits),
+            events: sum.events.saturating_add(more.events),
+            records: sum.records.saturating_add(more.records),
+        };
+    }
+
+    pub fn add_unborn(&mut self, unborn: &[PartName]) {
+        if let Some(first) = unborn.first() {
+            let count = unborn.len();
+            self.add(format!("{count} of the recording's files, such as {first}, stayed empty: the disk was full, or their process was killed"));
+        }
+    }
+
+    pub fn add_ending(&mut self, ending: Ending, launched: bool, running: usize) {
+        match ending {
+            Ending::Unknown if launched => self
+                .add("hodo run was killed; samples and usage end there, and how the program ended is unknown".into()),
+            Ending::Unknown if running == 0 => {
+                self.add("the program did not exit normally: it was killed, or called _exit or exec".into())
+            }
+            Ending::Ended(Status::Signal(signal)) => {
+                self.add(format!("signal {signal} killed the program; the counts are exact up to then"))
+            }
+            Ending::Unknown | Ending::Running | Ending::Ended(Status::Code(_)) => {}
+        }
+        if running > 0 && matches!(ending, Ending::Ended(_)) {
+            self.add(format!("the program has ended, but {running} of its processes are still running"));
+        }
+    }
+
+    pub fn finish(mut self, profile: &Profile) -> Vec<String> {
+        self.add_losses();
+        self.add_open_regions(profile);
+        self.add_sampling_gaps(profile);
+        self.texts.items
+    }
+
+    fn add_losses(&mut self) {
+        let Losses { refusal, visits, events, records } = self.losses;
+        let counts = [(visits, "region visits"), (events, "timeline events"), (records, "samples or other records")];
+        let lost: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+        if !lost.is_empty() {
+            let cause =
+                refusal.map(|errno| format!("the recording could not grow: {}; ", io::Error::from_raw_os_error(errno)));
+            let consolation = if visits == 0 { "; region counts are exact" } else { "" };
+            self.add(format!("{}lost {}{consolation}", cause.unwrap_or_default(), lost.join(", ")));
+        }
+        for (cause, count) in std::mem::take(&mut self.lost_samples) {
+            self.add(format!(
+                "{} samples were lost because {cause}",
+                if count == 0 { "some".into() } else { count.to_string() }
+            ));
+        }
+    }
+
+    fn add_open_regions(&mut self, profile: &Profile) {
+        let mut innermost: BTreeSet<_> =
+            profile.visits.iter().filter(|visits| visits.open).map(|visits| visits.path).collect();
+        innermost.clone().into_iter().for_each(|path| _ = innermost.remove(&profile.paths[path].parent));
+        if innermost.is_empty() || profile.run.ending == Ending::Running {
+            return;
+        }
+        let mut names: Vec<_> =
+            innermost.iter().take(NAMED).map(|&path| format!("{:?}", profile.paths[path].name)).collect();
+        names.extend((innermost.len() > NAMED).then(|| format!("{} more", innermost.len() - NAMED)));
+        self.add(format!("regions were left open, and count until their thread ended: {}", names.join(", ")));
+    }
+
+    fn add_sampling_gaps(&mut self, profile: &Profile) {
+        let count: u64 = profile.samples.iter().map(|samples| samples.count).sum();
+        let cut: u64 = profile.samples.iter().filter(|samples| !samples.whole).map(|samples| samples.count).sum();
+        let notable = |part: u64| part > 1 && part as f64 > NOTABLE_SHARE * count as f64;
+        if notable(cut) {
+            self.add(format!("{cut} of {count} stacks are truncated: they are deeper than the copy (see --stack-size), or have no unwind tables"));
+        }
+        if notable(self.unplaced_samples) {
+            self.add(format!(
+                "the region of {} of {count} samples is unknown: the sampler fell behind",
+                self.unplaced_samples
+            ));
+        }
+        let (Some(sampling), Some(usage), Ending::Ended(_)) =
+            (&profile.run.sampling, profile.run.usage, profile.run.ending)
+        else {
+            return;
+        };
+        let (sampled_s, user_s) =
+            (profile.samples.iter().fold(0.0, |sum, samples| sum + samples.seconds), usage.user_ns as f64 / 1e9);
+        let always_on = sampling.delay_ns == 0 && sampling.duration_ns.is_none();
+        if always_on && user_s - sampled_s > NOTABLE_GAP_S.max(NOTABLE_GAP_SHARE * user_s) {
+            let unseen = if sampling.method == "timer" { "statically linked or set-uid" } else { "set-uid" };
+            self.add(format!("samples cover {sampled_s:.2} of {user_s:.2} s of user CPU time; they miss very short threads and {unseen} programs"));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The report for programs. Its keys are a promise: add, but never change or remove.
+
+use std::io::{self, Write};
+use std::time::{Duration, UNIX_EPOCH};
+
+use hodo_format::record::{Kind, Usage};
+use hodo_query::profile::{Ending, Overview, Profile, ROOT};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use crate::Selection;
+use crate::totals::{FunctionTotal, RegionTotal, heaviest};
+
+/// A list whose items are built one at a time, while it is written.
+struct Lazy<F>(F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Lazy<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
+}
+
+#[derive(Serialize)]
+struct Report<'a, R, F, T> {
+    run: Value,
+    regions: R,
+    functions: F,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    threads: Option<T>,
+    usage: Vec<Value>,
+    findings: [Value; 0],
+    warnings: &'a [String],
+}
+
+/// Writes the report. `per_thread` adds each thread's regions and functions.
+pub fn write(selection: &Selection<'_>, per_thread: bool, out: &mut dyn Write) -> io::Result<()> {
+    let profile = selection.profile;
+    let threads = || {
+        selection.per_thread().map(|(thread, share)| {
+            let (regions, functions): (Vec<_>, Vec<_>) = (regions(&share).collect(), functions(&share).collect());
+            json!({"pid": thread.pid, "tid": thread.tid, "name": thread.name, "sampled_s": share.sampled_s(), "regions": regions, "functions": functions})
+        })
+    };
+    let report = Report {
+        run: run(selection),
+        regions: Lazy(|| regions(selection)),
+        functions: Lazy(|| functions(selection)),
+        threads: per_thread.then_some(Lazy(threads)),
+        usage: profile.run.usage_over_time.iter().map(usage).collect(),
+        findings: [],
+        warnings: &profile.warnings,
+    };
+    serde_json::to_writer_pretty(&mut *out, &report)?;
+    writeln!(out)
+}
+
+pub(crate) fn start_time(run: &Overview) -> String {
+    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_nanos(run.start_unix_ns)).to_string()
+}
+
+fn seconds(ns: u64) -> f64 {
+    ns as f64 / 1e9
+}
+
+fn run(selection: &Selection<'_>) -> Value {
+    let Profile { run, threads, .. } = selection.profile;
+    let typed = |(kind, text): &(Kind, String)| match kind {
+        Kind::Int | Kind::Uint | Kind::Float | Kind::Bool => serde_json::from_str(text).unwrap_or_else(|_| json!(text)),
+        _ => json!(text),
+    };
+    let (samples, whole_stacks) = selection.sample_counts();
+    json!({
+        "command": run.command,
+        "wall_s": run.wall_s,
+        "processes": run.processes,
+        "threads": threads.len(),
+        "ranks": 1,
+        "exit": if let Ending::Ended(status) = run.ending { json!(status) } else { Value::Null },
+        "running": run.ending == Ending::Running,
+        "host": run.host,
+        "cpu": run.cpu,
+        "start": start_time(run),
+        "number": run.number.0,
+        "metadata": run.metadata.iter().map(|(name, value)| (name.clone(), typed(value))).collect::<serde_json::Map<_, _>>(),
+        "usage": run.usage.as_ref().map(usage),
+        "sampling": run.sampling.as_ref().map(|sampling| json!({
+            "method": sampling.method,
+            "period_s": seconds(sampling.period_ns),
+            "delay_s": seconds(sampling.delay_ns),
+            "duration_s": sampling.duration_ns.map(seconds),
+            "samples": samples,
+            "whole_stacks": whole_stacks,
+            "sampled_s": selection.sampled_s(),
+        })),
+        "overhead_s": run.overhead_s,
+    })
+}
+
+fn usage(usage: &Usage) -> Value {
+    json!({
+        "time_s": seconds(usage.ns),
+        "user_s": seconds(usage.user_ns),
+        "system_s": seconds(usage.system_ns),
+        "resident_bytes": usage.resident_bytes,
+        "peak_resident_bytes": usage.peak_resident_bytes,
+        "minor_faults": usage.minor_faults,
+        "major_faults": usage.major_faults,
+        "voluntary_switches": usage.voluntary_switches,
+        "involuntary_switches": usage.involuntary_switches,
+        "read_bytes": usage.io_bytes.map(|(read, _)| read),
+        "written_bytes": usage.io_bytes.map(|(_, written)| written),
+    })
+}
+
+fn regions<'a>(selection: &Selection<'a>) -> impl Iterator<Item = Value> + use<'a> {
+    let profile = selection.profile;
+    selection.regions().into_iter().map(|region: RegionTotal| {
+        json!({
+            "path": profile.path_names(region.path),
+            "calls": region.calls,
+            "inclusive_s": region.inclusive_s,
+            "exclusive_s": region.exclusive_s,
+            "min_s": region.range_s.map(|(min, _)| min),
+            "max_s": region.range_s.map(|(_, max)| max),
+            "open": region.open,
+            "threads": region.threads,
+            "sampled_s": profile.run.sampling.as_ref().map(|_| region.sampled_s),
+            "counters": region.counters,
+        })
+    })
+}
+
+fn functions<'a>(selection: &Selection<'a>) -> impl Iterator<Item = Value> + use<'a> {
+    let profile = selection.profile;
+    selection.functions().into_iter().map(|total: FunctionTotal<'_>| {
+        let regions = total.regions.iter().filter(|(path, _)| **path != ROOT);
+        json!({
+            "name": total.function.name,
+            "module": total.function.module,
+            "self_s": total.self_s,
+            "total_s": total.total_s,
+            "file": heaviest(&total.lines).map(|(file, _)| file),
+            "line": heaviest(&total.lines).map(|(_, line)| line),
+            "regions": regions.map(|(&path, self_s)| json!({"path": profile.path_names(path), "self_s": self_s})).collect::<Vec<_>>(),
+        })
+    })
+}

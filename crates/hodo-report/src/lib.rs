@@ -1,0 +1,23 @@
+//! Views of a recording. Each is a module that reads a [`Selection`] of a [`Profile`].
+
+pub mod folded;
+pub mod json;
+mod selection;
+pub mod terminal;
+mod totals;
+
+use std::path::Path;
+
+use hodo_format::directory::{Choice, Run, Unreadable};
+use hodo_query::profile::{Location, Profile};
+use hodo_sample::recording::Resolver;
+pub use selection::{Filter, Selection};
+
+/// Reads one run of a recording. Instructions that it does not name are looked up in this machine's files.
+pub fn open(recording: &Path, choice: Choice<'_>) -> Result<Profile, Unreadable> {
+    let mut resolver = Resolver::new(true);
+    Profile::read(&Run::find(recording, choice)?, &mut |module, address| {
+        let found = resolver.resolve(module, address)?;
+        Ok(found.into_iter().map(|at| Location { function: at.function, file: at.file, line: at.line }).collect())
+    })
+}

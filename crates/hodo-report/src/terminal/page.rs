@@ -1,0 +1,128 @@
+//! Lays text out within a terminal's width. Everything that comes from a recording is made printable here.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use hodo_query::{printable, shorten, width};
+
+use super::{Screen, units};
+
+pub const PLAIN: Style = Style::new();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const ALERT: Style = AnsiColor::Yellow.on_default();
+const BAR: Style = AnsiColor::Cyan.on_default();
+
+const GAP: &str = "  ";
+const BAR_CELLS: usize = 10;
+/// Columns give way, from the right, until names have this much room.
+const ROOM_FOR_NAMES: usize = 36;
+/// Deeper levels of a tree show their number instead.
+const MOST_INDENTS: usize = 24;
+
+/// A line of a table. The name comes last, so that a long one disturbs no other line.
+#[derive(Default)]
+pub struct Row {
+    pub numbers: Vec<String>,
+    /// How much of its bar is filled.
+    pub share: f64,
+    pub depth: usize,
+    pub name: String,
+    /// Details after the name; the later ones give way first.
+    pub notes: Vec<String>,
+}
+
+pub struct Page<'a> {
+    out: &'a mut dyn Write,
+    width: usize,
+    colour: bool,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(out: &'a mut dyn Write, screen: Screen) -> Self {
+        Self { out, width: screen.columns.map_or(usize::MAX, |columns| columns.max(20)), colour: screen.colour }
+    }
+
+    fn put(&mut self, style: Style, text: &str) -> io::Result<()> {
+        let style = if self.colour { style } else { PLAIN };
+        write!(self.out, "{style}{text}{style:#}")
+    }
+
+    pub fn blank(&mut self) -> io::Result<()> {
+        writeln!(self.out)
+    }
+
+    /// One line, shortened in the middle if need be.
+    pub fn line(&mut self, style: Style, text: &str) -> io::Result<()> {
+        self.put(style, &shorten(&printable(text), self.width))?;
+        self.blank()
+    }
+
+    /// Pieces joined by `separator`, on as many lines as they need.
+    pub fn flow(
+        &mut self,
+        style: Style,
+        separator: &str,
+        pieces: impl IntoIterator<Item: AsRef<str>>,
+    ) -> io::Result<()> {
+        let mut line = String::new();
+        for piece in pieces {
+            let piece = printable(piece.as_ref());
+            if !line.is_empty() && width(&line) + width(separator) + width(&piece) > self.width {
+                self.line(style, &std::mem::take(&mut line))?;
+            }
+            line.extend([if line.is_empty() { "" } else { separator }, &piece]);
+        }
+        if line.is_empty() { Ok(()) } else { self.line(style, &line) }
+    }
+
+    pub fn paragraph(&mut self, style: Style, text: &str) -> io::Result<()> {
+        self.flow(style, " ", text.split(' '))
+    }
+
+    /// `headings` names the numbers; `title` stands above the names.
+    pub fn table(&mut self, headings: &[&str], title: &str, rows: &[Row]) -> io::Result<()> {
+        let widest = |(column, heading): (usize, &&str)| {
+            rows.iter().map(|row| width(&row.numbers[column])).fold(width(heading), usize::max)
+        };
+        let mut widths: Vec<_> = headings.iter().enumerate().map(widest).collect();
+        let mut bar_cells = BAR_CELLS;
+        let used = |widths: &[usize], bar_cells: usize| {
+            widths.iter().chain([&bar_cells]).filter(|&&cells| cells > 0).map(|cells| cells + GAP.len()).sum::<usize>()
+        };
+        while used(&widths, bar_cells) + ROOM_FOR_NAMES.min(self.width / 2) > self.width && widths.len() > 1 {
+            if widths.len() <= 3 && bar_cells > 0 { bar_cells = 0 } else { _ = widths.pop() }
+        }
+        let room = self.width.saturating_sub(used(&widths, bar_cells));
+        let numbers = |cells: &mut dyn Iterator<Item = &str>| {
+            cells.zip(&widths).map(|(cell, width)| format!("{cell:>width$}{GAP}")).collect::<String>()
+        };
+        let after_bar = if bar_cells > 0 { GAP } else { "" };
+
+        let heading =
+            format!("{}{:bar_cells$}{after_bar}{}", numbers(&mut headings.iter().copied()), "", shorten(title, room));
+        self.line(STRONG, &heading)?;
+        for row in rows {
+            self.put(PLAIN, &numbers(&mut row.numbers.iter().map(String::as_str)))?;
+            self.put(BAR, &units::bar(row.share, bar_cells))?;
+            self.put(PLAIN, after_bar)?;
+            self.name(row, room)?;
+        }
+        Ok(())
+    }
+
+    fn name(&mut self, row: &Row, room: usize) -> io::Result<()> {
+        let indents = row.depth.min(MOST_INDENTS).min(room / 6);
+        let level = if indents < row.depth { format!("[{}] ", row.depth) } else { String::new() };
+        let name = format!("{}{level}{}", GAP.repeat(indents), printable(&row.name));
+        let name = shorten(&name, room);
+        self.put(PLAIN, &name)?;
+        let mut room = room.saturating_sub(width(&name));
+        for note in row.notes.iter().filter(|note| !note.is_empty()).map(|note| format!("{GAP}{}", printable(note))) {
+            let Some(rest) = room.checked_sub(width(&note)) else { break };
+            self.put(FAINT, &note)?;
+            room = rest;
+        }
+        self.blank()
+    }
+}

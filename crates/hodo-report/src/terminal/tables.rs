@@ -1,0 +1,146 @@
+//! The tables of the terminal report.
+
+use std::io;
+
+use hodo_query::profile::{Profile, ROOT, Thread};
+
+use super::page::{FAINT, Page, Row};
+use super::units::{self, percent, share, time};
+use crate::Selection;
+use crate::totals::heaviest;
+
+/// Which rows a table shows.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub rows: usize,
+    pub least_share: f64,
+    /// The flag that shows the others.
+    pub hint: &'static str,
+}
+
+/// Keeps the rows with the largest shares, in their order. In a tree these include their ancestors.
+fn show(page: &mut Page<'_>, headings: &[&str], title: &str, mut rows: Vec<Row>, limit: Limit) -> io::Result<()> {
+    let all = rows.len();
+    if all == 0 {
+        return Ok(());
+    }
+    let mut ranking: Vec<_> = (0..all).filter(|&index| rows[index].share >= limit.least_share).collect();
+    ranking.sort_by(|&a, &b| rows[b].share.total_cmp(&rows[a].share));
+    ranking.truncate(limit.rows);
+    ranking.sort_unstable();
+    let kept: Vec<_> = ranking.into_iter().map(|index| std::mem::take(&mut rows[index])).collect();
+    page.blank()?;
+    page.table(headings, title, &kept)?;
+    if kept.len() < all {
+        page.line(FAINT, &format!("{} more: {}", units::count((all - kept.len()) as u64), limit.hint))?;
+    }
+    Ok(())
+}
+
+fn file_and_line((file, line): (&str, u32)) -> String {
+    format!("{}:{line}", file.rsplit('/').next().unwrap_or(file))
+}
+
+fn sampled_title(subject: &str, selection: &Selection<'_>) -> String {
+    let (all, whole) = selection.sample_counts();
+    // Rounding down keeps "100%" for when it is true.
+    let whole = (1000.0 * share(whole as f64, all as f64)).floor() / 10.0;
+    format!("{subject} ({}, {whole}% whole)", units::counted(all, "stack", "stacks"))
+}
+
+pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
+    let totals = selection.regions();
+    let whole_s = totals.iter().filter(|total| total.depth == 0).map(|total| total.inclusive_s).sum();
+    let rows = totals.into_iter().map(|total| {
+        let [min, max] = total.range_s.map_or(["-".into(), "-".into()], |(min, max)| [time(min), time(max)]);
+        Row {
+            numbers: vec![time(total.inclusive_s), time(total.exclusive_s), units::count(total.calls), min, max],
+            share: share(total.inclusive_s, whole_s),
+            depth: total.depth,
+            name: format!("{}{}", selection.profile.paths[total.path].name, if total.open { " (open)" } else { "" }),
+            notes: (total.threads > 1)
+                .then(|| format!("{} threads", units::count(total.threads as u64)))
+                .into_iter()
+                .collect(),
+        }
+    });
+    show(page, &["inclusive", "exclusive", "calls", "min", "max"], "region", rows.collect(), limit)
+}
+
+fn region_note(profile: &Profile, path: Option<usize>) -> String {
+    path.filter(|&path| path != ROOT).map(|path| format!("in {}", profile.paths[path].name)).unwrap_or_default()
+}
+
+pub fn functions(page: &mut Page<'_>, selection: &Selection<'_>, with_callers: bool, limit: Limit) -> io::Result<()> {
+    let whole_s = selection.sampled_s();
+    let rows = selection.functions().into_iter().filter(|total| with_callers || total.self_s > 0.0).map(|total| Row {
+        numbers: vec![percent(total.self_s, whole_s), percent(total.total_s, whole_s), time(total.self_s)],
+        share: share(total.self_s, whole_s),
+        depth: 0,
+        name: total.function.name.clone(),
+        notes: vec![
+            heaviest(&total.lines).map_or_else(|| total.function.module.clone(), file_and_line),
+            region_note(selection.profile, heaviest(&total.regions)),
+        ],
+    });
+    show(page, &["self", "total", "self time"], &sampled_title("function", selection), rows.collect(), limit)
+}
+
+pub fn lines(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
+    let whole_s = selection.sampled_s();
+    let mut rows = Vec::new();
+    for total in selection.functions() {
+        let row = |name, seconds, notes| Row {
+            numbers: vec![percent(seconds, whole_s), time(seconds)],
+            share: share(seconds, whole_s),
+            depth: 0,
+            name,
+            notes,
+        };
+        let function = &total.function.name;
+        rows.extend(
+            total
+                .lines
+                .iter()
+                .map(|(&at, &seconds)| row(file_and_line(at), seconds, vec![function.clone(), at.0.into()])),
+        );
+        let unplaced_s = total.self_s - total.lines.values().sum::<f64>();
+        rows.extend((unplaced_s > 1e-9).then(|| row(function.clone(), unplaced_s, vec!["no line information".into()])));
+    }
+    rows.sort_by(|a, b| b.share.total_cmp(&a.share));
+    show(page, &["self", "self time"], &sampled_title("line", selection), rows, limit)
+}
+
+pub fn call_tree(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
+    let whole_s = selection.sampled_s();
+    let rows = selection.branches().into_iter().map(|branch| {
+        let function = &selection.profile.functions[branch.function];
+        Row {
+            numbers: vec![percent(branch.total_s, whole_s), percent(branch.self_s, whole_s), time(branch.total_s)],
+            share: share(branch.total_s, whole_s),
+            depth: branch.depth,
+            name: function.name.clone(),
+            notes: vec![if branch.inlined { "inlined".into() } else { function.module.clone() }],
+        }
+    });
+    show(page, &["total", "self", "total time"], &sampled_title("call", selection), rows.collect(), limit)
+}
+
+pub fn thread_name(thread: &Thread) -> String {
+    format!("{} (process {}, thread {})", thread.name, thread.pid, thread.tid)
+}
+
+pub fn threads(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
+    let in_regions_s = |selection: &Selection<'_>| selection.visits.iter().fold(0.0, |sum, row| sum + row.exclusive_s);
+    let sampled = selection.profile.run.sampling.is_some();
+    let weight = |selection: &Selection<'_>| if sampled { selection.sampled_s() } else { in_regions_s(selection) };
+    let whole_s = weight(selection);
+    let rows = selection.per_thread().map(|(thread, own)| Row {
+        numbers: vec![if sampled { time(own.sampled_s()) } else { "-".into() }, time(in_regions_s(&own))],
+        share: share(weight(&own), whole_s),
+        depth: 0,
+        name: thread_name(thread),
+        notes: own.functions().first().map(|hottest| hottest.function.name.clone()).into_iter().collect(),
+    });
+    show(page, &["sampled", "in regions"], "thread, and its hottest function", rows.collect(), limit)
+}

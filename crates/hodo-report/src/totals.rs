@@ -1,0 +1,172 @@
+//! The sums that several views show.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+use hodo_query::profile::{Call, Function, Interner, Profile, ROOT, widen};
+
+use crate::Selection;
+
+/// A region, summed over threads.
+#[derive(Clone, Debug, Default)]
+pub struct RegionTotal {
+    pub path: usize,
+    pub depth: usize,
+    pub calls: u64,
+    pub inclusive_s: f64,
+    pub exclusive_s: f64,
+    pub range_s: Option<(f64, f64)>,
+    pub open: bool,
+    pub threads: usize,
+    /// Inclusive.
+    pub counters: BTreeMap<String, u64>,
+    /// The CPU time of the samples in the region itself.
+    pub sampled_s: f64,
+}
+
+/// A function, summed over stacks.
+#[derive(Debug)]
+pub struct FunctionTotal<'a> {
+    pub function: &'a Function,
+    pub self_s: f64,
+    pub total_s: f64,
+    /// Its own time by source line, and by region.
+    pub lines: BTreeMap<(&'a str, u32), f64>,
+    pub regions: BTreeMap<usize, f64>,
+}
+
+/// A function under one chain of callers.
+#[derive(Clone, Debug, Default)]
+pub struct Branch {
+    pub parent: usize,
+    pub function: usize,
+    pub inlined: bool,
+    pub depth: usize,
+    pub self_s: f64,
+    pub total_s: f64,
+}
+
+/// The key with the most time.
+pub fn heaviest<K: Copy>(times: &BTreeMap<K, f64>) -> Option<K> {
+    times.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(key, _)| *key)
+}
+
+/// Orders a tree's nodes, given with their parents, so that each is followed by its descendants. Adds the depth.
+fn depth_first(nodes: impl Iterator<Item = (usize, usize)>) -> Vec<(usize, usize)> {
+    let mut children: HashMap<usize, Vec<usize>> = HashMap::default();
+    nodes.for_each(|(node, parent)| children.entry(parent).or_default().push(node));
+    let (mut order, mut pending) = (Vec::new(), vec![(ROOT, 0)]);
+    while let Some((node, depth)) = pending.pop() {
+        pending.extend(children.remove(&node).into_iter().flatten().rev().map(|child| (child, depth + 1)));
+        order.extend((node != ROOT).then(|| (node, depth - 1)));
+    }
+    order
+}
+
+/// Inlined parts of a standard library, such as `operator[]`, tell less than the line that uses them.
+fn is_library_detail(profile: &Profile, call: &Call) -> bool {
+    const NAMESPACES: [&str; 6] = ["std::", "core::", "alloc::", "__gnu_cxx::", "_mm", "__builtin"];
+    const DIRECTORIES: [&str; 4] = ["/rustc/", "/include/c++/", "/lib/gcc/", "/lib/clang/"];
+    let name = profile.functions[call.function].name.trim_start_matches('<');
+    let file = call.source.as_ref().map_or("", |(file, _)| file);
+    call.inlined
+        && (NAMESPACES.iter().any(|prefix| name.starts_with(prefix))
+            || DIRECTORIES.iter().any(|part| file.contains(part)))
+}
+
+impl<'a> Selection<'a> {
+    /// The regions in the order of their first visits, each followed by those inside it.
+    pub(crate) fn regions(&self) -> Vec<RegionTotal> {
+        let mut totals: BTreeMap<usize, RegionTotal> = BTreeMap::new();
+        for visits in &self.visits {
+            let total = totals.entry(visits.path).or_default();
+            total.calls = total.calls.saturating_add(visits.calls);
+            total.exclusive_s += visits.exclusive_s;
+            total.range_s = widen(total.range_s, visits.range_s);
+            total.open |= visits.open;
+            total.threads += 1;
+            add_counters(&mut total.counters, &visits.counters);
+        }
+        self.samples
+            .iter()
+            .filter(|row| row.path != ROOT)
+            .for_each(|row| totals.entry(row.path).or_default().sampled_s += row.seconds);
+
+        // Children have higher numbers than their parents, so each total is complete when its turn comes.
+        let mut done = BTreeMap::new();
+        while let Some((path, mut total)) = totals.pop_last().filter(|(path, _)| *path != ROOT) {
+            total.inclusive_s += total.exclusive_s;
+            let parent = totals.entry(self.profile.paths[path].parent).or_default();
+            parent.inclusive_s += total.inclusive_s;
+            add_counters(&mut parent.counters, &total.counters);
+            done.insert(path, total);
+        }
+        let order = depth_first(done.keys().map(|&path| (path, self.profile.paths[path].parent)));
+        order.into_iter().filter_map(|(path, depth)| Some(RegionTotal { path, depth, ..done.remove(&path)? })).collect()
+    }
+
+    /// The functions, those with the most time of their own first.
+    pub(crate) fn functions(&self) -> Vec<FunctionTotal<'a>> {
+        let profile = self.profile;
+        let mut totals = Interner::<usize, FunctionTotal<'a>>::default();
+        let new = |&function: &usize| FunctionTotal {
+            function: &profile.functions[function],
+            self_s: 0.0,
+            total_s: 0.0,
+            lines: BTreeMap::new(),
+            regions: BTreeMap::new(),
+        };
+        let mut counted = HashSet::default();
+        for row in &self.samples {
+            counted.clear();
+            for call in profile.stack(row.call).filter(|call| !is_library_detail(profile, call)) {
+                let total = totals.item_with(call.function, new);
+                if counted.is_empty() {
+                    total.self_s += row.seconds;
+                    *total.regions.entry(row.path).or_default() += row.seconds;
+                    call.source
+                        .iter()
+                        .for_each(|(file, line)| *total.lines.entry((file, *line)).or_default() += row.seconds);
+                }
+                // A recursive function is on the stack several times, but the time passes once.
+                if counted.insert(call.function) {
+                    total.total_s += row.seconds;
+                }
+            }
+        }
+        totals.items.sort_by(|a, b| b.self_s.total_cmp(&a.self_s).then(b.total_s.total_cmp(&a.total_s)));
+        totals.items
+    }
+
+    /// The call tree: each branch is followed by its callees, the heaviest first.
+    pub(crate) fn branches(&self) -> Vec<Branch> {
+        let mut branches = Interner::with_root(Branch::default());
+        for row in &self.samples {
+            let stack: Vec<_> =
+                self.profile.stack(row.call).filter(|call| !is_library_detail(self.profile, call)).collect();
+            let innermost = stack.iter().rev().fold(ROOT, |parent, &&Call { function, inlined, .. }| {
+                let index = branches.number_with((parent, function), |_| Branch {
+                    parent,
+                    function,
+                    inlined,
+                    ..Branch::default()
+                });
+                branches.items[index].total_s += row.seconds;
+                index
+            });
+            branches.items[innermost].self_s += row.seconds;
+        }
+        let branches = branches.items;
+        let mut by_weight: Vec<_> = (1..branches.len()).collect();
+        by_weight.sort_by(|&a, &b| branches[b].total_s.total_cmp(&branches[a].total_s));
+        let order = depth_first(by_weight.into_iter().map(|index| (index, branches[index].parent)));
+        order.into_iter().map(|(index, depth)| Branch { depth, ..branches[index].clone() }).collect()
+    }
+}
+
+fn add_counters(sum: &mut BTreeMap<String, u64>, more: &BTreeMap<String, u64>) {
+    for (name, count) in more {
+        let total = sum.entry(name.clone()).or_default();
+        *total = total.saturating_add(*count);
+    }
+}

@@ -1,0 +1,55 @@
+//! The arguments that choose a recording, a run in it, and a part of that run.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use hodo_format::directory::Choice;
+use hodo_query::profile::Profile;
+use hodo_report::Filter;
+use regex_lite::Regex;
+
+#[derive(clap::Args)]
+#[group(id = "input")]
+pub struct Args {
+    /// The recording [default: the newest *.hodo here]
+    #[arg(value_name = "REC")]
+    recording: Option<PathBuf>,
+    /// Which of its runs, from 1 [default: the newest]
+    #[arg(long, value_name = "N")]
+    run: Option<usize>,
+    /// Only threads with a matching name, or with this thread or process number
+    #[arg(long, value_name = "REGEX", help_heading = "Filters")]
+    thread: Option<Regex>,
+    /// Only matching regions, and what happened inside them
+    #[arg(long, value_name = "REGEX", help_heading = "Filters")]
+    region: Option<Regex>,
+    /// Only samples with a matching function or module on their stack
+    #[arg(long, value_name = "REGEX", help_heading = "Filters")]
+    function: Option<Regex>,
+}
+
+impl Args {
+    pub fn recording(&self) -> anyhow::Result<PathBuf> {
+        self.recording.clone().or_else(newest_here).context("there is no recording in this directory; name one")
+    }
+
+    pub fn choice(&self) -> Choice<'static> {
+        self.run.map_or(Choice::Newest, Choice::Number)
+    }
+
+    pub fn open(&self) -> anyhow::Result<Profile> {
+        Ok(hodo_report::open(&self.recording()?, self.choice())?)
+    }
+
+    pub fn filter(&self) -> Filter {
+        Filter { thread: self.thread.clone(), region: self.region.clone(), function: self.function.clone() }
+    }
+}
+
+fn newest_here() -> Option<PathBuf> {
+    let names = fs::read_dir(".").ok()?.flatten().map(|entry| PathBuf::from(entry.file_name()));
+    let recordings =
+        names.filter(|name| name.extension().is_some_and(|extension| extension == "hodo") && name.is_dir());
+    recordings.max_by_key(|name| fs::metadata(name).and_then(|found| found.modified()).ok())
+}

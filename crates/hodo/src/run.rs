@@ -1,0 +1,116 @@
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use hodo_format::directory::Choice;
+use hodo_format::record::Status;
+use hodo_launch::{Launch, Method};
+use hodo_record::settings::{Schedule, parse_rate, parse_seconds};
+use hodo_report::terminal::{self, Options};
+use hodo_report::{Filter, Selection};
+
+use crate::install::KIT;
+use crate::{fail, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    recording: Recording,
+    /// The program and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+pub struct Recording {
+    /// The recording; runs that it holds already stay [default: PROGRAM.hodo]
+    #[arg(short, long, value_name = "REC")]
+    output: Option<PathBuf>,
+    /// Keep every visit to a region, not only the long ones
+    #[arg(long)]
+    trace: bool,
+    /// Print no report
+    #[arg(short, long)]
+    quiet: bool,
+    /// Take no samples
+    #[arg(long, help_heading = "Sampling", conflicts_with_all = ["period", "delay", "duration", "sampler", "stack_size"])]
+    no_sample: bool,
+    /// Samples per second of a thread's CPU time [default: 1000]
+    #[arg(long = "rate", value_name = "HZ", value_parser = parse_rate, help_heading = "Sampling")]
+    period: Option<Duration>,
+    /// Start sampling after this many seconds
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Sampling")]
+    delay: Option<Duration>,
+    /// Sample for this many seconds
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Sampling")]
+    duration: Option<Duration>,
+    /// How to sample
+    #[arg(long, value_enum, default_value_t = Sampler::Auto, help_heading = "Sampling")]
+    sampler: Sampler,
+    /// How much of each stack perf_event copies, in KiB [default: 32]
+    #[arg(long, value_name = "KIB", value_parser = clap::value_parser!(u8).range(1..=64), help_heading = "Sampling")]
+    stack_size: Option<u8>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Sampler {
+    /// perf_event where it is allowed, else timers
+    Auto,
+    /// perf_event, with one event per CPU
+    Perf,
+    /// perf_event, with one event per thread
+    PerfPerThread,
+    /// CPU timers inside the program
+    Timer,
+}
+
+pub fn run(args: Args) -> ExitCode {
+    let (program, arguments) = args.command.split_first().expect("the parser demands a program");
+    args.recording.launch(Path::new(program).file_name().unwrap_or(program), program, arguments)
+}
+
+impl Recording {
+    /// Runs the program, reports on stderr, and returns its exit status. By default, `name` names the recording.
+    pub fn launch(self, name: &OsStr, program: &OsStr, arguments: &[OsString]) -> ExitCode {
+        let method = match self.sampler {
+            Sampler::Auto => Method::Automatic,
+            Sampler::Perf => Method::PerfPerCpu,
+            Sampler::PerfPerThread => Method::PerfPerThread,
+            Sampler::Timer => Method::Timer,
+        };
+        let period = self.period.unwrap_or(Schedule::default().period);
+        let launch = Launch {
+            program: program.into(),
+            arguments: arguments.into(),
+            output: self.output.unwrap_or_else(|| Path::new(name).with_added_extension("hodo")),
+            trace: self.trace,
+            method: (!self.no_sample).then_some(method),
+            schedule: Schedule { period, delay: self.delay.unwrap_or_default(), duration: self.duration },
+            stack_bytes: self.stack_size.map(|kib| usize::from(kib) << 10),
+        };
+        let outcome = match launch.run(&KIT) {
+            Ok(outcome) => outcome,
+            Err(error) => return fail(&error, error.exit_code()),
+        };
+        let code = match outcome.status {
+            Status::Code(code) => code as u8,
+            Status::Signal(signal) => 128 + signal as u8,
+        };
+        match (!self.quiet).then(|| summarise(&launch.output, &outcome.run)) {
+            Some(Err(error)) => fail(&error, code),
+            _ => ExitCode::from(code),
+        }
+    }
+}
+
+fn summarise(recording: &Path, run: &str) -> anyhow::Result<()> {
+    let profile = hodo_report::open(recording, Choice::Id(run))?;
+    let options = Options { screen: output::screen(&io::stderr()), ..Options::default() };
+    // One write, after a blank line that also ends whatever the program left unfinished.
+    let mut text = b"\n".to_vec();
+    terminal::write(&Selection::new(&profile, &Filter::default()), &options, &mut text)?;
+    Ok(io::stderr().write_all(&text)?)
+}
