@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use hodo_sample::outside::{Mode, Sampler, Settings};
-use hodo_sample::symbols::Symbolizer;
+use hodo_sample::symbols::{self, Symbolizer};
 use hodo_sample::{Event, Frame, Module, Sink};
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mode = arguments.next_if(|first| first == "--per-thread").map_or(Mode::Automatic, |_| Mode::PerThread);
     let program = arguments.next().ok_or("usage: top [--per-thread] PROGRAM [ARGUMENT...]")?;
     let mut counts = Counts::default();
-    let (mut opening, mut draining, mut closing, mut naming) = Default::default();
+    let (mut opening, mut draining, mut closing, mut symbols, mut dwarf, mut naming) = Default::default();
 
     let mut sampler = timed(&mut opening, || Sampler::for_children(&Settings { mode, ..Settings::default() }))?;
     let mut child = Command::new(program).args(arguments).spawn()?;
@@ -57,7 +57,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     eprintln!("{:?}, {} stack bytes, pauses of {:?}", sampler.mode(), sampler.stack_bytes(), sampler.longest_pause());
     timed(&mut closing, || sampler.finish(&mut counts));
 
-    let mut functions = timed(&mut naming, || by_function(&counts));
+    timed(&mut symbols, || by_function(&counts, counts.modules.iter().map(Symbolizer::open_symbols_only)));
+    let symbolizers: Vec<_> = timed(&mut dwarf, || counts.modules.iter().map(Symbolizer::open).collect());
+    let mut functions = timed(&mut naming, || by_function(&counts, symbolizers.into_iter()));
     let percent = |samples: u64| 100.0 * samples as f64 / counts.samples.max(1) as f64;
     functions.sort_by_key(|(_, (innermost, _))| Reverse(*innermost));
     for (name, (innermost, _)) in functions.iter().take(10) {
@@ -67,12 +69,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     let whole = counts.samples - cuts.clone().map(|(_, cut)| cut).sum::<u64>();
     eprintln!("{} samples, {:.2}% whole; cut at {:?}", counts.samples, percent(whole), BTreeMap::from_iter(cuts));
     eprintln!("lost: {:?}", counts.lost);
-    eprintln!("opening {opening:.2?}, draining {draining:.2?}, closing {closing:.2?}, naming {naming:.2?}");
+    eprintln!("opening {opening:.2?}, draining {draining:.2?}, closing {closing:.2?}");
+    eprintln!("naming from symbols {symbols:.2?}; with DWARF {dwarf:.2?} to open and {naming:.2?} to resolve");
     Ok(())
 }
 
-fn by_function(counts: &Counts) -> Vec<(String, (u64, u64))> {
-    let symbolizers: Vec<_> = counts.modules.iter().map(Symbolizer::open).collect();
+fn by_function(
+    counts: &Counts,
+    symbolizers: impl Iterator<Item = Result<Symbolizer, symbols::Error>>,
+) -> Vec<(String, (u64, u64))> {
+    let symbolizers: Vec<_> = symbolizers.collect();
     let mut functions = HashMap::<_, (u64, u64)>::new();
     for (frame, (innermost, cut)) in &counts.frames {
         let symbolizer = frame.module.and_then(|id| symbolizers[id.0 as usize].as_ref().ok());

@@ -14,6 +14,7 @@ pub(crate) const ENDIAN: LittleEndian = LittleEndian;
 pub(crate) const VDSO_PATH: &str = "[vdso]";
 pub(crate) const DELETED_SUFFIX: &str = " (deleted)";
 pub(crate) const SYSTEM_DEBUG_DIRECTORY: &str = "/usr/lib/debug";
+pub(crate) const STUB_SECTIONS: [&str; 4] = [".plt", ".plt.sec", ".plt.got", ".iplt"];
 
 pub(crate) type Elf<'data> = ElfFile64<'data, LittleEndian>;
 

@@ -9,7 +9,7 @@ use object::elf::{self, FileHeader64, ProgramHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 use object::{LittleEndian, ReadRef};
 
-use crate::elf_file::{ENDIAN, ElfFile, SYSTEM_DEBUG_DIRECTORY, VDSO_PATH};
+use crate::elf_file::{ENDIAN, ElfFile, STUB_SECTIONS, SYSTEM_DEBUG_DIRECTORY, VDSO_PATH};
 use crate::unwind::{CallFrameTable, Rule};
 use crate::{Module, arch};
 
@@ -21,7 +21,8 @@ pub(crate) struct Image {
     /// The executable segments: their bytes in the file, and their addresses.
     segments: Vec<(Range<u64>, u64)>,
     entry: u64,
-    stubs: Vec<Range<u64>>,
+    /// Code that has left the stack as its caller did.
+    frameless: Vec<Range<u64>>,
     signal_return: Option<(u64, Rule)>,
     eh_frame: Option<CallFrameTable>,
     debug_frame: OnceCell<Option<CallFrameTable>>,
@@ -58,6 +59,12 @@ impl Image {
             Some((segment.p_vaddr(ENDIAN) + offset, Rule::signal_frame(kernel.registers_offset)))
         });
 
+        let stubs =
+            STUB_SECTIONS.into_iter().filter_map(section).map(|it| span(it.sh_addr(ENDIAN), it.sh_size(ENDIAN)));
+        // These have no rules either, and their first page fault draws samples.
+        let first_instructions =
+            [".init", ".fini"].into_iter().filter_map(section).map(|it| span(it.sh_addr(ENDIAN), 1));
+
         let build_id = segments.iter().find_map(|segment| build_id(segment, data)).unwrap_or_default().to_vec();
         Some(Self {
             module: Module { path: path.to_owned(), build_id },
@@ -66,11 +73,7 @@ impl Image {
                 .map(|segment| (span(segment.p_offset(ENDIAN), segment.p_filesz(ENDIAN)), segment.p_vaddr(ENDIAN)))
                 .collect(),
             entry: header.e_entry(ENDIAN),
-            stubs: [".plt", ".plt.sec", ".plt.got", ".iplt"]
-                .into_iter()
-                .filter_map(section)
-                .map(|stubs| span(stubs.sh_addr(ENDIAN), stubs.sh_size(ENDIAN)))
-                .collect(),
+            frameless: stubs.chain(first_instructions).collect(),
             signal_return,
             eh_frame,
             debug_frame: OnceCell::new(),
@@ -83,7 +86,7 @@ impl Image {
             module: Module { path, build_id: Vec::new() },
             segments: Vec::new(),
             entry: 0,
-            stubs: Vec::new(),
+            frameless: Vec::new(),
             signal_return: None,
             eh_frame: None,
             debug_frame: OnceCell::from(None),
@@ -113,7 +116,7 @@ impl Image {
             return Some(rule.clone());
         }
         self.search_tables(|table| table.rule(address, context)).or_else(|| {
-            if self.stubs.iter().any(|stubs| stubs.contains(&address)) {
+            if self.frameless.iter().any(|code| code.contains(&address)) {
                 return Some(Rule::at_function_entry());
             }
             // Old linkers give libraries an entry point too, at the start of their code.

@@ -70,6 +70,8 @@ impl Default for Options {
 }
 
 /// Names the addresses of one module.
+///
+/// Opening is the slow part where DWARF is compressed. It may happen on another thread, while the program still runs.
 pub struct Symbolizer {
     /// The last part of the module's path.
     file_name: String,
@@ -80,6 +82,11 @@ pub struct Symbolizer {
     #[cfg(feature = "dwarf")]
     dwarf: Option<dwarf::DebugInfo>,
 }
+
+const _: () = {
+    const fn can_change_threads<T: Send>() {}
+    can_change_threads::<Symbolizer>();
+};
 
 impl Symbolizer {
     /// Opens a module with all the debug information that this machine has for it.
