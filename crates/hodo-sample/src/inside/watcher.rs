@@ -53,14 +53,9 @@ impl Watcher {
     pub fn update(&mut self, sink: &mut dyn Sink) {
         let alive: HashSet<_> =
             procfs::threads(self.pid).into_iter().filter(|it| !self.own_threads.contains(it)).collect();
-        self.unwind_captures(sink);
         let (pid, time_ns) = (self.pid, os::monotonic_ns());
-        // A listing can skip a thread while others end, so ask the kernel about each that it lacks.
-        let has_ended = |tid: u32| !alive.contains(&tid) && os::read_clock(cpu_clock(tid)).is_none();
-        for (tid, _) in self.threads.extract_if(|&tid, _| has_ended(tid)) {
-            sink.event(Event::Exit { pid, tid, time_ns });
-        }
-        for tid in alive {
+        // Arm before unwinding, which may first have to read large files.
+        for &tid in &alive {
             let thread = self.threads.entry(tid).or_insert_with(|| {
                 if tid != pid {
                     sink.event(Event::Spawn { pid, tid, parent_pid: pid, parent_tid: pid, time_ns });
@@ -70,6 +65,14 @@ impl Watcher {
                 thread
             });
             thread.try_to_arm(pid, tid, self.period, sink);
+        }
+        // A listing can skip a thread while others end, so ask the kernel about each that it lacks.
+        let has_ended = |&tid: &u32| !alive.contains(&tid) && os::read_clock(cpu_clock(tid)).is_none();
+        let ended: Vec<_> = self.threads.keys().copied().filter(has_ended).collect();
+        self.unwind_captures(sink);
+        for tid in ended {
+            self.threads.remove(&tid);
+            sink.event(Event::Exit { pid, tid, time_ns: os::monotonic_ns() });
         }
     }
 

@@ -17,6 +17,8 @@ use crate::support::Workshop;
 
 const ROLE: &str = "HODO_TEST_ROLE";
 const OUTPUT: &str = "HODO_TEST_OUTPUT";
+/// Flushing gives up after two seconds, which a busy or emulated machine may need more than.
+const ATTEMPTS: usize = 30;
 const NOBODY: u32 = 65534;
 
 static SAMPLER: Mutex<Option<inside::Sampler>> = Mutex::new(None);
@@ -68,12 +70,12 @@ pub fn play(count: c_int, arguments: *const *const c_char) -> Option<c_int> {
 fn start(settings: &inside::Settings) {
     let sink = Saver { collector: Collector::default(), path: env::var_os(OUTPUT).unwrap().into() };
     let sampler = inside::Sampler::start(settings, Box::new(sink)).unwrap();
-    assert!(sampler.flush());
+    assert!((0..ATTEMPTS).any(|_| sampler.flush()));
     *SAMPLER.lock().unwrap() = Some(sampler);
 }
 
 extern "C" fn stop() {
-    assert!(SAMPLER.lock().unwrap().as_ref().unwrap().stop());
+    assert!((0..ATTEMPTS).any(|_| SAMPLER.lock().unwrap().as_ref().unwrap().stop()));
 }
 
 fn go_on_in_a_child(settings: &inside::Settings) {

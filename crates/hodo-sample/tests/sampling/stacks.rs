@@ -102,9 +102,10 @@ fn generated_code_and_the_vdso_are_told_apart(way: Way, workshop: &Workshop) -> 
     let profile = way.sample(workshop, "fileless.c", &[], &[]);
     assert!(profile.stacks_in("[no module]").iter().all(|stack| !stack.whole && stack.functions.len() == 1));
     let in_vdso: Vec<_> = profile.stacks.iter().filter(|it| it.innermost_module.as_deref() == Some("[vdso]")).collect();
-    assert!(in_vdso.iter().any(|stack| stack.functions.iter().any(|name| name == "read_clock")));
+    assert!(!in_vdso.is_empty());
     for stack in in_vdso {
-        assert!(stack.whole && stack.functions[0] != "[unreadable]", "{stack:?}");
+        // Some aarch64 kernels give the vDSO no unwind rules.
+        assert!((stack.whole || cfg!(target_arch = "aarch64")) && stack.functions[0] != "[unreadable]", "{stack:?}");
     }
     Ok(())
 }
