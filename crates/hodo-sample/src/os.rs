@@ -39,6 +39,12 @@ pub(crate) fn lock_limit() -> Option<usize> {
     (!is_root && limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as usize)
 }
 
+pub(crate) fn online_cpus() -> usize {
+    static COUNT: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    // SAFETY: takes no pointer.
+    *COUNT.get_or_init(|| unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize)
+}
+
 /// The CPUs on which the calling thread may run.
 pub(crate) fn allowed_cpus() -> std::io::Result<Vec<u32>> {
     // Room for the kernel's largest NR_CPUS; `cpu_set_t` ends at 1,024.

@@ -43,6 +43,7 @@ const MOST_INHERITED_EVENTS: usize = 32;
 const HOLD_BACK_NS: u64 = 1_000_000;
 /// How soon new threads are found where they do not inherit events.
 const DISCOVERY_INTERVAL: Duration = Duration::from_millis(10);
+const TOTALS_INTERVAL_NS: u64 = 100_000_000;
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 const OTHER_CPUS: &str = "the program ran on CPUs outside the affinity mask that it started with";
@@ -91,6 +92,7 @@ pub struct Sampler {
     paused_since_ns: Option<u64>,
     /// Records were missed, so /proc must tell what exists now.
     needs_survey: bool,
+    next_totals_ns: u64,
 }
 
 impl Sampler {
@@ -143,6 +145,7 @@ impl Sampler {
             threads: Threads::default(),
             paused_since_ns: settings.start_paused.then_some(0),
             needs_survey: false,
+            next_totals_ns: 0,
         }
     }
 
@@ -191,6 +194,10 @@ impl Sampler {
         let forks = self.merge(|time_ns| !held_back.contains(&time_ns), sink);
         if self.per_thread {
             self.tend_threads(forks, now_ns, sink);
+        } else if now_ns >= self.next_totals_ns && self.cpus < os::online_cpus() {
+            // A thread that ends on a CPU without an event adds its time to the totals only up to their last reading.
+            self.next_totals_ns = now_ns + TOTALS_INTERVAL_NS;
+            self.sources.iter().for_each(|source| drop(source.ring.event.totals()));
         }
         self.processes.sweep();
     }
