@@ -85,6 +85,16 @@ pub fn context() -> Vec<Entry> {
     with_thread(thread::Thread::context).unwrap_or_default()
 }
 
+/// Lends the calling thread's innermost value of `attribute` to `read`, which must not call the recorder.
+pub fn top_value<R>(attribute: &'static Attribute, read: impl FnOnce(&[u8]) -> R) -> Option<R> {
+    with_thread(|thread| thread.top_value(attribute, read))?
+}
+
+/// Lends the innermost attribute and value of the calling thread's call path to `read`, likewise.
+pub fn innermost<R>(read: impl FnOnce(&'static Attribute, &[u8]) -> R) -> Option<R> {
+    with_thread(|thread| thread.innermost(read))?
+}
+
 /// The run's metadata: the latest value of each global attribute.
 pub fn metadata() -> Vec<Entry> {
     with_process(|process| process.metadata().to_vec()).unwrap_or_default()
@@ -117,6 +127,11 @@ pub fn start() -> Option<settings::Settings> {
 /// Tells the recording's reader, or else stderr, something that the user should know. Each text is told once.
 pub fn warn(text: String) {
     with_process(|process| process.warn(text));
+}
+
+/// Like [`warn`], for a wrong annotation: a program that nobody measures is told nothing.
+pub fn warn_if_measuring(text: impl FnOnce() -> String) {
+    with_thread(|_| thread::complain(text));
 }
 
 /// What this process has recorded so far; nothing if it never measured.

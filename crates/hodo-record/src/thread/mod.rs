@@ -280,6 +280,26 @@ impl Thread {
         entries
     }
 
+    pub fn top_value<R>(&self, attribute: &Attribute, read: impl FnOnce(&[u8]) -> R) -> Option<R> {
+        match attribute.role() {
+            Role::Path => {
+                let mut slots = self.tree.ancestry(self.tree.current).map(|index| self.tree.slot(index));
+                slots.find(|slot| slot.attribute == attribute.id).map(|slot| read(&slot.value))
+            }
+            Role::Thread => self.own.top(attribute).map(read),
+            Role::Process => process::lock().shared.top(attribute).map(read),
+            Role::Global => {
+                let process = process::lock();
+                process.metadata().iter().find(|entry| entry.attribute == attribute.id).map(|entry| read(&entry.value))
+            }
+        }
+    }
+
+    pub fn innermost<R>(&self, read: impl FnOnce(&'static Attribute, &[u8]) -> R) -> Option<R> {
+        let slot = self.tree.slot(self.tree.current);
+        Attribute::get(slot.attribute).map(|attribute| read(attribute, &slot.value))
+    }
+
     /// Enters the epochs that began since this thread's latest event, and takes up the shared values.
     #[cold]
     pub fn catch_up(&mut self) {
@@ -342,7 +362,7 @@ impl Thread {
 }
 
 /// Warns of a wrong annotation, unless nothing is being measured.
-fn complain(text: impl FnOnce() -> String) {
+pub fn complain(text: impl FnOnce() -> String) {
     let mut process = process::lock();
     if process.active() {
         process.warn(text());

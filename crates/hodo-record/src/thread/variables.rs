@@ -41,6 +41,10 @@ impl Variables {
         true
     }
 
+    pub fn top(&self, attribute: &Attribute) -> Option<&[u8]> {
+        self.0.iter().rfind(|(known, _)| known.id == attribute.id).map(|(_, value)| &value[..])
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         self.0.iter().map(|(attribute, value)| Entry { attribute: attribute.id, value: value.to_vec() })
     }
