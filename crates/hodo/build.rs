@@ -1,4 +1,7 @@
-//! Builds `libhodo.so.1`, and lists it with the files under `hodo-runtime/prefix` for the command to embed.
+//! Builds the libraries, and lists them with the files under `hodo-runtime/prefix` for the command to embed.
+
+#[path = "build/forwarding.rs"]
+mod forwarding;
 
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -6,7 +9,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use forwarding::Forwarder;
+
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const CALIPER: Forwarder = Forwarder {
+    soname: "libcaliper.so.2",
+    prefixes: &["cali_", "_cali_"],
+    extra: include_str!("build/forwarder/caliper_ids.rs"),
+};
 
 /// The source text of a `hodo_launch::kit::Kit`.
 #[derive(Default)]
@@ -42,6 +53,11 @@ impl Listing {
     }
 }
 
+/// Passes on to rustc the linker that Cargo was told to use.
+fn linker_arguments() -> Option<String> {
+    env::var_os("RUSTC_LINKER").map(|linker| format!("-Clinker={}", linker.display()))
+}
+
 fn build_runtime(crates: &Path, out: &Path) -> Result<PathBuf> {
     // One directory per profile, rather than one per build script run, so that checks and builds share the work.
     let target_dir = out.ancestors().nth(3).ok_or("OUT_DIR lies outside a target directory")?.join("runtime");
@@ -52,9 +68,7 @@ fn build_runtime(crates: &Path, out: &Path) -> Result<PathBuf> {
     cargo.arg("--manifest-path").arg(crates.join("hodo-runtime/Cargo.toml")).arg("--target-dir").arg(&target_dir);
     // Thread and fork hooks point into the library, so it must stay once it is loaded.
     cargo.args(["--", "-Clink-arg=-Wl,-soname,libhodo.so.1", "-Clink-arg=-Wl,-z,nodelete"]);
-    if let Some(linker) = env::var_os("RUSTC_LINKER") {
-        cargo.arg("-C").arg(format!("linker={}", linker.display()));
-    }
+    cargo.args(linker_arguments());
     if !cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").status()?.success() {
         return Err("libhodo did not build".into());
     }
@@ -75,8 +89,11 @@ fn main() -> Result<()> {
     }
 
     let mut listing = Listing::default();
-    listing.add_library("lib/libhodo.so.1", &build_runtime(&crates, &out)?)?;
+    let runtime = build_runtime(&crates, &out)?;
+    listing.add_library("lib/libhodo.so.1", &runtime)?;
     listing.add("lib/libhodo.so", r#"Link("libhodo.so.1")"#)?;
+    listing.add_library("lib/libcaliper.so.2", &CALIPER.build(&runtime)?)?;
+    listing.add("lib/libcaliper.so", r#"Link("libcaliper.so.2")"#)?;
     let prefix = crates.join("hodo-runtime/prefix");
     listing.add_tree(&prefix, &prefix)?;
     let source = format!("Kit {{ id: \"{:016x}\", files: &[\n{}] }}", listing.hasher.finish(), listing.files);
