@@ -1,0 +1,23 @@
+/* For MPI programs. */
+#ifndef CALI_CALI_MPI_H
+#define CALI_CALI_MPI_H
+
+/* Programs count on <mpi.h> coming along, though nothing here needs it. */
+#if defined(__has_include)
+#if __has_include(<mpi.h>)
+#include <mpi.h>
+#endif
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Caliper once needed this call before MPI_Init; programs may keep it. */
+void cali_mpi_init(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
