@@ -25,7 +25,7 @@ extern "C" fn hodo_end_innermost() {
 
 /// # Safety
 /// `start` must be null or point to `length` bytes.
-unsafe fn counted<'a>(start: *const u8, length: usize) -> &'a [u8] {
+pub unsafe fn counted<'a>(start: *const u8, length: usize) -> &'a [u8] {
     // SAFETY: the caller's promise.
     if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start, length) } }
 }

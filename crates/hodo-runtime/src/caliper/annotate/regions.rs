@@ -7,6 +7,7 @@ use super::builtin::{Builtin, COMM_REGION, LOOP, PHASE};
 use super::variant::Typed;
 use super::{Id, attributes, call, change, hooks};
 use crate::c_string::CText;
+use crate::native::counted;
 
 // Plain regions go straight to the recorder, which itself keeps `errno` and catches panics.
 
@@ -26,6 +27,21 @@ extern "C" fn hodo_cali_end_region(name: CText) {
 pub(super) extern "C" fn hodo_cali_ext_end_innermost_region() {
     hooks::ready();
     hodo_record::end_innermost_region();
+}
+
+/// For Fortran, whose strings have a length and no terminator.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hodo_cali_ext_begin_region_n(name: *const u8, length: usize) {
+    hooks::ready();
+    // SAFETY: `caliper_mod` passes a string and at most its length.
+    hodo_record::begin_region(unsafe { counted(name, length) });
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hodo_cali_ext_end_region_n(name: *const u8, length: usize) {
+    hooks::ready();
+    // SAFETY: as above.
+    hodo_record::end_region(unsafe { counted(name, length) });
 }
 
 fn begin(builtin: &Builtin, name: CText) {
