@@ -6,3 +6,4 @@ mod c_string;
 mod caliper;
 mod lifetime;
 mod native;
+mod sampling;
