@@ -68,6 +68,10 @@ impl Attribute {
         }
     }
 
+    pub(crate) fn holds_tallies(&self) -> bool {
+        self.definition.kind == Kind::Uint && self.has(property::AGGREGATABLE) && self.has(property::AS_VALUE)
+    }
+
     pub(crate) fn tagged(&self) -> bool {
         self.tagged.load(Ordering::Relaxed)
     }

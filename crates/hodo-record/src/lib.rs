@@ -76,9 +76,9 @@ pub fn mark(extra: &[Entry]) {
     with_thread(|thread| thread.mark(extra));
 }
 
-/// Tallies `amount` for `attribute` where the calling thread is, with `extra` among its tags.
-pub fn observe(attribute: &'static Attribute, amount: u64, extra: &[Entry]) {
-    with_thread(|thread| thread.observe(attribute.id, amount, extra));
+/// Tallies `amount` for `attribute` where the calling thread is.
+pub fn observe(attribute: &'static Attribute, amount: u64) {
+    with_thread(|thread| thread.observe(attribute.id, amount));
 }
 
 /// The calling thread's open values: the call path, outermost first, then the others, oldest first.

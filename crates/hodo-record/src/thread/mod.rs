@@ -202,10 +202,13 @@ impl Thread {
         }
         match change {
             _ if !is_event || !meter.counts_changes() => {}
-            // Another thread may end a shared value, and would leave its entry here for ever.
-            Change::Push(_) if attribute.role() == Role::Thread => self.begun.push((attribute.id, now)),
+            Change::Push(_) => {
+                // Another thread may have ended a shared value, whose entry would stay here for ever.
+                self.begun.retain(|&(id, _)| id != attribute.id || attribute.role() == Role::Thread);
+                self.begun.push((attribute.id, now));
+            }
             Change::Pop => meter.tally(&self.tree, Subject::Visits(attribute.id), since.map(|since| now - since)),
-            Change::Push(_) | Change::Set(_) => {}
+            Change::Set(_) => {}
         }
         if meter.tracing() {
             meter.trace(&mut self.tree, now, change.note(attribute.id));
@@ -240,15 +243,17 @@ impl Thread {
         let _errno = KeepErrno::new();
         self.counting();
         let extra: Vec<_> = extra.iter().filter(|entry| Attribute::get(entry.attribute).is_some()).cloned().collect();
-        let tags: Vec<_> = extra
-            .iter()
+        // Amounts rarely repeat, so as tags they would need a cell each.
+        let (amounts, tags): (Vec<_>, Vec<_>) = (extra.iter().cloned())
             .filter(|entry| Attribute::get(entry.attribute).is_some_and(Attribute::tagged))
-            .cloned()
-            .collect();
+            .partition(|entry| Attribute::get(entry.attribute).is_some_and(Attribute::holds_tallies));
         self.retag(&tags);
         if let Some(meter) = &mut self.meter {
             let now = meter.now();
             meter.charge(self.tree.current, now);
+            for Entry { attribute, value } in amounts {
+                meter.tally(&self.tree, Subject::Amounts(attribute), value.try_into().ok().map(u64::from_le_bytes));
+            }
             if meter.tracing() {
                 meter.trace(&mut self.tree, now, Note::Mark(extra));
             }
@@ -256,17 +261,10 @@ impl Thread {
         self.retag(&[]);
     }
 
-    pub fn observe(&mut self, attribute: u32, amount: u64, extra: &[Entry]) {
-        let _errno = KeepErrno::new();
+    pub fn observe(&mut self, attribute: u32, amount: u64) {
         self.counting();
-        if !extra.is_empty() {
-            self.retag(extra);
-        }
         if let Some(meter) = &mut self.meter {
             meter.tally(&self.tree, Subject::Amounts(attribute), Some(amount));
-        }
-        if !extra.is_empty() {
-            self.retag(&[]);
         }
     }
 
