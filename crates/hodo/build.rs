@@ -80,9 +80,16 @@ fn build_runtime(crates: &Path, out: &Path) -> Result<PathBuf> {
 fn main() -> Result<()> {
     let crates = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for input in
-        ["hodo-format", "hodo-query", "hodo-record", "hodo-runtime", "hodo-sample", "../Cargo.lock", "../Cargo.toml"]
-    {
+    for input in [
+        "hodo-config",
+        "hodo-format",
+        "hodo-query",
+        "hodo-record",
+        "hodo-runtime",
+        "hodo-sample",
+        "../Cargo.lock",
+        "../Cargo.toml",
+    ] {
         if crates.join(input).exists() {
             println!("cargo::rerun-if-changed={}", crates.join(input).display());
         }

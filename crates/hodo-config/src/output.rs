@@ -66,6 +66,16 @@ pub struct Series {
     pub most_rows: u64,
 }
 
+impl Content {
+    /// The query that sees the channel's own rows.
+    pub fn first_query(&self) -> Option<&QuerySpec> {
+        match self {
+            Self::Report(stages) | Self::Spot { profile: stages, .. } => Some(&stages.local),
+            Self::Loops { summary, .. } => summary.as_ref().map(|stages| &stages.local),
+        }
+    }
+}
+
 impl Stages {
     /// The query that gives the result.
     pub fn last(&self) -> &QuerySpec {

@@ -38,8 +38,6 @@ pub struct Setup {
     pub loop_monitor: Option<LoopMonitor>,
     /// Whether snapshots hold the sizes from `/proc/self/statm`.
     pub memory: bool,
-    /// Whether timed asynchronous events are snapshots.
-    pub async_events: bool,
     /// Whether rows have `mpi.rank`.
     pub ranked: bool,
     /// Whether wrong annotations are to be reported even if nothing is kept.
@@ -197,7 +195,6 @@ impl Setup {
             sampling: reader.has("sampler").then(|| reader.sampling()),
             loop_monitor: reader.has("loop_monitor").then(|| reader.loop_monitor()),
             memory: reader.has("memstat"),
-            async_events: reader.has("async_event"),
             ranked: reader.has("mpi") || reader.has("mpireport") || reader.switch("CALI_REPORT_RANK", false),
             validates: reader.has("validator"),
             outputs: Output::all(&mut reader),
@@ -206,6 +203,9 @@ impl Setup {
             checks_names: !from_recipe,
             name,
         };
+        if setup.memory && !(setup.aggregates && !setup.filter.silent) && setup.loop_monitor.is_none() {
+            reader.problems.push("memstat is available only with event and aggregate, or with loop_monitor".into());
+        }
         let checks_chain = reader.switch("CALI_CHANNEL_CONFIG_CHECK", true);
         notices.extend(reader.problems.drain(..).map(|problem| format!("{}: {problem}", setup.name)));
         if checks_chain {

@@ -60,6 +60,13 @@ impl Variables {
         Self { overrides, ignores_environment: !reads_environment, ..Self::default() }
     }
 
+    /// What the program itself has said.
+    pub fn own(&self) -> Settings {
+        let mut settings = self.presets.clone();
+        settings.overlay(&self.overrides);
+        settings
+    }
+
     /// From weakest to strongest: presets, the default profile, the chosen profiles, the environment, overrides.
     pub fn resolve(&self, notices: &mut Vec<String>) -> Settings {
         let mut strongest = Settings::default();

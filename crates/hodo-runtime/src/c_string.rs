@@ -18,6 +18,11 @@ impl CText {
         if self.0.is_null() { c"(null)".as_ptr() } else { self.0 }
     }
 
+    /// Nothing for a null pointer.
+    pub fn to_option(self) -> Option<String> {
+        (!self.0.is_null()).then(|| self.to_text())
+    }
+
     pub fn to_text(self) -> String {
         String::from_utf8_lossy(self.bytes()).into_owned()
     }

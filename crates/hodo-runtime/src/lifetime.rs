@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 
 use hodo_record::KeepErrno;
 
-use crate::sampling;
+use crate::{caliper, sampling};
 
 unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
@@ -22,11 +22,13 @@ extern "C" fn at_load() {
     if let Some(settings) = hodo_record::start() {
         sampling::start_if_asked(&settings);
     }
+    caliper::install();
 }
 
 /// Being registered first, it runs after the program's own exit handlers and destructors, which may still annotate.
 extern "C" fn at_exit(code: c_int, _: *mut c_void) {
     let _errno = KeepErrno::new();
+    caliper::flush_at_exit();
     hodo_record::finish(code);
     sampling::finish();
 }

@@ -88,7 +88,7 @@ struct Key<'a> {
     thread: Option<u32>,
     node: u32,
     tags: Vec<&'a record::Entry>,
-    /// What a tally counted. With event names, its row is another than the region's.
+    /// The values whose ends it counts. With event names, their row is another than the region's.
     subject: Option<Subject>,
 }
 
@@ -206,8 +206,7 @@ impl<'a> Totals<'a> {
         let record::Cell { thread, node, tags, .. } = tally.key;
         match subject {
             Subject::Amounts(id) if (self.selection.keeps)(&part.attributes[id as usize]) => {
-                let group = self.group(thread, node, tags, Some(subject));
-                group.events = group.events.saturating_add_unsigned(tally.ended);
+                let group = self.group(thread, node, tags, None);
                 let amounts = tally.visits.map(|spread| Summary::of(tally.ended, spread, |amount| amount));
                 group.metrics.add(&part.attributes[id as usize].name, amounts);
             }

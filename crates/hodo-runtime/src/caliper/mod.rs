@@ -1,4 +1,12 @@
 //! Caliper's interface, as a face on the recorder and the query engine.
 
 pub mod annotate;
+mod c_library;
+mod channel;
+mod config;
 pub mod hooks;
+mod shroud;
+mod state;
+
+pub use channel::flush_at_exit;
+pub use state::install;

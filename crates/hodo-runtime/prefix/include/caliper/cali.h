@@ -6,6 +6,8 @@
 #include "cali_macros.h"
 
 #ifdef __cplusplus
+#include "ChannelController.h"
+
 /* Programs count on these coming along. */
 #include <iostream>
 #include <map>

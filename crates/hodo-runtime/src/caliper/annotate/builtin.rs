@@ -1,7 +1,7 @@
 //! The attributes that every Caliper program has. Their properties are fixed.
 #![allow(unsafe_code)]
 
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 
 use hodo_format::record::property::{NESTED, SCOPE_THREAD, SKIP_EVENTS};
 use hodo_format::record::{self, Kind};
@@ -76,7 +76,9 @@ extern "C" fn hodo_builtin_caliper_id(name: CText) -> Id {
 }
 
 /// The release of Caliper whose interface this is.
+pub const CALIPER_VERSION: &CStr = c"2.15.0";
+
 #[unsafe(no_mangle)]
 extern "C" fn hodo_cali_caliper_version() -> *const c_char {
-    c"2.15.0".as_ptr()
+    CALIPER_VERSION.as_ptr()
 }

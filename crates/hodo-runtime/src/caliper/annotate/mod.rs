@@ -19,8 +19,10 @@ mod varint;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+pub use builtin::CALIPER_VERSION;
 use hodo_record::KeepErrno;
 pub use lookup::current_value;
+pub use types::parse_properties;
 
 use super::hooks;
 
