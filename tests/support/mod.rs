@@ -30,7 +30,13 @@ pub fn run(command: &mut Command) -> Output {
 /// Runs the command, which must succeed.
 pub fn succeed(command: &mut Command) -> Output {
     let output = run(command);
-    assert!(output.status.success(), "{command:?}: {}\n{}{}", output.status, text(&output.stdout), text(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{}{}",
+        output.status,
+        text(&output.stdout),
+        text(&output.stderr)
+    );
     output
 }
 

@@ -74,6 +74,12 @@ fn is_library_detail(profile: &Profile, call: &Call) -> bool {
             || DIRECTORIES.iter().any(|part| file.contains(part)))
 }
 
+/// Whether a table of functions shows the call. An inlined closure counts as the function that it is written in.
+fn is_shown(profile: &Profile, call: &Call) -> bool {
+    let closure = call.inlined && profile.functions[call.function].name.contains("{closure");
+    !closure && !is_library_detail(profile, call)
+}
+
 impl<'a> Selection<'a> {
     /// The regions in the order of their first visits, each followed by those inside it.
     pub(crate) fn regions(&self) -> Vec<RegionTotal> {
@@ -119,14 +125,15 @@ impl<'a> Selection<'a> {
         let mut counted = HashSet::default();
         for row in &self.samples {
             counted.clear();
-            for call in profile.stack(row.call).filter(|call| !is_library_detail(profile, call)) {
+            for call in profile.stack(row.call).filter(|call| is_shown(profile, call)) {
                 let total = totals.item_with(call.function, new);
                 if counted.is_empty() {
                     total.self_s += row.seconds;
                     *total.regions.entry(row.path).or_default() += row.seconds;
-                    call.source
-                        .iter()
-                        .for_each(|(file, line)| *total.lines.entry((file, *line)).or_default() += row.seconds);
+                    let written = profile.stack(row.call).find(|call| !is_library_detail(profile, call));
+                    if let Some((file, line)) = written.and_then(|call| call.source.as_ref()) {
+                        *total.lines.entry((file, *line)).or_default() += row.seconds;
+                    }
                 }
                 // A recursive function is on the stack several times, but the time passes once.
                 if counted.insert(call.function) {
@@ -142,8 +149,7 @@ impl<'a> Selection<'a> {
     pub(crate) fn branches(&self) -> Vec<Branch> {
         let mut branches = Interner::with_root(Branch::default());
         for row in &self.samples {
-            let stack: Vec<_> =
-                self.profile.stack(row.call).filter(|call| !is_library_detail(self.profile, call)).collect();
+            let stack: Vec<_> = self.profile.stack(row.call).filter(|call| is_shown(self.profile, call)).collect();
             let innermost = stack.iter().rev().fold(ROOT, |parent, &&Call { function, inlined, .. }| {
                 let index = branches.number_with((parent, function), |_| Branch {
                     parent,

@@ -1,0 +1,272 @@
+/* Annotated programs with known counts. The first argument names the scenario. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <hodo.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static char **arguments;
+
+static void visit(const char *name, long count) {
+    for (long i = 0; i < count; i++) {
+        hodo_begin(name);
+        hodo_end(name);
+    }
+}
+
+static void nap(const char *name, int milliseconds) {
+    hodo_begin(name);
+    usleep(1000 * milliseconds);
+    hodo_end(name);
+}
+
+static void say(const char *line) {
+    puts(line);
+    fflush(stdout);
+}
+
+static double cpu_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec + 1e-9 * now.tv_nsec;
+}
+
+static volatile unsigned long sink;
+
+__attribute__((noipa)) static void first_kernel(long steps) {
+    while (steps--) sink += 3;
+}
+
+__attribute__((noipa)) static void second_kernel(long steps) {
+    while (steps--) sink ^= steps;
+}
+
+static void burn(void (*kernel)(long), double seconds) {
+    for (double end = cpu_seconds() + seconds; cpu_seconds() < end;) kernel(500000);
+}
+
+static void *worker(void *count) {
+    pthread_setname_np(pthread_self(), "worker");
+    visit("task", (long)count);
+    return NULL;
+}
+
+static void threads(long count, long visits) {
+    for (long i = 0; i < count; i++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, worker, (void *)visits) || pthread_join(thread, NULL)) exit(99);
+    }
+}
+
+static void tree(void) {
+    hodo_set_metadata("mesh", "coarse");
+    hodo_set_metadata("mesh", "fine");
+    hodo_set_metadata_int("cells", -4096);
+    hodo_set_metadata_double("step", 0.1);
+    hodo_begin("main");
+    nap("wait", 10);
+    nap("wait", 40);
+    hodo_begin("solve");
+    visit("wait", 7);
+    hodo_end("solve");
+    threads(2, 5);
+    hodo_end("main");
+}
+
+static void names(void) {
+    char buffer[16];
+    for (int i = 0; i < 30000; i++) {
+        snprintf(buffer, sizeof buffer, "level %d", i % 3);
+        visit(buffer, 1);
+    }
+    for (char **name = arguments; *name; name++) visit(*name, 1);
+}
+
+static void deep(void) {
+    for (int i = 0; i < atoi(arguments[0]); i++) hodo_begin("level");
+    for (int i = 0; i < atoi(arguments[0]); i++) hodo_end("level");
+    visit("after", 1);
+}
+
+static void mismatch(void) {
+    hodo_end("never begun");
+    hodo_begin("main");
+    for (int i = 0; i < 5; i++) {
+        hodo_begin("step");
+        hodo_end("stpe");
+    }
+    hodo_end("main");
+    visit("after", 2);
+}
+
+/* Ends in the way that the argument names, 50 ms into a region. */
+static void die(void) {
+    const char *how = arguments[0];
+    hodo_begin("main");
+    visit("step", 12345);
+    hodo_begin("last");
+    usleep(50000);
+    if (!strcmp(how, "kill")) raise(SIGKILL);
+    if (!strcmp(how, "segv")) *(volatile int *)sink = 1;
+    if (!strcmp(how, "abort")) abort();
+    if (!strcmp(how, "_exit")) _exit(3);
+    if (!strcmp(how, "exec")) execl("/proc/self/exe", "scenarios", "visits", "2", (char *)NULL);
+    exit(4);
+}
+
+static void visits(void) { visit("step", atol(arguments[0])); }
+
+static void many_threads(void) { threads(atol(arguments[0]), 2); }
+
+static void children(void) {
+    hodo_begin("main");
+    visit("before", 3);
+    for (int i = 0; i < atoi(arguments[0]); i++) {
+        if (fork() == 0) {
+            visit("child", 2);
+            _exit(0);
+        }
+        wait(NULL);
+    }
+    hodo_end("main");
+}
+
+static void *name_new_regions(void *unused) {
+    char name[32];
+    for (long i = 0;; i++) {
+        snprintf(name, sizeof name, "busy %ld", i % 20000);
+        visit(name, 1);
+    }
+    return unused;
+}
+
+static void fork_beside_threads(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, name_new_regions, NULL);
+    children();
+}
+
+/* Does what a daemon does, and checks that the recorder leaves errno and descriptors alone. */
+static void hostile(void) {
+    char name[32];
+    if (chdir("/") || clearenv()) exit(99);
+    for (int i = 0; i < 3000; i++) {
+        for (int descriptor = 3; descriptor < 16; descriptor++) close(descriptor);
+        snprintf(name, sizeof name, "region %d", i);
+        errno = EDOM;
+        visit(name, 1);
+        if (errno != EDOM) exit(1);
+    }
+    exit(dup(0) == 3 ? 0 : 2);
+}
+
+static volatile sig_atomic_t signals_seen;
+
+static void count_signal(int number) { signals_seen += number != 0; }
+
+/* Exits with the number of signals that came in a short while. */
+static void await_signals(void) {
+    signal(SIGINT, count_signal);
+    signal(SIGTERM, count_signal);
+    hodo_begin("wait");
+    say("ready");
+    while (!signals_seen) usleep(100);
+    for (int i = 0; i < 200; i++) usleep(1000);
+    exit(signals_seen);
+}
+
+/* Stops halfway until its input ends. */
+static void halfway(void) {
+    hodo_begin("main");
+    visit("step", 100);
+    say("ready");
+    while (getchar() != EOF) {}
+    visit("step", 100);
+    hodo_end("main");
+    say("done");
+}
+
+/* Two kernels, each in its own region, which take turns every few microseconds. */
+static void alternate(void) {
+    for (double end = cpu_seconds() + 0.8; cpu_seconds() < end;) {
+        for (int i = 0; i < 100; i++) {
+            hodo_begin("first");
+            first_kernel(20000);
+            hodo_end("first");
+            hodo_begin("second");
+            second_kernel(20000);
+            hodo_end("second");
+        }
+    }
+}
+
+static void phases(void) {
+    burn(first_kernel, 0.1);
+    sleep(2);
+    burn(second_kernel, 0.1);
+}
+
+static void in_a_child(void) {
+    if (fork() == 0) {
+        burn(second_kernel, 0.3);
+        exit(0);
+    }
+    wait(NULL);
+}
+
+static void resources(void) {
+    size_t size = 64 << 20;
+    char *memory = memset(malloc(size), 1, size);
+    FILE *file = fopen("/dev/null", "w");
+    fwrite(memory, 1, 8 << 20, file);
+    fclose(file);
+    burn(first_kernel, 0.4);
+}
+
+static void on_timer(int number) { visit("handler", number != 0); }
+
+static void reenter(void) {
+    signal(SIGALRM, on_timer);
+    ualarm(50, 50);
+    visit("step", 3000000);
+    ualarm(0, 0);
+}
+
+static int outside_main;
+
+__attribute__((constructor)) static void before_main(int count, char **words) {
+    outside_main = count > 1 && !strcmp(words[1], "lifetime");
+    visit("before main", outside_main);
+}
+
+__attribute__((destructor)) static void after_main(void) { visit("after main", outside_main); }
+
+static void lifetime(void) { visit(NULL, 1); }
+
+#define SCENARIO(name) {#name, name}
+
+int main(int count, char **words) {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } scenarios[] = {
+        SCENARIO(tree), SCENARIO(names), SCENARIO(deep), SCENARIO(mismatch), SCENARIO(die), SCENARIO(visits),
+        SCENARIO(many_threads), SCENARIO(children), SCENARIO(fork_beside_threads), SCENARIO(hostile),
+        SCENARIO(await_signals), SCENARIO(halfway), SCENARIO(alternate), SCENARIO(phases), SCENARIO(in_a_child),
+        SCENARIO(resources), SCENARIO(reenter), SCENARIO(lifetime),
+    };
+    for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
+        if (!strcmp(words[1], scenarios[i].name)) {
+            arguments = words + 2;
+            scenarios[i].run();
+            return 0;
+        }
+    }
+    return 98;
+}
