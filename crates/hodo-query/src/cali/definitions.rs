@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::scanner::{self, Scanner};
 use super::{NAME_ATTRIBUTE, PROPERTIES_ATTRIBUTE, Problem, TYPE_ATTRIBUTE, type_node};
+use crate::table::push_in_place;
 use crate::{Attribute, AttributeId, Context, Entry, NodeId, Properties, Type, Value};
 
 /// Ids below this are looked up in an array.
@@ -205,10 +206,4 @@ fn read_value(line: &mut Scanner<'_>, attribute: AttributeId, kind: Type, row: &
         row.push(Entry::Value(attribute, scanner::parse(kind, line.raw_value())?));
     }
     Ok(())
-}
-
-/// `push` builds the entry on the stack and copies it with wider loads, which stalls: a fifth of the parsing time.
-#[inline(always)]
-fn push_in_place(row: &mut Vec<Entry>, make: impl FnOnce() -> Entry) {
-    row.extend(std::iter::once_with(make));
 }

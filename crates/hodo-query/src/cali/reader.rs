@@ -39,7 +39,7 @@ pub(crate) fn read(name: &str, text: &mut dyn Read, query: &mut Query<'_>, input
 
     let mut batch = chunker.next_batch(batch_size).map_err(unreadable)?;
     while !batch.is_empty() {
-        has_globals |= read_ahead(&mut batch, &mut definitions, query.context_mut());
+        has_globals |= read_ahead(&mut batch, &mut definitions, query);
         let (context, plan, mut collector) = query.split();
         let (fresh, next) = inputs.workers.map_while(
             &batch,
@@ -68,9 +68,13 @@ pub(crate) fn read(name: &str, text: &mut dyn Read, query: &mut Query<'_>, input
 }
 
 /// Reads the nodes and globals of a batch, and ends the batch at the first bad one. Returns whether there were globals.
-fn read_ahead(batch: &mut Vec<Chunk>, definitions: &mut Definitions, context: &mut Context) -> bool {
+fn read_ahead(batch: &mut Vec<Chunk>, definitions: &mut Definitions, query: &mut Query<'_>) -> bool {
     let mut has_globals = false;
     let bad_chunk = batch.iter_mut().position(|chunk| {
+        // The query adds attributes and nodes of its own. Their ids order columns and sums, so they must not depend
+        // on the size of a batch.
+        query.catch_up();
+        let context = query.context_mut();
         let mut searched = 0;
         // "node" and "globals" have an `o`; a row has none, except within text values.
         while let Some(found) = memchr::memchr(b'o', &chunk.text[searched..]) {

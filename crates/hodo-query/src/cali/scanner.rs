@@ -107,8 +107,8 @@ impl<'a> Scanner<'a> {
 
     #[cold]
     pub(super) fn expected(self, what: &str) -> Problem {
-        match self.rest.split(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii_end() {
-            [] => format!("expected {what}, but the line ends"),
+        match self.rest.split(|&byte| byte == b'\n').next().unwrap_or_default() {
+            [] | [b'\r'] => format!("expected {what}, but the line ends"),
             found => format!("expected {what}, found `{}`", quote(found)),
         }
     }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{FIRST_FREE_ID, NAME_ATTRIBUTE, PROPERTIES_ATTRIBUTE, TYPE_ATTRIBUTE, type_node};
 use crate::format::RowFormat;
-use crate::table::Digits;
+use crate::table::{Digits, push_decimal};
 use crate::{AttributeId, Context, Entry, NodeId, Type, Value};
 
 /// Metadata is filed under attributes, which may have metadata. This bounds the recursion.
@@ -19,7 +19,8 @@ pub(crate) struct CaliWriter {
     /// Every node written, by parent, attribute and value.
     written: HashMap<(Option<u64>, u64, Value), u64>,
     /// Scratch space for the ids of a row's entries.
-    entry_ids: Vec<u64>,
+    row_nodes: Vec<u64>,
+    row_attributes: Vec<u64>,
 }
 
 impl RowFormat for CaliWriter {
@@ -28,45 +29,36 @@ impl RowFormat for CaliWriter {
     }
 
     fn end(&mut self, context: &Context, out: &mut String) {
-        // Direct globals become nodes, where Caliper's own tools and Python readers look for them.
-        let mut context = context.clone();
-        let mut globals = Vec::new();
-        let mut chain = None;
-        for entry in context.globals().to_vec() {
-            match entry {
-                Entry::Value(id, value) if !context.attribute(id).properties.has(crate::Properties::AS_VALUE) => {
-                    chain = Some(context.child(chain, id, value));
-                }
-                other => globals.push(other),
-            }
-        }
-        globals.extend(chain.map(Entry::Node));
-        self.record("__rec=globals", &context, &globals, out);
+        self.record("__rec=globals", context, context.globals(), out);
     }
 }
 
 impl CaliWriter {
+    #[inline(always)]
     fn record(&mut self, start: &str, context: &Context, row: &[Entry], out: &mut String) {
-        self.entry_ids.clear();
+        self.row_nodes.clear();
+        self.row_attributes.clear();
         for entry in row {
-            let id = match entry {
-                Entry::Node(node) => self.node_id(context, *node, out),
-                Entry::Value(attribute, value) => self.attribute_id(context, *attribute, value.kind(), 0, out),
-            };
-            self.entry_ids.push(id);
-        }
-        out.push_str(start);
-        for (mut field, wants_nodes) in [(",ref=", true), (",attr=", false)] {
-            for (entry, &id) in row.iter().zip(&self.entry_ids) {
-                if matches!(entry, Entry::Node(_)) == wants_nodes {
-                    push_id(std::mem::replace(&mut field, "="), id, out);
+            match entry {
+                Entry::Node(node) => {
+                    let id = self.node_id(context, *node, out);
+                    self.row_nodes.push(id);
+                }
+                Entry::Value(attribute, value) => {
+                    let id = self.attribute_id(context, *attribute, value.kind(), 0, out);
+                    self.row_attributes.push(id);
                 }
             }
         }
-        let mut field = ",data=";
+        out.push_str(start);
+        push_ids(",ref", &self.row_nodes, out);
+        push_ids(",attr", &self.row_attributes, out);
+        if !self.row_attributes.is_empty() {
+            out.push_str(",data");
+        }
         for entry in row {
             if let Entry::Value(_, value) = entry {
-                out.push_str(std::mem::replace(&mut field, "="));
+                out.push('=');
                 push_value(value, out);
             }
         }
@@ -104,7 +96,7 @@ impl CaliWriter {
         id
     }
 
-    #[inline]
+    #[inline(always)]
     fn attribute_id(
         &mut self,
         context: &Context,
@@ -113,13 +105,10 @@ impl CaliWriter {
         nesting: usize,
         out: &mut String,
     ) -> u64 {
-        if let Some(known) = self.attribute_ids.get(id.index()).and_then(|by_type| by_type[held as usize]) {
-            return known;
+        match self.attribute_ids.get(id.index()).and_then(|by_type| by_type[held as usize]) {
+            Some(known) => known,
+            None => self.define_attribute(context, id, held, nesting, out),
         }
-        let defined = self.define_attribute(context, id, held, nesting, out);
-        self.attribute_ids.resize(context.attributes().len(), Default::default());
-        self.attribute_ids[id.index()][held as usize] = Some(defined);
-        defined
     }
 
     #[cold]
@@ -142,7 +131,10 @@ impl CaliWriter {
             parent = self.write_node(Some(parent), key, value, out);
         }
         parent = self.write_node(Some(parent), PROPERTIES_ATTRIBUTE.0, &Value::Int(attribute.properties.0.into()), out);
-        self.write_node(Some(parent), NAME_ATTRIBUTE.0, &attribute.name.as_str().into(), out)
+        let defined = self.write_node(Some(parent), NAME_ATTRIBUTE.0, &attribute.name.as_str().into(), out);
+        self.attribute_ids.resize(context.attributes().len(), Default::default());
+        self.attribute_ids[id.index()][held as usize] = Some(defined);
+        defined
     }
 
     fn write_node(&mut self, parent: Option<u64>, attribute: u64, value: &Value, out: &mut String) -> u64 {
@@ -161,15 +153,32 @@ impl CaliWriter {
     }
 }
 
-#[inline]
-fn push_id(before: &str, id: u64, out: &mut String) {
-    out.push_str(before);
-    out.push_str(itoa::Buffer::new().format(id));
+#[inline(always)]
+fn push_ids(field: &str, ids: &[u64], out: &mut String) {
+    if !ids.is_empty() {
+        out.push_str(field);
+    }
+    for &id in ids {
+        push_id("=", id, out);
+    }
 }
 
-#[inline]
+#[inline(always)]
+fn push_id(before: &str, id: u64, out: &mut String) {
+    out.push_str(before);
+    push_decimal(id, out);
+}
+
+#[inline(always)]
 fn push_value(value: &Value, out: &mut String) {
-    let Value::Text(text) = value else { return value.spell(Digits::Shortest, out) };
+    match value {
+        Value::UInt(number) => push_decimal(*number, out),
+        Value::Text(text) => push_escaped(text, out),
+        _ => value.spell(Digits::Shortest, out),
+    }
+}
+
+fn push_escaped(text: &str, out: &mut String) {
     for character in text.chars() {
         match character {
             '\n' => out.push_str("\\n"),

@@ -51,6 +51,9 @@ impl JobArgs {
         // Reading stops past the limit, so that a trace named by mistake is refused at once.
         let read = |file: File| io::read_to_string(file.take(MAX_QUERY_BYTES as u64 + 1));
         let text = File::open(path).and_then(read).map_err(file_error(path))?;
+        if text.trim().is_empty() {
+            return Err(file_error(path)(io::Error::other("the query file is empty")));
+        }
         QuerySpec::parse(&text)
             .map_err(|error| Error::Usage(format!("{}: {error}", printable(&path.to_string_lossy()))))
     }
@@ -63,14 +66,12 @@ impl JobArgs {
         progress.begin("reading", self.check_inputs(paths)?);
         let outcome = self.open_output(&progress).and_then(|out| self.report(command, spec, paths, out, &progress));
         progress.finish();
-        match outcome {
-            Ok(warnings) => warnings.iter().for_each(|warning| eprintln!("{command}: warning: {warning}")),
+        match (outcome, &self.output) {
+            (Ok(warnings), _) => warnings.iter().for_each(|warning| eprintln!("{command}: warning: {warning}")),
             // The reader, such as `head`, has all that it wants.
-            Err(Error::Write(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => {}
-            Err(Error::Write(cause)) if self.output.is_some() => {
-                return Err(file_error(self.output.as_deref().unwrap_or(Path::new(STDIN)))(cause));
-            }
-            Err(error) => return Err(error),
+            (Err(Error::Write(cause)), _) if cause.kind() == io::ErrorKind::BrokenPipe => {}
+            (Err(Error::Write(cause)), Some(path)) => return Err(file_error(path)(cause)),
+            (Err(error), _) => return Err(error),
         }
         Ok(())
     }

@@ -94,10 +94,13 @@ impl Aggregator {
         let count = (first.count > 0).then_some(Value::UInt(first.count));
         let derived = match self.function {
             Function::Count => return put(result, METRIC, count),
-            Function::Sum | Function::Min | Function::Max | Function::Any => {
-                return put(result, METRIC, first.value.clone());
-            }
-            Function::InclusiveSum | Function::InclusiveMin | Function::InclusiveMax => {
+            Function::Sum
+            | Function::Min
+            | Function::Max
+            | Function::Any
+            | Function::InclusiveSum
+            | Function::InclusiveMin
+            | Function::InclusiveMax => {
                 return put(result, METRIC, first.value.clone());
             }
             Function::ScaleCount => {

@@ -77,7 +77,7 @@ impl<'out> Query<'out> {
 
     /// Adds a row. Its ids must come from this query's context.
     pub fn push(&mut self, row: &[Entry]) -> Result<()> {
-        self.plan.catch_up(&mut self.context);
+        self.catch_up();
         if self.plan.spec.derivations.is_empty() {
             return if self.plan.admits(&self.context, row) { self.accept(row) } else { Ok(()) };
         }
@@ -125,9 +125,15 @@ impl<'out> Query<'out> {
         Ok(())
     }
 
+    /// Takes note of what producers have added to the context.
+    #[inline]
+    pub(crate) fn catch_up(&mut self) {
+        self.plan.catch_up(&mut self.context);
+    }
+
     /// Separates what threads share while they process rows from what takes in their results.
     pub(crate) fn split(&mut self) -> (&Context, &Plan, Collector<'_, 'out>) {
-        self.plan.catch_up(&mut self.context);
+        self.catch_up();
         let Self { context, plan, rows, .. } = self;
         (context, plan, Collector { context, plan, rows })
     }

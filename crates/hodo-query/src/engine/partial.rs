@@ -48,7 +48,7 @@ impl Query<'_> {
     pub fn merge_partial(&mut self, partial: &Table) -> Result<()> {
         let translation = self.context.import(&partial.context);
         let attributes = state_attributes(&mut self.context, self.plan.tallies.len());
-        self.plan.catch_up(&mut self.context);
+        self.catch_up();
         let mut row = Vec::new();
         partial.for_each_row(|theirs| {
             row.clear();

@@ -116,25 +116,14 @@ impl Outcome {
     fn add_up_subtrees(&mut self, tallies: &[Tally]) {
         let links = self.places.iter().enumerate().filter_map(|(group, place)| Some((group, place.parent?)));
         let mut links: Vec<_> = links.collect();
-        // Deepest first. Node ids would do, but they depend on how the input was cut up, and so would the rounding.
-        let depths = self.depths();
-        links.sort_by_key(|&(group, _)| Reverse(depths[group]));
+        // A node's id is greater than its parent's, so every subtree is whole before it is passed up.
+        links.sort_by_key(|&(group, _)| Reverse(self.places[group].path));
         for (group, parent) in links {
             for (index, tally) in tallies.iter().enumerate().filter(|(_, tally)| tally.inclusive) {
                 let subtree = self.groups.states(group)[index].clone();
                 tally.merge(&mut self.groups.states_mut(parent)[index], &subtree);
             }
         }
-    }
-
-    fn depths(&self) -> Vec<u32> {
-        let mut outermost_first: Vec<usize> = (0..self.places.len()).collect();
-        outermost_first.sort_unstable_by_key(|&group| self.places[group].path);
-        let mut depths = vec![0; self.places.len()];
-        for group in outermost_first {
-            depths[group] = self.places[group].parent.map_or(0, |parent| depths[parent] + 1);
-        }
-        depths
     }
 }
 

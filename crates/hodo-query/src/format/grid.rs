@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::calql::{Alignment, Grid};
 use crate::table::{Digits, join};
 use crate::text::{printable, shorten, width};
-use crate::{Context, Value};
+use crate::{Column, Context, Entry, Value};
 
 const NARROWEST_COLUMN: usize = 4;
 
@@ -17,6 +17,14 @@ pub(super) struct Cell {
 }
 
 impl Cell {
+    /// A column that no input defines is empty.
+    pub(super) fn fill_from(&mut self, context: &Context, row: &[Entry], column: Option<Column>) {
+        match column {
+            Some(column) => self.fill(&context.levels(row, column)),
+            None => self.fill(&[]),
+        }
+    }
+
     pub(super) fn fill(&mut self, levels: &[&Value]) {
         self.text.clear();
         join(levels, Digits::Six, &mut self.text);

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::json::{push_member, push_string, push_value};
 use super::{Occurrences, Output, global_texts};
 use crate::calql::{Aggregate, PATH};
-use crate::table::Digits;
+use crate::table::{Digits, push_decimal};
 use crate::{AttributeId, Column, Context, Properties, Result, Table, Value};
 
 /// A global with one of these names would replace a part of the result.
@@ -33,7 +33,7 @@ pub(super) fn write(table: &Table, output: &mut Output<'_>) -> Result<()> {
             match levels.last() {
                 None => out.push_str("null"),
                 Some(value) if column.is_value => push_value(value, out),
-                Some(_) => out.push_str(itoa::Buffer::new().format(nodes.index(index, column.heading, &levels))),
+                Some(_) => push_decimal(nodes.index(index, column.heading, &levels) as u64, out),
             }
         }
         out.push_str(" ]");

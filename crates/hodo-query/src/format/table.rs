@@ -20,7 +20,7 @@ pub(super) fn write(table: &Table, grid: &Grid, output: &mut Output<'_>) -> Resu
         let start = output.text.len();
         let mut is_blank = true;
         for (column, layout) in &columns {
-            cell.fill(&column.map(|column| context.levels(row, column)).unwrap_or_default());
+            cell.fill_from(context, row, *column);
             is_blank &= cell.text.is_empty();
             layout.write(&cell.text, cell.is_number, &mut output.text);
         }
@@ -51,7 +51,7 @@ fn measure(table: &Table, limit: usize) -> Result<Vec<(Option<Column>, GridColum
             }
         }
         for (column, layout) in &mut columns {
-            cell.fill(&column.map(|column| context.levels(row, column)).unwrap_or_default());
+            cell.fill_from(context, row, *column);
             layout.fit(width(&cell.text));
         }
         Ok(())

@@ -16,7 +16,7 @@ impl RowFormat for Template {
             match piece {
                 Piece::Text(text) => out.push_str(text),
                 Piece::Field { name, width, alignment } => {
-                    cell.fill(&context.column(name).map(|column| context.levels(row, column)).unwrap_or_default());
+                    cell.fill_from(context, row, context.column(name));
                     pad(&cell.text, *width, *alignment, out);
                 }
             }

@@ -4,7 +4,7 @@
 //! Everything is padded to whole words, because a key is hashed and compared right after it is written, and a load that
 //! spans several stores stalls. Only this process reads what it wrote, so decoding trusts its input.
 
-use super::{AttributeId, Entry, NodeId, Type, Value};
+use super::{AttributeId, Entry, NodeId, Type, Value, push_in_place};
 
 const WORD_BYTES: usize = 8;
 const NODE_TAG: u64 = 0xff;
@@ -48,23 +48,27 @@ pub(crate) fn decode(mut bytes: &[u8], row: &mut Vec<Entry>) {
         let head = take_word(&mut bytes);
         let (tag, id) = (head >> 32, head as u32);
         if tag == NODE_TAG {
-            row.push(Entry::Node(NodeId::from_index(id as usize)));
+            push_in_place(row, || Entry::Node(NodeId::from_index(id as usize)));
             continue;
         }
         let bits = take_word(&mut bytes);
-        let value = match Type::ALL[tag as usize] {
-            Type::Int => Value::Int(bits as i64),
-            Type::UInt => Value::UInt(bits),
-            Type::Double => Value::Double(f64::from_bits(bits)),
-            Type::Bool => Value::Bool(bits != 0),
-            Type::Addr | Type::Ptr => Value::Address(bits),
-            Type::String | Type::Usr | Type::Type => {
-                let (padded, rest) = bytes.split_at((bits as usize).next_multiple_of(WORD_BYTES));
-                bytes = rest;
-                Value::from_bytes(&padded[..bits as usize])
-            }
-        };
-        row.push(Entry::Value(AttributeId(id), value));
+        push_in_place(row, || Entry::Value(AttributeId(id), decode_value(Type::ALL[tag as usize], bits, &mut bytes)));
+    }
+}
+
+#[inline(always)]
+fn decode_value(kind: Type, bits: u64, bytes: &mut &[u8]) -> Value {
+    match kind {
+        Type::Int => Value::Int(bits as i64),
+        Type::UInt => Value::UInt(bits),
+        Type::Double => Value::Double(f64::from_bits(bits)),
+        Type::Bool => Value::Bool(bits != 0),
+        Type::Addr | Type::Ptr => Value::Address(bits),
+        Type::String | Type::Usr | Type::Type => {
+            let (padded, rest) = bytes.split_at((bits as usize).next_multiple_of(WORD_BYTES));
+            *bytes = rest;
+            Value::from_bytes(&padded[..bits as usize])
+        }
     }
 }
 

@@ -61,6 +61,7 @@ impl Context {
     }
 
     /// The path spans all entries of a row; an attribute's values come from the first entry that has any.
+    #[inline(always)]
     pub(crate) fn levels<'a>(&'a self, row: &'a [Entry], column: Column) -> Levels<'a> {
         let mut levels = Levels::new();
         let in_tree = !matches!(column, Column::Attribute(id) if !self.is_in_tree(id));
@@ -68,9 +69,11 @@ impl Context {
             match entry {
                 Entry::Value(attribute, value) if self.is_in_column(*attribute, column) => levels.push(value),
                 Entry::Node(id) if in_tree => {
-                    let nodes = self.lineage(*id).map(|id| self.node(id));
-                    levels
-                        .extend(nodes.filter(|node| self.is_in_column(node.attribute, column)).map(|node| &node.value));
+                    for node in self.lineage(*id).map(|id| self.node(id)) {
+                        if self.is_in_column(node.attribute, column) {
+                            levels.push(&node.value);
+                        }
+                    }
                 }
                 _ => continue,
             }

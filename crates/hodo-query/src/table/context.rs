@@ -44,6 +44,12 @@ pub enum Entry {
     Value(AttributeId, Value),
 }
 
+/// `push` builds the entry on the stack and copies it with wider loads, which stalls: a fifth of the parsing time.
+#[inline(always)]
+pub(crate) fn push_in_place(row: &mut Vec<Entry>, make: impl FnOnce() -> Entry) {
+    row.extend(std::iter::once_with(make));
+}
+
 /// The attributes and the tree that rows refer to, and the globals. Ids are valid only in the context that gave them.
 #[derive(Clone, Default)]
 pub struct Context {

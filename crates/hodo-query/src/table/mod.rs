@@ -4,6 +4,7 @@ mod attribute;
 pub(crate) mod codec;
 mod column;
 mod context;
+mod decimal;
 mod store;
 mod value;
 
@@ -12,7 +13,9 @@ use std::io::{Read, Write};
 pub use attribute::{Attribute, AttributeId, Properties};
 pub use column::Column;
 pub(crate) use column::{Levels, join};
+pub(crate) use context::push_in_place;
 pub use context::{Context, Entry, Node, NodeId};
+pub(crate) use decimal::push_decimal;
 pub(crate) use store::{Frames, RowSorter, RowStore};
 pub(crate) use value::Digits;
 pub use value::{Type, Value};

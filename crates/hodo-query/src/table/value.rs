@@ -5,6 +5,8 @@ use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::push_decimal;
+
 /// The declared type of an attribute, as in Caliper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -186,8 +188,13 @@ impl Value {
     /// Appends the value's spelling.
     pub(crate) fn spell(&self, digits: Digits, text: &mut String) {
         match *self {
-            Self::Int(number) => text.push_str(itoa::Buffer::new().format(number)),
-            Self::UInt(number) => text.push_str(itoa::Buffer::new().format(number)),
+            Self::Int(number) => {
+                if number < 0 {
+                    text.push('-');
+                }
+                push_decimal(number.unsigned_abs(), text);
+            }
+            Self::UInt(number) => push_decimal(number, text),
             Self::Double(number) => spell_double(number, digits, text),
             Self::Bool(truth) => text.push_str(if truth { "true" } else { "false" }),
             Self::Address(address) => write!(text, "{address:x}").expect("a string takes any text"),

@@ -101,8 +101,7 @@ fn cali() {
             "__rec=ctx,ref=15,attr=17,data=1",
             "__rec=node,id=18,attr=10,data=1612,parent=3",
             "__rec=node,id=19,attr=8,data=cluster,parent=18",
-            "__rec=node,id=20,attr=19,data=tiny",
-            "__rec=globals,ref=20",
+            "__rec=globals,attr=19,data=tiny",
         ]
     );
 }

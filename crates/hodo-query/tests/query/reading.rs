@@ -84,3 +84,17 @@ fn numbers_of_every_length_and_names_of_any_bytes_are_kept() {
     let latin = b"__rec=node,id=9000000000,attr=8,data=s,parent=3\n__rec=ctx,attr=9000000000,data=caf\xe9\n";
     assert_eq!(on_cali("format expand", latin, 1).unwrap(), "s=caf\\xe9\n");
 }
+
+#[test]
+fn columns_keep_their_order_on_any_number_of_threads() {
+    let late = "__rec=node,id=14,attr=8,data=late,parent=12\n__rec=ctx,attr=13=14,data=1=2\n";
+    let text = [HEAD, &"__rec=ctx,attr=13,data=1\n".repeat(60_000), late].concat();
+    for threads in [1, 3] {
+        let rows = on_cali(
+            "let early=first(n) aggregate count() where late group by late, early format expand",
+            &text,
+            threads,
+        );
+        assert_eq!(rows.unwrap(), "early=1,late=2,count=1\n");
+    }
+}
