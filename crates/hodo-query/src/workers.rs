@@ -1,7 +1,7 @@
 //! Runs jobs on several threads, or, without the `parallel` feature, on the calling one.
 
 /// One thread reads the input and cannot feed more workers than this.
-const MOST_THREADS: usize = 32;
+const MOST_THREADS: usize = 16;
 
 pub(crate) struct Workers {
     threads: usize,

@@ -7,8 +7,8 @@ use std::io::{self, Read};
 
 use super::Problem;
 
-/// Small enough for a core's cache, large enough that merging its groups costs little.
-const CHUNK_BYTES: usize = 512 << 10;
+/// Large enough that merging a chunk's groups costs little, even with thousands of paths.
+const CHUNK_BYTES: usize = 1 << 20;
 const MAX_LINE_BYTES: usize = 16 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

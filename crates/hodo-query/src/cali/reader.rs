@@ -13,8 +13,8 @@ use crate::engine::{Collector, Plan, Share};
 use crate::{Context, Error, Inputs, Query, Result, printable};
 
 /// Enough to even out the workers' loads; the cap bounds memory.
-const CHUNKS_PER_THREAD: usize = 6;
-const MOST_CHUNKS: usize = 48;
+const CHUNKS_PER_THREAD: usize = 4;
+const MOST_CHUNKS: usize = 16;
 
 /// What became of a chunk.
 struct Outcome {
@@ -35,15 +35,16 @@ pub(crate) fn read(name: &str, text: &mut dyn Read, query: &mut Query<'_>, input
     let mut definitions = Definitions::new(query.context_mut());
     let mut merger = Merger { name, lines: 0 };
     let mut has_globals = false;
-    let mut outcomes = Vec::new();
+    let mut outcomes: Vec<Outcome> = Vec::new();
 
     let mut batch = chunker.next_batch(batch_size).map_err(unreadable)?;
     while !batch.is_empty() {
         has_globals |= read_ahead(&mut batch, &mut definitions, query);
         let (context, plan, mut collector) = query.split();
+        let groups = outcomes.last().map_or(0, |outcome| outcome.share.group_count());
         let (fresh, next) = inputs.workers.map_while(
             &batch,
-            |chunk| read_rows(chunk, &definitions, context, plan),
+            |chunk| read_rows(chunk, &definitions, context, plan, plan.new_share(groups)),
             || {
                 merger.absorb(outcomes, &mut collector)?;
                 chunker.next_batch(batch_size).map_err(unreadable)
@@ -105,8 +106,7 @@ fn read_ahead(batch: &mut Vec<Chunk>, definitions: &mut Definitions, query: &mut
     has_globals
 }
 
-fn read_rows(chunk: &Chunk, definitions: &Definitions, context: &Context, plan: &Plan) -> Outcome {
-    let mut share = plan.new_share();
+fn read_rows(chunk: &Chunk, definitions: &Definitions, context: &Context, plan: &Plan, mut share: Share) -> Outcome {
     let (mut row, mut attributes) = (Vec::new(), Vec::new());
     let mut text = Scanner::new(&chunk.text);
     let end = chunk.offset + chunk.text.len() as u64;

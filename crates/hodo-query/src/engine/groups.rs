@@ -25,6 +25,15 @@ impl Groups {
         Self { index, hasher, keys: Vec::new(), key_bounds: vec![0], states: Vec::new(), states_per_group }
     }
 
+    /// Growing the index means hashing every key again.
+    pub(super) fn expecting(mut self, groups: usize) -> Self {
+        debug_assert_eq!(self.len(), 0);
+        self.index = HashTable::with_capacity(groups);
+        self.key_bounds.reserve(groups);
+        self.states.reserve(groups * self.states_per_group);
+        self
+    }
+
     pub(super) fn len(&self) -> usize {
         self.index.len()
     }

@@ -31,6 +31,12 @@ pub(crate) struct Share {
     key: Vec<u8>,
 }
 
+impl Share {
+    pub(crate) fn group_count(&self) -> usize {
+        self.groups.len()
+    }
+}
+
 impl Plan {
     pub(super) fn new(spec: &QuerySpec) -> Self {
         let mut operands = Operands::default();
@@ -89,8 +95,9 @@ impl Plan {
         self.needed[attribute.index()]
     }
 
-    pub(crate) fn new_share(&self) -> Share {
-        Share { groups: Groups::new(self.tallies.len()), rows: Frames::default(), key: Vec::new() }
+    /// A share with room for the groups that another one had.
+    pub(crate) fn new_share(&self, groups: usize) -> Share {
+        Share { groups: Groups::new(self.tallies.len()).expecting(groups), rows: Frames::default(), key: Vec::new() }
     }
 
     /// Applies LET and WHERE to a row, and adds it to `share` if it passes.

@@ -98,3 +98,11 @@ fn columns_keep_their_order_on_any_number_of_threads() {
         assert_eq!(rows.unwrap(), "early=1,late=2,count=1\n");
     }
 }
+
+#[test]
+fn a_file_of_many_batches_loses_no_row_and_no_line() {
+    let rows: String = (1..=700_000).map(|number| format!("__rec=ctx,attr=13,data={number}\n")).collect();
+    let text = HEAD.to_string() + &rows;
+    assert_eq!(on_cali("select count(), sum(n) format expand", &text, 2).unwrap(), "count=700000,sum#n=245000350000\n");
+    assert!(on_cali("select count()", text + "__rec", 2).unwrap_err().to_string().starts_with("test.cali:700003: "));
+}
