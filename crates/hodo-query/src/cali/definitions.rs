@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::scanner::{self, Scanner};
 use super::{NAME_ATTRIBUTE, PROPERTIES_ATTRIBUTE, Problem, TYPE_ATTRIBUTE, type_node};
+use crate::table::push_in_place;
 use crate::{Attribute, AttributeId, Context, Entry, NodeId, Properties, Type, Value};
 
 /// Ids below this are looked up in an array.
@@ -165,7 +166,8 @@ impl Definitions {
         while !line.eat_line_end() {
             if line.eat(b",ref") {
                 while line.eat(b"=") {
-                    row.push(Entry::Node(self.meaning(line.id()?, offset)?.node));
+                    let node = self.meaning(line.id()?, offset)?.node;
+                    push_in_place(row, || Entry::Node(node));
                 }
             } else if line.eat(b",attr") {
                 attributes.clear();
@@ -179,8 +181,8 @@ impl Definitions {
                     if !line.eat(b"=") {
                         return Err(line.expected("a value for each attribute"));
                     } else if needed(attribute) {
-                        row.push(Entry::Value(attribute, line.value(kind)?));
-                    } else {
+                        read_value(line, attribute, kind, row)?;
+                    } else if line.short_number().is_none() {
                         line.raw_value();
                     }
                 }
@@ -190,4 +192,18 @@ impl Definitions {
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn read_value(line: &mut Scanner<'_>, attribute: AttributeId, kind: Type, row: &mut Vec<Entry>) -> Result<(), Problem> {
+    if matches!(kind, Type::UInt | Type::Int)
+        && let Some(number) = line.short_number()
+    {
+        push_in_place(row, || {
+            Entry::Value(attribute, if kind == Type::Int { Value::Int(number as i64) } else { Value::UInt(number) })
+        });
+    } else {
+        row.push(Entry::Value(attribute, scanner::parse(kind, line.raw_value())?));
+    }
+    Ok(())
 }

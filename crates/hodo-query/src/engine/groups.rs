@@ -6,6 +6,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::tally::{State, Tally};
+use crate::table::codec;
 
 /// Keys and states lie in flat arrays, so that a new group allocates nothing of its own.
 pub(super) struct Groups {
@@ -24,15 +25,24 @@ impl Groups {
         Self { index, hasher, keys: Vec::new(), key_bounds: vec![0], states: Vec::new(), states_per_group }
     }
 
+    /// Growing the index means hashing every key again.
+    pub(super) fn expecting(mut self, groups: usize) -> Self {
+        debug_assert_eq!(self.len(), 0);
+        self.index = HashTable::with_capacity(groups);
+        self.key_bounds.reserve(groups);
+        self.states.reserve(groups * self.states_per_group);
+        self
+    }
+
     pub(super) fn len(&self) -> usize {
         self.index.len()
     }
 
     /// The number of the group with this key, which is added if it is new.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_or_add(&mut self, key: &[u8]) -> usize {
         let hash = self.hasher.hash_one(key);
-        match self.index.find(hash, |&group| self.key(group) == key) {
+        match self.index.find(hash, |&group| codec::same(self.key(group), key)) {
             Some(&group) => group,
             None => self.add(hash, key),
         }
