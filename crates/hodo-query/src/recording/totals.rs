@@ -100,6 +100,8 @@ struct Group<'a> {
     ended: u64,
     calls: u64,
     ticks: u64,
+    /// The stretches that make up those ticks.
+    intervals: u64,
     metrics: Metrics<'a>,
     /// The shortest and longest interval, in ticks.
     extremes: Option<(u64, u64)>,
@@ -182,6 +184,7 @@ impl<'a> Totals<'a> {
 
         let group = self.group(thread, node, tags, None);
         group.ticks = group.ticks.saturating_add(cell.exclusive);
+        group.intervals = group.intervals.saturating_add(cell.intervals);
         group.events = group.events.saturating_add(cell.intervals.cast_signed());
         if counts {
             group.add_visits(cell.begun, cell.ended, calls);
@@ -291,7 +294,7 @@ impl Writer<'_> {
         let path = self.names.path(context, key.node);
         let has_time = group.ticks > 0 && (key.node != ROOT || events > 0 || named);
         let mut metrics = Vec::new();
-        self.append_metrics(context, group, events, &mut metrics);
+        self.append_metrics(context, group, &mut metrics);
 
         let mut push = |path: Option<_>, count: u64, metrics: &[Entry]| {
             let mut row: Vec<Entry> = path.map(Entry::Node).into_iter().collect();
@@ -325,11 +328,14 @@ impl Writer<'_> {
         labels
     }
 
-    fn append_metrics(&self, context: &mut Context, group: &Group<'_>, events: u64, row: &mut Vec<Entry>) {
+    fn append_metrics(&self, context: &mut Context, group: &Group<'_>, row: &mut Vec<Entry>) {
         let columns = self.selection.columns;
         let ns = |ticks| Value::UInt(self.part.clock.length_ns(ticks) as u64);
-        let time =
-            Summary { count: events, sum: ns(group.ticks), extremes: group.extremes.map(|it| (ns(it.0), ns(it.1))) };
+        let time = Summary {
+            count: group.intervals,
+            sum: ns(group.ticks),
+            extremes: group.extremes.map(|it| (ns(it.0), ns(it.1))),
+        };
         let has_time = columns.time && group.ticks > 0;
         let seconds = time.sum.as_f64().filter(|_| columns.seconds && has_time).map(|ns| Value::Double(ns / 1e9));
         row.extend(seconds.map(|seconds| Entry::Value(Metric::SECONDS.define(context), seconds)));
