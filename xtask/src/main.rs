@@ -1,0 +1,25 @@
+//! `cargo xtask`: the project's own chores.
+
+mod bench;
+mod setup;
+mod shell;
+mod test;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Install what the tests need, check formatting and lints, and run all tests
+    Test,
+    /// Measure hodo beside its peers and floors
+    Bench(bench::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    let task = Task::parse();
+    match task {
+        Task::Test => test::run(),
+        Task::Bench(args) => bench::run(&args),
+    }
+}

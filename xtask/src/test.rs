@@ -1,0 +1,19 @@
+use anyhow::Result;
+
+use crate::setup;
+use crate::shell::{cargo, command, show};
+
+const PACKAGES: &str =
+    "binutils bsdutils clang cmake dwz g++ gcc gfortran lammps libc6-dev make pkg-config python3-venv util-linux";
+
+pub fn run() -> Result<()> {
+    setup::packages(PACKAGES)?;
+    setup::rust_tools()?;
+    let python = setup::python()?;
+
+    show(&mut cargo("fmt --all --check"))?;
+    show(&mut command(&python, "-m ruff check --no-cache ."))?;
+    show(&mut command(&python, "-m ruff format --check --no-cache ."))?;
+    show(&mut cargo("clippy --locked --workspace --all-targets --all-features -- --deny warnings"))?;
+    show(cargo("test --locked --workspace --no-fail-fast").env("HODO_TEST_PYTHON", &python))
+}
