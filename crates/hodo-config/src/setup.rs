@@ -134,8 +134,7 @@ impl Reader<'_> {
         let names = self.has("symbollookup");
         let columns = SampleColumns {
             function: names && self.switch("CALI_SYMBOLLOOKUP_LOOKUP_FUNCTIONS", true),
-            module: (names && self.switch("CALI_SYMBOLLOOKUP_LOOKUP_MODULE", false))
-                .then_some("module#cali.sampler.pc"),
+            module: (names && self.switch("CALI_SYMBOLLOOKUP_LOOKUP_MODULE", true)).then_some("module#cali.sampler.pc"),
             location: names && self.switch("CALI_SYMBOLLOOKUP_LOOKUP_SOURCELOC", true),
             callpath: names && self.has("callpath"),
         };

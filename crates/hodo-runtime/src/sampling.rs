@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock};
 use std::time::Duration;
 
 use hodo_format::Part;
-use hodo_format::record::Role;
+use hodo_format::record::{Role, Symbol};
 use hodo_record::settings::{Sampled, Schedule, Settings};
 use hodo_record::{KeepErrno, Segments, Store, clock, describe_writer};
 use hodo_sample::recording::{Collector, Regions, Resolver};
@@ -86,6 +86,19 @@ pub fn read() -> Option<Part> {
     let session = session.as_ref()?;
     session.sampler.flush();
     Part::read(Box::new(session.source.get()?.clone())).ok()
+}
+
+/// Adds files and lines to what [`read`] gave. That takes debug information, too slow to read while sampling.
+pub fn add_source_lines(part: &mut Part) {
+    let Part { symbols, modules, texts, .. } = part;
+    let mut resolver = Resolver::new(true);
+    for Symbol { code, locations } in symbols {
+        let found = code.module.and_then(|module| resolver.resolve(&modules[module as usize], code.address).ok());
+        if let Some((known, found)) = locations.first_mut().zip(found.into_iter().flatten().next()) {
+            (known.file, known.line) = (found.file.is_some().then_some(texts.len() as u32), found.line);
+            texts.extend(found.file);
+        }
+    }
 }
 
 /// Stores the last samples.

@@ -17,6 +17,8 @@ pub struct Needs {
     pub statistics: bool,
     /// Whether it reads the log.
     pub log: bool,
+    /// Whether its samples must say their file and line.
+    pub source_lines: bool,
     sampled: bool,
     validates: bool,
     memory: bool,
@@ -59,6 +61,8 @@ impl Needs {
             } else {
                 setup.traces
             },
+            source_lines: setup.sampling.is_some_and(|(columns, _)| columns.location)
+                && (everything || used.contains("sourceloc#cali.sampler.pc")),
             sampled: setup.sampling.is_some(),
             validates: setup.validates,
             memory: statistics && setup.memory,

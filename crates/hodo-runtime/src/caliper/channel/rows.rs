@@ -14,6 +14,7 @@ use super::registry::{Channel, Origin};
 use crate::caliper::annotate::{CALIPER_VERSION, Id};
 use crate::caliper::config::log;
 use crate::caliper::state;
+use crate::sampling;
 
 pub const RANK: &str = "mpi.rank";
 /// Where launchers put a process's rank.
@@ -49,7 +50,8 @@ impl Reading {
         })??;
         let origin = channel.origin?;
         channel.monitor.iter_mut().filter(|_| is_final).for_each(Monitor::finish);
-        let samples = channel.setup.sampling.and_then(|_| crate::sampling::read());
+        let mut samples = channel.setup.sampling.and_then(|_| sampling::read());
+        samples.iter_mut().filter(|_| channel.needs.source_lines).for_each(sampling::add_source_lines);
         let regions = earlier.filter(|part| channel.is_within(part)).or_else(|| read_recorder(&channel));
         let has_snapshots = channel.monitor.as_ref().is_some_and(|monitor| !monitor.snapshots.is_empty());
         let reading = Self { channel, origin, regions, samples, now: Ticker::get().now(), is_final, is_forked };
