@@ -95,6 +95,18 @@ pub(crate) fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Er
     Ok(value)
 }
 
+/// Like [`take`], but quick for the short numbers that most of a log consists of.
+#[inline(always)]
+fn take_number<'a, T: From<u16> + Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Error> {
+    let (number, rest) = match *bytes {
+        [low @ ..0x80, rest @ ..] => (u16::from(*low), rest),
+        [low, high @ ..0x80, rest @ ..] => (u16::from(low & 0x7f) | u16::from(*high) << 7, rest),
+        _ => return take(bytes),
+    };
+    *bytes = rest;
+    Ok(number.into())
+}
+
 /// Decodes one block, and calls `visit` with the thread, the time in ticks and each event but the switches.
 pub(crate) fn decode<E: From<Error>>(
     mut bytes: &[u8],
@@ -102,11 +114,11 @@ pub(crate) fn decode<E: From<Error>>(
 ) -> Result<(), E> {
     let (mut owner, mut now) = (None, 0u64);
     while !bytes.is_empty() {
-        let head: u64 = take(&mut bytes)?;
+        let head: u64 = take_number(&mut bytes)?;
         now = now.wrapping_add(head >> 1);
         let event = match head & 1 {
             1 => Event::Leave,
-            _ => match take(&mut bytes)? {
+            _ => match take_number(&mut bytes)? {
                 0 => Event::Note(take(&mut bytes)?),
                 node => Event::Enter(node),
             },

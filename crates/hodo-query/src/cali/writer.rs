@@ -28,6 +28,13 @@ impl RowFormat for CaliWriter {
         self.record("__rec=ctx", context, row, out);
     }
 
+    fn head(&mut self, context: &Context, row: &[Entry], numbers: usize) -> Option<String> {
+        let mut text = String::new();
+        self.row(context, row, &mut text);
+        text.truncate(text.rmatch_indices('=').nth(numbers.checked_sub(1)?)?.0);
+        Some(text)
+    }
+
     fn end(&mut self, context: &Context, out: &mut String) {
         self.record("__rec=globals", context, context.globals(), out);
     }

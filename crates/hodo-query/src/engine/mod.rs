@@ -10,11 +10,13 @@ mod partial;
 mod plan;
 mod report;
 mod results;
+mod stencil;
 mod tally;
 
 use groups::Groups;
 pub(crate) use plan::{Plan, Share};
 pub use report::Report;
+pub(crate) use stencil::Stencil;
 
 use crate::format::Stream;
 use crate::table::RowSorter;

@@ -22,6 +22,12 @@ pub(crate) trait RowFormat {
 
     fn row(&mut self, context: &Context, row: &[Entry], out: &mut String);
 
+    /// If the text of a row that has just been written ends in its last `numbers` values, each after a `=`: what
+    /// comes before them.
+    fn head(&mut self, _context: &Context, _row: &[Entry], _numbers: usize) -> Option<String> {
+        None
+    }
+
     fn end(&mut self, _context: &Context, _out: &mut String) {}
 }
 
@@ -69,6 +75,23 @@ impl<'out> Stream<'out> {
         self.output.send_if_full()
     }
 
+    pub(crate) fn head(&mut self, context: &Context, row: &[Entry], numbers: usize) -> Option<String> {
+        self.format.head(context, row, numbers)
+    }
+
+    /// Writes a row from what [`RowFormat::head`] gave for its like.
+    #[inline]
+    pub(crate) fn write_numbers(&mut self, head: &str, numbers: &[u64]) -> Result<()> {
+        let text = &mut self.output.text;
+        text.push_str(head);
+        for &number in numbers {
+            text.push('=');
+            crate::table::push_decimal(number, text);
+        }
+        text.push('\n');
+        self.output.send_if_full()
+    }
+
     pub(crate) fn finish(mut self, context: &Context) -> Result<()> {
         self.format.end(context, &mut self.output.text);
         self.output.finish()
@@ -88,6 +111,7 @@ impl<'out> Output<'out> {
         Self { text: String::new(), out }
     }
 
+    #[inline]
     fn send_if_full(&mut self) -> Result<()> {
         if self.text.len() >= Self::BUFFER_BYTES {
             self.out.write_all(self.text.as_bytes()).map_err(Error::Write)?;

@@ -8,6 +8,7 @@ use super::Selection;
 use super::filter::Verdict;
 use super::names::{Edge, Labels, Metric, Names, is_iteration, thread_label};
 use super::windows::Windows;
+use crate::engine::Stencil;
 use crate::{AttributeId, Context, Entry, NodeId, Query, Result, Value};
 
 /// The attribute with which a snapshot names the one channel that it is for.
@@ -45,6 +46,8 @@ struct Thread {
     variables: Vec<Variable>,
     label: Option<NodeId>,
     labels: Labels,
+    /// Differs from that of any other labels, of any thread.
+    labels_version: u64,
     /// The measured nanoseconds up to its previous row.
     previous_ns: u64,
 }
@@ -63,14 +66,41 @@ struct Ending {
     since: Option<u64>,
 }
 
+/// In nanoseconds.
+#[derive(Clone, Copy)]
+struct Times {
+    offset: u64,
+    duration: u64,
+    /// That of the visit that ends.
+    length: Option<u64>,
+}
+
+/// What, beside their times, tells apart the rows of one node's begins, or of its ends.
+#[derive(Clone, Copy, PartialEq)]
+struct Look {
+    labels: u64,
+    is_call: bool,
+    has_length: bool,
+}
+
+/// The fraction bits of [`Replay::tick_ns`].
+const FRACTION_BITS: u32 = 48;
+
 struct Replay<'a> {
     part: &'a Part,
     selection: &'a Selection<'a>,
     windows: Windows,
     verdicts: Vec<Verdict>,
     names: Names<'a>,
-    /// By node: the paths of its begin and its end, once they are made.
-    paths: Vec<[Option<Option<NodeId>>; 2]>,
+    /// Two for each node: the paths of its begin and its end, once they are made.
+    paths: Vec<Option<Option<NodeId>>>,
+    /// Likewise: their latest rows.
+    stencils: Vec<(Option<Look>, Stencil)>,
+    labels_version: u64,
+    /// The length of a tick, in fixed point: converting to a float and back would take longer than writing a row.
+    tick_ns: u64,
+    /// The ticks from which offsets count.
+    origin: u64,
     calls: AttributeId,
     /// The offset and the duration.
     time: Option<(AttributeId, AttributeId)>,
@@ -88,7 +118,11 @@ impl<'a> Replay<'a> {
             windows: Windows::new(part, selection),
             verdicts: selection.filter.judge(part),
             names: Names::new(part, selection.base),
-            paths: vec![[None; 2]; part.nodes.len()],
+            paths: vec![None; 2 * part.nodes.len()],
+            stencils: (0..2 * part.nodes.len()).map(|_| Default::default()).collect(),
+            labels_version: 0,
+            tick_ns: part.clock.length_ns(1 << FRACTION_BITS) as u64,
+            origin: part.clock.instant_ticks(selection.origin_ns),
             calls: Metric::CALLS.define(context),
             time: columns.time.then(|| (Metric::OFFSET.define(context), Metric::DURATION.define(context))),
             seconds: columns.seconds.then(|| Metric::SECONDS.define(context)),
@@ -97,19 +131,26 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn start(&self, context: &mut Context, thread: &record::Thread) -> Thread {
+    fn start(&mut self, context: &mut Context, thread: &record::Thread) -> Thread {
         let label =
             self.selection.columns.threads.then(|| thread_label(context, None, self.part.writer.pid, thread.tid));
         let previous_ns = self.ns(self.windows.locate(thread.start).0);
-        Thread { label, labels: Labels { chain: label, direct: Vec::new() }, previous_ns, ..Thread::default() }
+        self.labels_version += 1;
+        Thread {
+            label,
+            labels: Labels { chain: label, direct: Vec::new() },
+            labels_version: self.labels_version,
+            previous_ns,
+            ..Thread::default()
+        }
     }
 
     #[inline]
     fn ns(&self, ticks: u64) -> u64 {
-        self.part.clock.length_ns(ticks) as u64
+        ((u128::from(ticks) * u128::from(self.tick_ns)) >> FRACTION_BITS) as u64
     }
 
-    #[inline]
+    #[inline(always)]
     fn follow(&mut self, query: &mut Query<'_>, thread: &mut Thread, time: u64, event: Event<'_>) -> Result<()> {
         match event {
             Event::Enter(node) => {
@@ -121,14 +162,14 @@ impl<'a> Replay<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn leave(&mut self, query: &mut Query<'_>, thread: &mut Thread, time: u64) -> Result<()> {
         let Some(Visit { node, since }) = thread.open.pop() else { return Ok(()) };
         let ending = Ending { is_call: since.is_some() || self.selection.counts_inherited, is_iteration: false, since };
         self.push_visit(query, thread, time, node, Edge::End, ending)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_visit(
         &mut self,
         query: &mut Query<'_>,
@@ -141,41 +182,73 @@ impl<'a> Replay<'a> {
         if !self.verdicts[node as usize].counts {
             return Ok(());
         }
-        let path = *self.paths[node as usize][usize::from(edge == Edge::End)].get_or_insert_with(|| {
-            self.names.event(query.context_mut(), node, edge, self.selection.columns.event_info)
-        });
+        let Some(times) = self.measure(thread, time, ending) else { return Ok(()) };
+        let look = Look { labels: thread.labels_version, is_call: ending.is_call, has_length: times.length.is_some() };
+        let place = 2 * node as usize + usize::from(edge == Edge::End);
+        // Seconds are no whole numbers, so such a row is made each time.
+        if self.stencils[place].0 != Some(look) || self.seconds.is_some() {
+            self.cut_stencil(query.context_mut(), thread, (node, edge, place), look, times);
+        }
+        let numbers = [times.offset, times.duration, times.length.unwrap_or(0)];
+        let count = if self.time.is_some() { 2 + usize::from(look.has_length) } else { 0 };
+        query.push_numbers(&mut self.stencils[place].1, &numbers[..count])
+    }
+
+    #[inline(never)]
+    fn cut_stencil(
+        &mut self,
+        context: &mut Context,
+        thread: &Thread,
+        (node, edge, place): (u32, Edge, usize),
+        look: Look,
+        times: Times,
+    ) {
+        let named = self.selection.columns.event_info;
+        let path = *self.paths[place].get_or_insert_with(|| self.names.event(context, node, edge, named));
         self.row.clear();
         self.row.extend(path.map(Entry::Node));
         thread.labels.append_to(&mut self.row);
-        self.push_row(query, thread, time, ending)
+        self.append_metrics(look.is_call, times);
+        let (known, stencil) = &mut self.stencils[place];
+        *known = Some(look);
+        stencil.reset().append(&mut self.row);
+    }
+
+    /// Nothing if the time is not selected.
+    #[inline(always)]
+    fn measure(&self, thread: &mut Thread, time: u64, ending: Ending) -> Option<Times> {
+        let measured_ns = |time| Some(self.windows.locate(time)).filter(|it| it.1).map(|(ticks, _)| self.ns(ticks));
+        let now_ns = measured_ns(time)?;
+        let since = ending.since.filter(|_| self.inclusive.is_some() || ending.is_iteration);
+        Some(Times {
+            offset: self.ns(time.saturating_sub(self.origin)),
+            duration: now_ns.saturating_sub(std::mem::replace(&mut thread.previous_ns, now_ns)),
+            length: since.and_then(measured_ns).map(|begin_ns| now_ns.saturating_sub(begin_ns)),
+        })
+    }
+
+    /// The times that are whole numbers come last, where a stencil expects them.
+    fn append_metrics(&mut self, is_call: bool, times: Times) {
+        self.row.extend(is_call.then_some(Entry::Value(self.calls, Value::UInt(1))));
+        self.row.extend(self.seconds.map(|id| Entry::Value(id, Value::Double(times.duration as f64 / 1e9))));
+        if let Some((offset, duration)) = self.time {
+            self.row.push(Entry::Value(offset, Value::UInt(times.offset)));
+            self.row.push(Entry::Value(duration, Value::UInt(times.duration)));
+            self.row.extend(self.inclusive.zip(times.length).map(|(id, ns)| Entry::Value(id, Value::UInt(ns))));
+        }
     }
 
     /// Completes the row with its metrics, and pushes it if its time is selected.
-    #[inline]
     fn push_row(&mut self, query: &mut Query<'_>, thread: &mut Thread, time: u64, ending: Ending) -> Result<()> {
-        let (measured, true) = self.windows.locate(time) else { return Ok(()) };
-        let now_ns = self.ns(measured);
-        let duration = now_ns.saturating_sub(std::mem::replace(&mut thread.previous_ns, now_ns));
-        if ending.is_call {
-            self.row.push(Entry::Value(self.calls, Value::UInt(1)));
-        }
-        if let Some((offset_id, duration_id)) = self.time {
-            let offset = self.part.clock.instant_ns(time).saturating_sub(self.selection.origin_ns);
-            self.row.push(Entry::Value(offset_id, Value::UInt(offset)));
-            self.row.push(Entry::Value(duration_id, Value::UInt(duration)));
-        }
-        if let Some(id) = self.seconds {
-            self.row.push(Entry::Value(id, Value::Double(duration as f64 / 1e9)));
-        }
-        let iteration = ending.is_iteration.then(|| Metric::ITERATION.define(query.context_mut()));
-        for id in [self.inclusive, iteration].into_iter().flatten() {
-            if let Some((begin, true)) = ending.since.map(|since| self.windows.locate(since)) {
-                self.row.push(Entry::Value(id, Value::UInt(now_ns.saturating_sub(self.ns(begin)))));
-            }
+        let Some(times) = self.measure(thread, time, ending) else { return Ok(()) };
+        self.append_metrics(ending.is_call, times);
+        if let Some(ns) = times.length.filter(|_| ending.is_iteration) {
+            self.row.push(Entry::Value(Metric::ITERATION.define(query.context_mut()), Value::UInt(ns)));
         }
         query.push(&self.row)
     }
 
+    #[inline(never)]
     fn follow_note(&mut self, query: &mut Query<'_>, thread: &mut Thread, time: u64, note: Note<'_>) -> Result<()> {
         let top = |thread: &Thread, id| thread.variables.iter().rposition(|known| known.entry.attribute == id);
         let variable = |id, value: &[u8]| Variable {
@@ -210,7 +283,8 @@ impl<'a> Replay<'a> {
                 self.push_change(query, thread, time, Edge::End, &old)?;
             }
         }
-        thread.labels.chain = thread.label;
+        self.labels_version += 1;
+        (thread.labels.chain, thread.labels_version) = (thread.label, self.labels_version);
         thread.labels.direct.clear();
         for Variable { entry, .. } in &thread.variables {
             self.names.add(query.context_mut(), &mut thread.labels, entry.attribute, &entry.value);

@@ -27,7 +27,10 @@ impl Windows {
     /// The covered ticks up to `time`, and whether `time` itself is covered.
     #[inline]
     pub(super) fn locate(&self, time: u64) -> (u64, bool) {
-        let begun = self.spans.partition_point(|(ticks, _)| ticks.start <= time);
+        let begun = match &self.spans[..] {
+            [(only, _)] => usize::from(only.start <= time),
+            spans => spans.partition_point(|(ticks, _)| ticks.start <= time),
+        };
         let Some((ticks, before)) = begun.checked_sub(1).map(|last| &self.spans[last]) else { return (0, false) };
         (before.saturating_add(time.min(ticks.end) - ticks.start), time <= ticks.end)
     }
