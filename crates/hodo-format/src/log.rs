@@ -8,9 +8,6 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::record::Entry;
 
-/// The most bytes that an enter or a leave takes.
-pub const MAX_VISIT_EVENT: usize = 15;
-
 /// One entry of a log block.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event<'a> {
@@ -62,6 +59,33 @@ impl Event<'_> {
             }
         }
     }
+}
+
+/// The numbers below this take at most two bytes.
+const SHORT: u64 = 1 << 14;
+
+/// A short number's varint in the low bytes of a word, and its length, found without a branch.
+#[inline(always)]
+fn short_varint(number: u64) -> (u32, usize) {
+    let (number, long) = (number as u32, u32::from(number >= 0x80));
+    ((number & 0x7f) | long << 7 | (number >> 7) << 8, 1 + long as usize)
+}
+
+/// The bytes of an enter and how many of them count, if its numbers are small, as in any dense trace.
+#[inline(always)]
+pub fn short_enter(delay: u64, node: u32) -> Option<([u8; 4], usize)> {
+    (delay < SHORT / 2 && u64::from(node) < SHORT).then(|| {
+        let ((head, head_length), (tail, tail_length)) = (short_varint(delay << 1), short_varint(node.into()));
+        ((head | tail << (8 * head_length)).to_le_bytes(), head_length + tail_length)
+    })
+}
+
+/// Like [`short_enter`], for a leave.
+#[inline(always)]
+pub fn short_leave(delay: u64) -> Option<([u8; 2], usize)> {
+    (delay < SHORT / 2)
+        .then(|| short_varint(delay << 1 | 1))
+        .map(|(head, length)| ((head as u16).to_le_bytes(), length))
 }
 
 struct Put<F>(F);
@@ -150,9 +174,20 @@ mod tests {
     }
 
     #[test]
-    fn the_longest_enter_fits_its_bound() {
-        let mut length = 0;
-        Event::Enter(u32::MAX).encode(u64::MAX >> 1, |_| length += 1);
-        assert_eq!(length, MAX_VISIT_EVENT);
+    fn the_short_forms_equal_the_general_one() {
+        let general = |event: Event<'_>, delay| {
+            let mut bytes = Vec::new();
+            event.encode(delay, |byte| bytes.push(byte));
+            bytes
+        };
+        for (delay, node) in
+            [0, 63, 64, 8191].into_iter().flat_map(|delay| [1, 127, 128, 16383].map(|node| (delay, node)))
+        {
+            let ((enter, enter_length), (leave, leave_length)) =
+                (short_enter(delay, node).unwrap(), short_leave(delay).unwrap());
+            assert_eq!(enter[..enter_length], general(Event::Enter(node), delay));
+            assert_eq!(leave[..leave_length], general(Event::Leave, delay));
+        }
+        assert_eq!((short_enter(8192, 1), short_enter(0, 16384), short_leave(8192)), (None, None, None));
     }
 }

@@ -31,18 +31,18 @@ thread_local! {
 /// Runs `work` with what `CURRENT` held, and leaves there what `work` makes of it.
 #[inline(always)]
 fn exclusively<R>(work: impl FnOnce(&mut *mut Thread) -> R) -> Option<R> {
-    CURRENT.with(|current| {
-        let mut thread = current.replace(BUSY);
-        if thread == BUSY {
-            REFUSED.fetch_add(1, Ordering::Relaxed);
-            return None;
-        }
-        compiler_fence(Ordering::SeqCst);
-        let result = catch_unwind(AssertUnwindSafe(|| work(&mut thread))).ok()?;
-        compiler_fence(Ordering::SeqCst);
-        current.set(thread);
-        Some(result)
-    })
+    // SAFETY: the variable has no destructor, so it outlasts this call. A small closure here lets `with` be inlined.
+    let current = unsafe { &*CURRENT.with(ptr::from_ref) };
+    let mut thread = current.replace(BUSY);
+    if thread == BUSY {
+        REFUSED.fetch_add(1, Ordering::Relaxed);
+        return None;
+    }
+    compiler_fence(Ordering::SeqCst);
+    let result = catch_unwind(AssertUnwindSafe(|| work(&mut thread))).ok()?;
+    compiler_fence(Ordering::SeqCst);
+    current.set(thread);
+    Some(result)
 }
 
 #[inline(always)]

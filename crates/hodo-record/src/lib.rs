@@ -23,7 +23,7 @@ pub use locate::Locator;
 pub use process::complain;
 pub use store::{Full, Journal, Segments, Store, describe_writer};
 pub use sys::{KeepErrno, on_fork, usage_from};
-pub use thread::Value;
+pub use thread::{Kept, Value};
 
 use crate::current::{with_process, with_thread};
 

@@ -36,11 +36,18 @@ pub fn as_bytes(words: Words) -> &'static [AtomicU8] {
     unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words)) }
 }
 
-/// Takes the whole pages of `bytes` out of resident memory. `bytes` must lie in a mapping of a file, which keeps them.
+/// Takes the pages of `bytes` out of resident memory. `bytes` must lie in a mapping of a file, which keeps them.
 pub fn evict(bytes: &'static [AtomicU8]) {
-    let page = rustix::param::page_size();
-    let skipped = bytes.as_ptr().align_offset(page).min(bytes.len());
-    let pages = &bytes[skipped..];
-    // SAFETY: the range is inside a live mapping of atomics, where no content is invalid.
-    unsafe { libc::madvise(pages.as_ptr().cast_mut().cast(), pages.len() / page * page, libc::MADV_DONTNEED) };
+    advise(bytes, libc::MADV_DONTNEED);
+}
+
+/// Makes the pages of `bytes` writable in one go, which is cheaper than a fault for each.
+pub fn populate(bytes: &'static [AtomicU8]) {
+    advise(bytes, libc::MADV_POPULATE_WRITE);
+}
+
+fn advise(bytes: &'static [AtomicU8], advice: libc::c_int) {
+    let before = bytes.as_ptr().addr() % rustix::param::page_size();
+    // SAFETY: the pages are inside a live mapping of atomics, where no content is invalid.
+    unsafe { libc::madvise(bytes.as_ptr().wrapping_sub(before).cast_mut().cast(), before + bytes.len(), advice) };
 }

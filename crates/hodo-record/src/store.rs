@@ -35,13 +35,14 @@ pub struct Journal {
     used: &'static AtomicU64,
     bytes: &'static [AtomicU8],
     length: usize,
+    in_file: bool,
 }
 
 impl Default for Journal {
     /// A block without room.
     fn default() -> Self {
         static UNUSED: AtomicU64 = AtomicU64::new(0);
-        Self { used: &UNUSED, bytes: &[], length: 0 }
+        Self { used: &UNUSED, bytes: &[], length: 0, in_file: false }
     }
 }
 
@@ -50,6 +51,12 @@ impl Journal {
     #[inline(always)]
     pub(crate) fn free(&self) -> &'static [AtomicU8] {
         &self.bytes[self.length..]
+    }
+
+    /// The first `N` free bytes, if there are that many.
+    #[inline(always)]
+    pub(crate) fn window<const N: usize>(&self) -> Option<&'static [AtomicU8; N]> {
+        self.bytes.get(self.length..)?.first_chunk()
     }
 
     #[inline(always)]
@@ -62,6 +69,16 @@ impl Journal {
         self.free().get(..bytes.len()).ok_or(Full)?.iter().zip(bytes).for_each(|(to, &from)| to.store(from, Relaxed));
         self.publish(bytes.len());
         Ok(())
+    }
+
+    /// Takes over from `full`, which leaves resident memory if a file keeps it. It is slow, so no lock should be held.
+    pub(crate) fn succeed(&self, full: Journal) {
+        if full.in_file {
+            mapping::evict(full.bytes);
+        }
+        if self.bytes.len() >= LARGEST_BLOCK {
+            mapping::populate(self.bytes);
+        }
     }
 
     /// Adds a record to a block from [`Store::reserve`].
@@ -281,11 +298,8 @@ impl Store {
         Ok((offset, &words[..count]))
     }
 
-    /// A new log block with room for `bytes`. The full one before it leaves resident memory.
-    pub(crate) fn log_block(&mut self, bytes: usize, full: Journal) -> Result<Journal, Full> {
-        if self.path.is_some() && !full.bytes.is_empty() {
-            mapping::evict(full.bytes);
-        }
+    /// A new log block with room for `bytes`.
+    pub(crate) fn log_block(&mut self, bytes: usize) -> Result<Journal, Full> {
         self.journal(block::LOG, bytes + LINE, KEPT_FROM_LOGS)
     }
 
@@ -300,7 +314,12 @@ impl Store {
 
     fn journal(&mut self, kind: u64, size: usize, keep: usize) -> Result<Journal, Full> {
         let (_, words) = self.block(kind, size, keep)?;
-        Ok(Journal { used: &words[block::USED], bytes: mapping::as_bytes(&words[LINE_WORDS..]), length: 0 })
+        Ok(Journal {
+            used: &words[block::USED],
+            bytes: mapping::as_bytes(&words[LINE_WORDS..]),
+            length: 0,
+            in_file: self.path.is_some(),
+        })
     }
 
     fn block(&mut self, kind: u64, size: usize, keep: usize) -> Result<(u64, Words), Full> {

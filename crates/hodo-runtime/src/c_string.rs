@@ -2,10 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use hodo_record::Value;
-
-/// Up to this length a loop beats two calls into the C library.
-const SHORT: usize = 12;
+use hodo_record::{Kept, Value};
 
 /// A string that C code lends for the length of a call. A null pointer reads as `(null)`.
 #[derive(Clone, Copy)]
@@ -31,12 +28,8 @@ impl Value for CText {
     }
 
     #[inline(always)]
-    fn equals(&self, bytes: &[u8]) -> bool {
-        if bytes.len() > SHORT {
-            return self.bytes() == bytes;
-        }
-        // SAFETY: as above; an index is read only after every byte before it turned out not to be the terminator.
-        let at = |index| unsafe { self.start().cast::<u8>().add(index).read() };
-        bytes.iter().enumerate().all(|(index, &byte)| at(index) == byte && byte != 0) && at(bytes.len()) == 0
+    fn equals(&self, kept: &Kept) -> bool {
+        // SAFETY: both are terminated strings.
+        kept.c_string().is_some_and(|kept| unsafe { libc::strcmp(self.start(), kept) } == 0)
     }
 }

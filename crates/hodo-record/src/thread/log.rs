@@ -1,15 +1,13 @@
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
-use hodo_format::log::{Event, MAX_VISIT_EVENT, Note};
+use hodo_format::log::{Event, Note, short_enter, short_leave};
 
 use crate::store::Journal;
 use crate::{KeepErrno, process};
 
 const FIRST_BLOCK: usize = 1 << 10;
 const LARGEST_BLOCK: usize = 256 << 10;
-/// A power of two, so that a mask can stand in for a bounds check.
-const WINDOW: usize = (MAX_VISIT_EVENT + 1).next_power_of_two();
 
 /// Writes a thread's events. Once one is lost, all later ones are, so that the log never has a hole.
 pub struct Log {
@@ -20,6 +18,8 @@ pub struct Log {
     thread: u32,
     /// The time of the latest event.
     time: u64,
+    /// Set when a block is added.
+    pub grew: bool,
     stopped: bool,
     lost: &'static AtomicU64,
     /// How many attributes the part is known to define.
@@ -35,6 +35,7 @@ impl Log {
             next_size: FIRST_BLOCK,
             thread: 0,
             time: 0,
+            grew: false,
             stopped: false,
             lost,
             attributes: 0,
@@ -49,23 +50,34 @@ impl Log {
         (self.thread, self.time) = (thread, 0);
     }
 
-    /// Writes an enter or a leave. Returns whether that took a new block.
     #[inline(always)]
-    pub fn write_visit(&mut self, time: u64, event: Event<'static>) -> bool {
-        let Some(window) = self.block.free().first_chunk::<WINDOW>() else {
-            self.write(time, &event);
-            return true;
-        };
-        let (time, mut count) = (time.max(self.time), 0);
-        event.encode(time - self.time, |byte| {
-            window[count % WINDOW].store(byte, Relaxed);
-            count += 1;
-        });
+    pub fn enter(&mut self, time: u64, node: u32) {
+        // An earlier time wraps to a long delay, and takes the general way.
+        match (short_enter(time.wrapping_sub(self.time), node), self.block.window()) {
+            (Some(encoded), Some(window)) => self.write_short(time, encoded, window),
+            _ => self.write_long(time, Some(node)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn leave(&mut self, time: u64) {
+        match (short_leave(time.wrapping_sub(self.time)), self.block.window()) {
+            (Some(encoded), Some(window)) => self.write_short(time, encoded, window),
+            _ => self.write_long(time, None),
+        }
+    }
+
+    /// All the bytes are stored, so that nothing branches on their number; only those that count are published.
+    #[inline(always)]
+    fn write_short<const N: usize>(&mut self, time: u64, (bytes, count): ([u8; N], usize), window: &[AtomicU8; N]) {
+        window.iter().zip(bytes).for_each(|(to, from)| to.store(from, Relaxed));
         self.block.publish(count);
         self.time = time;
-        // It owns nothing, and saying so keeps a call to its destructor out of the hot path.
-        std::mem::forget(event);
-        false
+    }
+
+    #[inline(never)]
+    fn write_long(&mut self, time: u64, entered: Option<u32>) {
+        self.write(time, &entered.map_or(Event::Leave, Event::Enter));
     }
 
     /// Writes a note that names attributes up to `newest_attribute`.
@@ -79,7 +91,6 @@ impl Log {
         self.write(time, &Event::Note(note));
     }
 
-    #[inline(never)]
     fn write(&mut self, time: u64, event: &Event<'_>) {
         let _errno = KeepErrno::new();
         let time = time.max(self.time);
@@ -100,8 +111,10 @@ impl Log {
         let full = std::mem::replace(&mut self.block, std::mem::take(&mut self.inherited));
         if self.block.free().len() < self.scratch.len() {
             let size = self.next_size.max(self.scratch.len());
+            self.grew = true;
             self.next_size = (2 * self.next_size).min(LARGEST_BLOCK);
-            self.block = process::lock().store().and_then(|store| store.log_block(size, full)).unwrap_or_default();
+            self.block = process::lock().store().and_then(|store| store.log_block(size)).unwrap_or_default();
+            self.block.succeed(full);
         }
         self.block.write(&self.scratch).is_ok()
     }

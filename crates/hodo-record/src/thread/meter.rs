@@ -5,12 +5,13 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use foldhash::HashMap;
 use hodo_format::layout::{LINE_WORDS, cell, header, state};
-use hodo_format::log::{Event, Note};
+use hodo_format::log::Note;
 use hodo_format::record::{self, Entry, Node, ROOT, Record};
+use smallvec::SmallVec;
 
 use super::log::Log;
 use super::ring::Ring;
-use super::tree::{Line, NO_CELL, Tree};
+use super::tree::{Line, NO_CELL, Slot, TOP, Tree};
 use crate::clock::Ticker;
 use crate::mapping::Words;
 use crate::process::{self, Process};
@@ -48,7 +49,9 @@ pub struct Meter {
     cell: Line,
     node: u32,
     /// Changes with the tags and the epoch.
-    stamp: u64,
+    stamp: u32,
+    /// The innermost open slot whose begin is in the log, as are those of its ancestors.
+    logged: u32,
     /// Intervals of this length need more than the usual two additions.
     notable: u64,
     resolution: u64,
@@ -95,6 +98,7 @@ impl Meter {
             cell: &NO_CELL,
             node: ROOT,
             stamp: 0,
+            logged: TOP,
             notable: 0,
             resolution: 0,
             seat,
@@ -126,13 +130,14 @@ impl Meter {
         let now = self.now();
         self.charge(tree.current, now);
         let slot = tree.slot_mut(child);
+        let (line, node) = (slot.cell, slot.node);
         slot.since = now;
-        add(&slot.cell[cell::BEGUN], 1);
-        slot.cell[cell::SINCE].store(now, Relaxed);
-        self.move_to(slot.cell, slot.node);
-        if self.resolution == 0 {
-            slot.logged = true;
-            self.seat.log.write_visit(now, Event::Enter(slot.node));
+        add(&line[cell::BEGUN], 1);
+        line[cell::SINCE].store(now, Relaxed);
+        self.move_to(line, node);
+        if self.tracing() {
+            self.logged = child;
+            self.seat.log.enter(now, node);
         }
         Ok(())
     }
@@ -142,17 +147,17 @@ impl Meter {
     pub fn leave(&mut self, tree: &mut Tree) {
         let now = self.now();
         self.charge(tree.current, now);
-        let slot = tree.slot_mut(tree.current);
-        let (length, parent) = (now - slot.since, slot.parent);
-        add(&self.cell[cell::ENDED], 1);
-        if slot.since != 0 {
-            spread(&self.cell[cell::TOTAL..], length);
+        let (line, &Slot { since, parent, .. }) = (self.cell, tree.slot(tree.current));
+        add(&line[cell::ENDED], 1);
+        if since != 0 {
+            spread(&line[cell::TOTAL..], now - since);
         }
-        if slot.logged {
-            slot.logged = false;
-            self.log_leave(now);
-        } else if length >= self.resolution {
-            self.log_long_visit(tree, now);
+        if self.logged != tree.current && now - since >= self.resolution {
+            self.log_open_visits(tree);
+        }
+        if self.logged == tree.current {
+            self.logged = parent;
+            self.seat.log.leave(now);
         }
         self.rest_in(tree, parent);
     }
@@ -160,9 +165,9 @@ impl Meter {
     /// Counts the time since the latest event for the innermost slot, `current`.
     #[inline(always)]
     pub fn charge(&mut self, current: u32, now: u64) {
-        let length = now - self.last;
-        add(&self.cell[cell::EXCLUSIVE], length);
-        add(&self.cell[cell::INTERVALS], 1);
+        let (line, length) = (self.cell, now - self.last);
+        add(&line[cell::EXCLUSIVE], length);
+        add(&line[cell::INTERVALS], 1);
         if length >= self.notable {
             self.note_interval(current, now, length);
         }
@@ -186,41 +191,22 @@ impl Meter {
         self.move_to(slot.cell, slot.node);
     }
 
-    #[inline(always)]
-    fn log_leave(&mut self, now: u64) {
-        if self.seat.log.write_visit(now, Event::Leave) && self.resolution != 0 {
-            self.review_resolution();
-        }
-    }
-
-    #[cold]
-    fn review_resolution(&mut self) {
-        self.resolution = process::lock().resolution(&self.demand);
-    }
-
-    #[inline(never)]
-    fn log_long_visit(&mut self, tree: &mut Tree, now: u64) {
-        self.log_open_visits(tree);
-        if std::mem::take(&mut tree.slot_mut(tree.current).logged) {
-            self.log_leave(now);
-        }
-    }
-
     /// A visit is known to be long only when it or one inside it ends, so its begin is logged late.
     /// The log stays in time order: whatever was logged since that begin would have logged it first.
-    fn log_open_visits(&mut self, tree: &mut Tree) {
+    #[inline(never)]
+    fn log_open_visits(&mut self, tree: &Tree) {
         let _errno = KeepErrno::new();
-        let missing: smallvec::SmallVec<[u32; 8]> =
-            tree.ancestry(tree.current).take_while(|&index| !tree.slot(index).logged).collect();
-        for &index in missing.iter().rev() {
-            let slot = tree.slot_mut(index);
-            slot.logged = slot.node != ROOT;
-            match slot.since {
-                _ if !slot.logged => {}
-                0 => self.seat.log.write_note(self.resumed, Note::Resume(slot.node), 0),
-                since if self.seat.log.write_visit(since, Event::Enter(slot.node)) => self.review_resolution(),
-                _ => {}
+        let missing: SmallVec<[u32; 8]> =
+            tree.ancestry(tree.current).take_while(|&index| index != self.logged).collect();
+        for &index in missing.iter().rev().take_while(|&&index| tree.slot(index).node != ROOT) {
+            match tree.slot(index) {
+                Slot { since: 0, node, .. } => self.seat.log.write_note(self.resumed, Note::Resume(*node), 0),
+                Slot { since, node, .. } => self.seat.log.enter(*since, *node),
             }
+            self.logged = index;
+        }
+        if std::mem::take(&mut self.seat.log.grew) {
+            self.resolution = process::lock().resolution(&self.demand);
         }
     }
 
@@ -266,7 +252,7 @@ impl Meter {
         let unnumbered: Vec<_> = tree.ancestry(index).take_while(|&index| tree.slot(index).node == ROOT).collect();
         for &index in unnumbered.iter().rev() {
             let slot = tree.slot(index);
-            let entry = Entry { attribute: slot.attribute, value: slot.value.to_vec() };
+            let entry = Entry { attribute: slot.attribute, value: slot.value.bytes().to_vec() };
             tree.slot_mut(index).node = process.node(Node { parent: tree.slot(slot.parent).node, entry })?;
         }
         let counters = self.demand.counters.as_ref().map_or(0, |counters| counters.names().len());
@@ -291,17 +277,14 @@ impl Meter {
         self.resumed = self.last;
         self.seat.state[state::LAST].store(self.last, Release);
         for index in tree.ancestry(tree.current).collect::<Vec<_>>() {
-            let slot = tree.slot_mut(index);
-            (slot.since, slot.logged) = (0, false);
+            tree.slot_mut(index).since = 0;
         }
     }
 
-    pub fn suspend(&mut self, tree: &mut Tree) {
-        let logged: Vec<_> = tree.ancestry(tree.current).filter(|&index| tree.slot(index).logged).collect();
-        if !logged.is_empty() {
+    pub fn suspend(&mut self) {
+        if std::mem::replace(&mut self.logged, TOP) != TOP {
             self.seat.log.write_note(self.last, Note::Suspend, 0);
         }
-        logged.into_iter().for_each(|index| tree.slot_mut(index).logged = false);
         self.move_to(&NO_CELL, ROOT);
         self.seat.state[state::TAGS].store(ROOT.into(), Release);
         self.counters = None;
@@ -335,10 +318,14 @@ impl Meter {
         let link = |parent, entry| process::lock().node(Node { parent, entry });
         self.tags = entries.into_iter().try_fold(ROOT, link).unwrap_or(ROOT);
         self.seat.state[state::TAGS].store(self.tags.into(), Release);
-        self.stamp += 1;
+        self.stamp = self.stamp.checked_add(1).unwrap_or_else(|| {
+            tree.slots.iter_mut().for_each(|slot| slot.stamp = 0);
+            1
+        });
         self.rest_in(tree, tree.current);
     }
 
+    #[inline(always)]
     pub fn tracing(&self) -> bool {
         self.resolution == 0
     }
@@ -348,8 +335,8 @@ impl Meter {
     }
 
     /// Adds a note to the trace.
-    pub fn trace(&mut self, tree: &mut Tree, time: u64, note: Note<'_>) {
-        if !tree.slot(tree.current).logged && tree.current != super::tree::TOP {
+    pub fn trace(&mut self, tree: &Tree, time: u64, note: Note<'_>) {
+        if self.logged != tree.current {
             self.log_open_visits(tree);
         }
         let newest_attribute = match &note {

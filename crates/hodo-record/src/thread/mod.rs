@@ -4,6 +4,7 @@ mod log;
 mod meter;
 mod ring;
 mod tree;
+mod value;
 mod variables;
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,8 +13,8 @@ use hodo_format::log::Note;
 use hodo_format::record::{Entry, property};
 use meter::Meter;
 pub use meter::Seat;
-pub use tree::Value;
 use tree::{TOP, Tree};
+pub use value::{Kept, Value};
 pub use variables::{Change, Variables};
 
 use crate::attribute::Role;
@@ -35,6 +36,8 @@ pub struct Thread {
     parked: Option<Meter>,
     /// Open visits that are not counted. Their time stays with the innermost one that is.
     uncounted: u64,
+    /// Slots that were innermost when an end with another name came, and so may never get their own.
+    suspects: foldhash::HashSet<u32>,
     born: u64,
     /// The first epoch that this thread has not entered.
     next_epoch: usize,
@@ -52,6 +55,7 @@ impl Thread {
             meter: None,
             parked: None,
             uncounted: 0,
+            suspects: Default::default(),
             next_epoch: process::lock().epochs.len() - 1,
             born: Ticker::get().now(),
             forked: false,
@@ -112,12 +116,12 @@ impl Thread {
     fn discover(&mut self, attribute: u32, value: &[u8]) -> Option<u32> {
         let _errno = KeepErrno::new();
         let slot = self.tree.slot(self.tree.current);
-        if slot.suspect && slot.is(attribute, Some(value)) {
+        if self.suspects.contains(&self.tree.current) && slot.is(attribute, Some(value)) {
             // A misspelt end in a loop would otherwise nest the region in itself for ever.
             self.ascend();
             return self.search(attribute, value);
         }
-        if slot.depth == MOST_DEPTH {
+        if self.tree.depth() == MOST_DEPTH {
             complain(|| format!("regions nest deeper than {MOST_DEPTH}; the deeper ones count as their ancestor"));
             return None;
         }
@@ -141,7 +145,7 @@ impl Thread {
         let outer = self.tree.ancestry(innermost).find(|&index| self.tree.slot(index).is(attribute, value));
         complain(|| {
             let (ended, slot) = (describe(attribute, value), self.tree.slot(innermost));
-            let open = describe(slot.attribute, Some(&slot.value));
+            let open = describe(slot.attribute, Some(slot.value.bytes()));
             match outer {
                 Some(_) => format!("{ended} ended while {open} was open inside it; both were closed"),
                 None if innermost == TOP => format!("{ended} ended without a begin; that end was ignored"),
@@ -154,7 +158,7 @@ impl Thread {
                     self.ascend();
                 }
             }
-            None => self.tree.slot_mut(innermost).suspect = true,
+            None => _ = self.suspects.insert(innermost),
         }
     }
 
@@ -191,7 +195,7 @@ impl Thread {
             meter.charge(self.tree.current, now);
         }
         if meter.tracing() {
-            meter.trace(&mut self.tree, now, change.note(attribute.id));
+            meter.trace(&self.tree, now, change.note(attribute.id));
         }
         if attribute.tagged() {
             self.retag(&[]);
@@ -233,7 +237,7 @@ impl Thread {
             let now = meter.now();
             meter.charge(self.tree.current, now);
             if meter.tracing() {
-                meter.trace(&mut self.tree, now, Note::Mark(extra));
+                meter.trace(&self.tree, now, Note::Mark(extra));
             }
         }
         self.retag(&[]);
@@ -243,7 +247,7 @@ impl Thread {
         let process = process::lock();
         let slots = self.tree.ancestry(self.tree.current).map(|index| self.tree.slot(index));
         let mut entries: Vec<_> =
-            slots.map(|slot| Entry { attribute: slot.attribute, value: slot.value.to_vec() }).collect();
+            slots.map(|slot| Entry { attribute: slot.attribute, value: slot.value.bytes().to_vec() }).collect();
         entries.reverse();
         entries.extend(process.shared.entries().chain(self.own.entries()));
         entries
@@ -254,7 +258,7 @@ impl Thread {
     pub fn catch_up(&mut self) {
         let _errno = KeepErrno::new();
         if std::mem::take(&mut self.forked) {
-            self.tree.slots.iter_mut().for_each(|slot| (slot.node, slot.stamp, slot.logged) = (0, 0, false));
+            self.tree.slots.iter_mut().for_each(|slot| (slot.node, slot.stamp) = (0, 0));
         }
         let process = process::lock();
         let (generation, epochs) = (GENERATION.load(Relaxed), process.epochs[self.next_epoch..].to_vec());
@@ -270,7 +274,7 @@ impl Thread {
         self.retag(&[]);
         if let Some(meter) = self.meter.as_mut().filter(|meter| meter.tracing()) {
             let entries = self.shared.entries().chain(self.own.entries()).collect();
-            meter.trace(&mut self.tree, meter.last(), Note::Context(entries));
+            meter.trace(&self.tree, meter.last(), Note::Context(entries));
         }
         self.generation = if self.uncounted == 0 { generation } else { STALE };
     }
@@ -281,7 +285,7 @@ impl Thread {
         if let Some(meter) = &mut self.meter {
             meter.close_epoch(&self.tree, start);
             if !active {
-                meter.suspend(&mut self.tree);
+                meter.suspend();
                 self.parked = self.meter.take();
             }
         } else if active {

@@ -1,11 +1,13 @@
 //! A thread's own view of the context tree, laid out so that the next region is usually found by one comparison.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::sync::atomic::AtomicU64;
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
-use hodo_format::layout::LINE_WORDS;
+use hodo_format::layout::{LINE, LINE_WORDS};
+
+use super::value::{Kept, Value};
 
 pub type Line = &'static [AtomicU64; LINE_WORDS];
 
@@ -15,79 +17,50 @@ pub static NO_CELL: [AtomicU64; LINE_WORDS] = [const { AtomicU64::new(0) }; LINE
 /// The index of the root slot.
 pub const TOP: u32 = 0;
 
-/// An attribute's value as a caller holds it. Values are compared by content, because callers reuse buffers.
-pub trait Value {
-    /// The bytes.
-    fn bytes(&self) -> &[u8];
-
-    /// Whether these are its bytes. A C string can tell without finding its length first.
-    #[inline(always)]
-    fn equals(&self, bytes: &[u8]) -> bool {
-        self.bytes() == bytes
-    }
-}
-
-impl Value for [u8] {
-    #[inline(always)]
-    fn bytes(&self) -> &[u8] {
-        self
-    }
-}
-
-/// A call path that this thread has been on.
+/// A call path that this thread has been on. It fills one cache line.
+#[repr(align(64))]
 pub struct Slot {
     pub parent: u32,
     pub attribute: u32,
-    pub value: Box<[u8]>,
+    pub value: Kept,
     /// The child that was entered last.
     latest: u32,
-    /// The child that came after that one the time before.
-    expected: u32,
     /// The sibling that was entered after this slot the last time.
     successor: u32,
-    pub depth: u16,
-    /// An end with another name came while it was innermost, so it may never get its own.
-    pub suspect: bool,
 
-    /// Whether the log has the begin of the open visit.
-    pub logged: bool,
     /// Its number in the part, or 0 until it has one.
     pub node: u32,
     /// When the open visit began; 0 if that was before measuring did.
     pub since: u64,
     pub cell: Line,
     /// `cell` is the right one while this equals the meter's stamp.
-    pub stamp: u64,
+    pub stamp: u32,
 }
+
+const _: () = assert!(size_of::<Slot>() == LINE);
 
 pub struct Tree {
     pub slots: Vec<Slot>,
     /// The innermost open slot.
     pub current: u32,
+    /// Whether the latest region was not the predicted one. A wrong guess costs a cache miss, so none is made then.
+    erratic: bool,
     children: HashTable<u32>,
+    depths: Vec<u16>,
 }
 
+#[inline(always)]
 fn hash(parent: u32, attribute: u32, value: &[u8]) -> u64 {
-    FixedState::default().hash_one((u64::from(parent) << 32 | u64::from(attribute), value))
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write_u64(u64::from(parent) << 32 | u64::from(attribute));
+    hasher.write(value);
+    hasher.finish()
 }
 
 impl Slot {
-    fn new(parent: u32, depth: u16, attribute: u32, value: &[u8]) -> Self {
-        Self {
-            parent,
-            attribute,
-            value: value.into(),
-            latest: TOP,
-            expected: TOP,
-            successor: TOP,
-            depth,
-            suspect: false,
-            logged: false,
-            node: 0,
-            since: 0,
-            cell: &NO_CELL,
-            stamp: 0,
-        }
+    fn new(parent: u32, attribute: u32, value: &[u8]) -> Self {
+        let value = Kept::new(value);
+        Self { parent, attribute, value, latest: TOP, successor: TOP, node: 0, since: 0, cell: &NO_CELL, stamp: 0 }
     }
 
     #[inline(always)]
@@ -99,7 +72,8 @@ impl Slot {
 impl Tree {
     pub fn new() -> Self {
         // No attribute has the root's number, so the root matches nothing.
-        Self { slots: vec![Slot::new(TOP, 0, u32::MAX, &[])], current: TOP, children: HashTable::new() }
+        let slots = vec![Slot::new(TOP, u32::MAX, &[])];
+        Self { slots, current: TOP, erratic: false, children: HashTable::new(), depths: vec![0] }
     }
 
     #[inline(always)]
@@ -112,6 +86,11 @@ impl Tree {
         &mut self.slots[index as usize]
     }
 
+    /// How many slots are open.
+    pub fn depth(&self) -> u16 {
+        self.depths[self.current as usize]
+    }
+
     /// `index` and its ancestors, innermost first, without the root.
     pub fn ancestry(&self, index: u32) -> impl Iterator<Item = u32> {
         std::iter::successors(Some(index), |&index| Some(self.slot(index).parent)).take_while(|&index| index != TOP)
@@ -120,18 +99,15 @@ impl Tree {
     /// The child of the current slot, if it is the one that the order of earlier visits predicts.
     #[inline(always)]
     pub fn predicted(&mut self, attribute: u32, value: &(impl Value + ?Sized)) -> Option<u32> {
-        let index = self.slot(self.current).expected;
-        let child = self.slot(index);
-        let successor = child.successor;
-        child.is(attribute, Some(value)).then(|| {
-            let parent = self.slot_mut(self.current);
-            (parent.latest, parent.expected) = (index, successor);
+        let index = self.slot(self.slot(self.current).latest).successor;
+        (!self.erratic && self.slot(index).is(attribute, Some(value))).then(|| {
+            self.slot_mut(self.current).latest = index;
             index
         })
     }
 
     /// The child of the current slot, if it exists.
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, attribute: u32, value: &[u8]) -> Option<u32> {
         let matches =
             |&index: &u32| self.slot(index).parent == self.current && self.slot(index).is(attribute, Some(value));
@@ -142,10 +118,11 @@ impl Tree {
     /// Makes a child of the current slot.
     pub fn add(&mut self, attribute: u32, value: &[u8]) -> u32 {
         let index = self.slots.len() as u32;
-        self.slots.push(Slot::new(self.current, self.slot(self.current).depth + 1, attribute, value));
+        self.slots.push(Slot::new(self.current, attribute, value));
+        self.depths.push(self.depth() + 1);
         let rehash = |&index: &u32| {
             let slot = &self.slots[index as usize];
-            hash(slot.parent, slot.attribute, &slot.value)
+            hash(slot.parent, slot.attribute, slot.value.bytes())
         };
         self.children.insert_unique(rehash(&index), index, rehash);
         self.learn(index)
@@ -154,8 +131,10 @@ impl Tree {
     #[inline(always)]
     fn learn(&mut self, index: u32) -> u32 {
         let previous = std::mem::replace(&mut self.slot_mut(self.current).latest, index);
-        self.slot_mut(previous).successor = index;
-        self.slot_mut(self.current).expected = self.slot(index).successor;
+        // The root stands for "no child yet" under every slot, so it must predict nothing.
+        if previous != TOP {
+            self.erratic = std::mem::replace(&mut self.slot_mut(previous).successor, index) != index;
+        }
         index
     }
 }
