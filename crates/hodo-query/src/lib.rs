@@ -33,6 +33,7 @@ mod format;
 mod input;
 pub mod profile;
 mod progress;
+pub mod recording;
 mod suggest;
 mod table;
 mod text;

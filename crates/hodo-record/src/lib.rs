@@ -22,7 +22,7 @@ use hodo_format::{Part, Source};
 pub use locate::Locator;
 pub use process::complain;
 pub use store::{Full, Journal, Segments, Store, describe_writer};
-pub use sys::{KeepErrno, on_fork, usage_from};
+pub use sys::{KeepErrno, on_fork, privileged, usage_from};
 pub use thread::{Kept, Value};
 
 use crate::current::{with_process, with_thread};
@@ -76,9 +76,24 @@ pub fn mark(extra: &[Entry]) {
     with_thread(|thread| thread.mark(extra));
 }
 
+/// Tallies `amount` for `attribute` where the calling thread is.
+pub fn observe(attribute: &'static Attribute, amount: u64) {
+    with_thread(|thread| thread.observe(attribute.id, amount));
+}
+
 /// The calling thread's open values: the call path, outermost first, then the others, oldest first.
 pub fn context() -> Vec<Entry> {
     with_thread(thread::Thread::context).unwrap_or_default()
+}
+
+/// Lends the calling thread's innermost value of `attribute` to `read`, which must not call the recorder.
+pub fn top_value<R>(attribute: &'static Attribute, read: impl FnOnce(&[u8]) -> R) -> Option<R> {
+    with_thread(|thread| thread.top_value(attribute, read))?
+}
+
+/// Lends the innermost attribute and value of the calling thread's call path to `read`, likewise.
+pub fn innermost<R>(read: impl FnOnce(&'static Attribute, &[u8]) -> R) -> Option<R> {
+    with_thread(|thread| thread.innermost(read))?
 }
 
 /// The run's metadata: the latest value of each global attribute.
@@ -113,6 +128,11 @@ pub fn start() -> Option<settings::Settings> {
 /// Tells the recording's reader, or else stderr, something that the user should know. Each text is told once.
 pub fn warn(text: String) {
     with_process(|process| process.warn(text));
+}
+
+/// Like [`warn`], for a wrong annotation: a program that nobody measures is told nothing.
+pub fn warn_if_measuring(text: impl FnOnce() -> String) {
+    with_thread(|_| thread::complain(text));
 }
 
 /// What this process has recorded so far; nothing if it never measured.

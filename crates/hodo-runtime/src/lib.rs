@@ -3,6 +3,7 @@
 //! The `hodo` command builds this crate as a shared library and embeds it, together with the files under `prefix/`.
 
 mod c_string;
+mod caliper;
 mod lifetime;
 mod native;
 mod sampling;

@@ -10,7 +10,7 @@ mod variables;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hodo_format::log::Note;
-use hodo_format::record::{Entry, property};
+use hodo_format::record::{Entry, Subject, property};
 use meter::Meter;
 pub use meter::Seat;
 use tree::{TOP, Tree};
@@ -45,6 +45,8 @@ pub struct Thread {
     forked: bool,
     own: Variables,
     shared: Variables,
+    /// When values outside the path began, by attribute, while their changes are counted.
+    begun: Vec<(u32, u64)>,
 }
 
 impl Thread {
@@ -61,6 +63,7 @@ impl Thread {
             forked: false,
             own: Variables::default(),
             shared: Variables::default(),
+            begun: Vec::new(),
         }
     }
 
@@ -189,10 +192,27 @@ impl Thread {
                 format!("{} ended without a begin; that end was ignored", describe(attribute.id, None))
             });
         }
-        let Some(meter) = self.meter.as_mut().filter(|_| watched) else { return };
+        let is_event = !attribute.has(property::SKIP_EVENTS);
+        let since = matches!(change, Change::Pop)
+            .then(|| self.begun.iter().rposition(|&(id, _)| id == attribute.id))
+            .flatten()
+            .map(|index| self.begun.remove(index).1);
+        let Some(meter) = self.meter.as_mut().filter(|meter| watched || is_event && meter.counts_changes()) else {
+            return;
+        };
         let now = meter.now();
-        if !attribute.has(property::SKIP_EVENTS) {
+        if is_event {
             meter.charge(self.tree.current, now);
+        }
+        match change {
+            _ if !is_event || !meter.counts_changes() => {}
+            Change::Push(_) => {
+                // Another thread may have ended a shared value, whose entry would stay here for ever.
+                self.begun.retain(|&(id, _)| id != attribute.id || attribute.role() == Role::Thread);
+                self.begun.push((attribute.id, now));
+            }
+            Change::Pop => meter.tally(&self.tree, Subject::Visits(attribute.id), since.map(|since| now - since)),
+            Change::Set(_) => {}
         }
         if meter.tracing() {
             meter.trace(&self.tree, now, change.note(attribute.id));
@@ -227,20 +247,29 @@ impl Thread {
         let _errno = KeepErrno::new();
         self.counting();
         let extra: Vec<_> = extra.iter().filter(|entry| Attribute::get(entry.attribute).is_some()).cloned().collect();
-        let tags: Vec<_> = extra
-            .iter()
+        // Amounts rarely repeat, so as tags they would need a cell each.
+        let (amounts, tags): (Vec<_>, Vec<_>) = (extra.iter().cloned())
             .filter(|entry| Attribute::get(entry.attribute).is_some_and(Attribute::tagged))
-            .cloned()
-            .collect();
+            .partition(|entry| Attribute::get(entry.attribute).is_some_and(Attribute::holds_tallies));
         self.retag(&tags);
         if let Some(meter) = &mut self.meter {
             let now = meter.now();
             meter.charge(self.tree.current, now);
+            for Entry { attribute, value } in amounts {
+                meter.tally(&self.tree, Subject::Amounts(attribute), value.try_into().ok().map(u64::from_le_bytes));
+            }
             if meter.tracing() {
                 meter.trace(&self.tree, now, Note::Mark(extra));
             }
         }
         self.retag(&[]);
+    }
+
+    pub fn observe(&mut self, attribute: u32, amount: u64) {
+        self.counting();
+        if let Some(meter) = &mut self.meter {
+            meter.tally(&self.tree, Subject::Amounts(attribute), Some(amount));
+        }
     }
 
     pub fn context(&mut self) -> Vec<Entry> {
@@ -251,6 +280,26 @@ impl Thread {
         entries.reverse();
         entries.extend(process.shared.entries().chain(self.own.entries()));
         entries
+    }
+
+    pub fn top_value<R>(&self, attribute: &Attribute, read: impl FnOnce(&[u8]) -> R) -> Option<R> {
+        match attribute.role() {
+            Role::Path => {
+                let mut slots = self.tree.ancestry(self.tree.current).map(|index| self.tree.slot(index));
+                slots.find(|slot| slot.attribute == attribute.id).map(|slot| read(slot.value.bytes()))
+            }
+            Role::Thread => self.own.top(attribute).map(read),
+            Role::Process => process::lock().shared.top(attribute).map(read),
+            Role::Global => {
+                let process = process::lock();
+                process.metadata().iter().find(|entry| entry.attribute == attribute.id).map(|entry| read(&entry.value))
+            }
+        }
+    }
+
+    pub fn innermost<R>(&self, read: impl FnOnce(&'static Attribute, &[u8]) -> R) -> Option<R> {
+        let slot = self.tree.slot(self.tree.current);
+        Attribute::get(slot.attribute).map(|attribute| read(attribute, slot.value.bytes()))
     }
 
     /// Enters the epochs that began since this thread's latest event, and takes up the shared values.
@@ -301,6 +350,7 @@ impl Thread {
     /// In a forked child: the open visits go on, in a part that the next event will make.
     pub fn start_anew(&mut self, epoch: u32) {
         (self.meter, self.parked) = (None, None);
+        self.begun.clear();
         (self.generation, self.next_epoch, self.forked) = (STALE, epoch as usize, true);
     }
 
@@ -314,7 +364,7 @@ impl Thread {
 }
 
 /// Warns of a wrong annotation, unless nothing is being measured.
-fn complain(text: impl FnOnce() -> String) {
+pub fn complain(text: impl FnOnce() -> String) {
     let mut process = process::lock();
     if process.active() {
         process.warn(text());
