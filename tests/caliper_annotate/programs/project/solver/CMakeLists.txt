@@ -1,0 +1,5 @@
+find_package(caliper REQUIRED)
+add_library(solver SHARED solve.f90)
+target_link_libraries(solver PRIVATE caliper)
+install(TARGETS solver EXPORT layers)
+install(EXPORT layers DESTINATION share)
