@@ -101,6 +101,7 @@ fn main() -> Result<()> {
     listing.add("lib/libhodo.so", r#"Link("libhodo.so.1")"#)?;
     listing.add_library("lib/libcaliper.so.2", &CALIPER.build(&runtime)?)?;
     listing.add("lib/libcaliper.so", r#"Link("libcaliper.so.2")"#)?;
+    listing.add("bin/cali-query", r#"Link("hodo")"#)?;
     let prefix = crates.join("hodo-runtime/prefix");
     listing.add_tree(&prefix, &prefix)?;
     let source = format!("Kit {{ id: \"{:016x}\", files: &[\n{}] }}", listing.hasher.finish(), listing.files);

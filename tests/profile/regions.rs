@@ -41,6 +41,11 @@ fn a_linked_program_records_without_a_launcher_and_only_when_asked() {
 
     succeed(&mut sandbox.linked(&["children", "3"]));
     assert_eq!(calls(&sandbox.report(RECORDING)), ["main=1", "main/before=3", "main/child=6"]);
+
+    succeed(&mut sandbox.linked(&["in_a_child"]));
+    let run = &sandbox.report(RECORDING)["run"];
+    assert_eq!((&run["exit"], &run["processes"]), (&json!({"code": 0}), &json!(2)));
+    assert!(number(&run["wall_s"]) >= 0.3 && number(&run["usage"]["user_s"]) >= 0.2, "{run:#}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::support::{Sandbox, prefix, run, succeed};
 use crate::*;
 
-/// A sandbox with the sample as [`RECORDING`]. Its first run is `scenarios tree`, its second `scenarios alternate`.
+/// A sandbox with the sample as [`RECORDING`]. Its runs are the scenarios `tree`, `in_a_child` and `alternate`.
 fn with_sample() -> Sandbox {
     let sandbox = Sandbox::new();
     succeed(sandbox.command("cp").arg("-r").arg(repository("tests/data/recordings/version-1.hodo")).arg(RECORDING));
@@ -43,7 +43,7 @@ fn format_version_1_reads_whole() {
     let sandbox = with_sample();
     let promised: Value =
         serde_json::from_slice(&fs::read(repository("tests/data/recordings/version-1.json")).unwrap()).unwrap();
-    let found = json!([json_of(&sandbox, &["--run=1"]), json_of(&sandbox, &["--run=2"])]);
+    let found = json!(["--run=1", "--run=2", "--run=3"].map(|run| json_of(&sandbox, &[run])));
     assert!(keeps(&found, &promised), "{found:#}");
 }
 
@@ -153,7 +153,7 @@ fn damage_anywhere_gives_a_report_or_a_message() {
             let mut damaged = whole.clone();
             damaged[index..].iter_mut().take(1 + round % 9).for_each(|byte| *byte = [0xff, 0x7f, 0][round % 3]);
             fs::write(&part, damaged).unwrap();
-            for run_number in ["1", "2"] {
+            for run_number in ["1", "2", "3"] {
                 let output = run(&mut sandbox.hodo(&["report", "--run", run_number]));
                 assert!(
                     matches!(output.status.code(), Some(0 | 1)),

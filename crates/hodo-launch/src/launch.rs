@@ -88,7 +88,11 @@ impl Launch {
         let mut records = Vec::new();
         let (mut sampler, sampled) = self.prepare_sampling(kit, &mut command, &mut records)?;
 
-        let writer = describe_writer(Role::Launch, [&self.program].into_iter().chain(&self.arguments).cloned());
+        let writer = describe_writer(
+            Role::Launch,
+            clock::monotonic_ns(),
+            [&self.program].into_iter().chain(&self.arguments).cloned(),
+        );
         let (start_ns, host, run) = (writer.start_ns, writer.host.clone(), new_run_id());
         let directory_is_new = !output.exists();
         let mut store = Store::create(&output, &run, writer).map_err(unwritable)?;

@@ -10,7 +10,7 @@ use hodo_format::Source;
 use hodo_format::layout::header;
 use hodo_format::record::{self, Entry, Node, Record, Role};
 
-use crate::clock::Ticker;
+use crate::clock::{Ticker, monotonic_ns};
 use crate::settings::{Sampled, Settings};
 use crate::store::{Full, Store, describe_writer};
 use crate::thread::{Seat, Variables};
@@ -57,6 +57,8 @@ pub struct Epoch {
 
 pub struct Process {
     settings: Option<Settings>,
+    /// When the library was loaded, or the process forked.
+    start_ns: u64,
     attributes: HashMap<String, &'static Attribute>,
     metadata: Vec<Entry>,
     pub epochs: Vec<Epoch>,
@@ -86,6 +88,7 @@ impl Process {
         let mut complaints = Vec::new();
         let mut process = Self {
             settings: Settings::from_environment(&mut complaints),
+            start_ns: monotonic_ns(),
             attributes: HashMap::default(),
             metadata: Vec::new(),
             epochs: Vec::new(),
@@ -187,7 +190,7 @@ impl Process {
     }
 
     fn create_store(&mut self) -> Result<Store, Full> {
-        let writer = describe_writer(Role::Regions, std::env::args_os());
+        let writer = describe_writer(Role::Regions, self.start_ns, std::env::args_os());
         if let Some(Settings { output, run, .. }) = &self.settings {
             match Store::create(output, run, writer.clone()) {
                 Ok(store) => return Ok(store),
@@ -289,9 +292,11 @@ impl Process {
         if refused > 0 && self.active() {
             self.warn(format!("{refused} annotations interrupted another on the same thread, and were not recorded"));
         }
+        // Without a launcher, only the process itself can tell how it ended.
+        let alone = self.settings.as_ref().is_some_and(|settings| !settings.launched) && self.store().is_ok();
         if let Some(store) = self.written.store.as_mut().filter(|_| !mem::replace(&mut self.written.finished, true)) {
             store.calibrate();
-            if self.settings.as_ref().is_some_and(|settings| !settings.launched) {
+            if alone {
                 let status = record::Status::Code(code & 0xff);
                 _ = store.append(&Record::Exit(record::Exit {
                     pid: std::process::id(),
@@ -308,6 +313,7 @@ impl Process {
     pub fn start_anew(&mut self) -> u32 {
         mem::forget(mem::take(&mut self.written));
         current::REFUSED.store(0, Ordering::Relaxed);
+        self.start_ns = monotonic_ns();
         let now = Ticker::get().now();
         self.epochs.iter_mut().for_each(|epoch| epoch.start = now);
         self.epochs.len() as u32 - 1

@@ -129,8 +129,8 @@ pub struct Store {
     latest_reading: Clock,
 }
 
-/// Describes the calling process as the writer of a part.
-pub fn describe_writer(role: Role, command: impl IntoIterator<Item = OsString>) -> Writer {
+/// Describes the calling process as the writer of a part, which has been at work since the monotonic `start_ns`.
+pub fn describe_writer(role: Role, start_ns: u64, command: impl IntoIterator<Item = OsString>) -> Writer {
     Writer {
         role,
         version: env!("CARGO_PKG_VERSION").into(),
@@ -138,8 +138,8 @@ pub fn describe_writer(role: Role, command: impl IntoIterator<Item = OsString>) 
         cpu: sys::cpu_model(),
         pid: std::process::id(),
         command: command.into_iter().map(|word| word.to_string_lossy().into_owned()).collect(),
-        start_ns: clock::monotonic_ns(),
-        start_unix_ns: clock::unix_ns(),
+        start_ns,
+        start_unix_ns: clock::unix_ns().saturating_sub(clock::monotonic_ns() - start_ns),
         clock_cost: Ticker::get().cost(),
     }
 }

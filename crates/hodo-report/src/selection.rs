@@ -14,6 +14,13 @@ pub struct Filter {
     pub function: Option<Regex>,
 }
 
+impl Filter {
+    /// Whether it lets everything pass.
+    pub fn is_empty(&self) -> bool {
+        self.thread.is_none() && self.region.is_none() && self.function.is_none()
+    }
+}
+
 /// The rows of a profile that a view shows.
 pub struct Selection<'a> {
     pub(crate) profile: &'a Profile,

@@ -123,9 +123,7 @@ fn start(order: Order) -> Result<(), String> {
 }
 
 fn open(order: &Order, start_ns: u64) -> Option<Store> {
-    let mut writer = describe_writer(Role::Samples, std::env::args_os());
-    writer.start_unix_ns -= writer.start_ns - start_ns;
-    writer.start_ns = start_ns;
+    let writer = describe_writer(Role::Samples, start_ns, std::env::args_os());
     let created = match &order.recording {
         Some(Settings { output, run, .. }) => Store::create(output, run, writer),
         None => Store::in_memory(writer),

@@ -1,10 +1,12 @@
 //! The `hodo` command. Each subcommand is one module, and hands its work to a library.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+mod cali_query;
 mod demo;
 mod export;
 mod input;
@@ -37,6 +39,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // Other tools' commands are links to this one.
+    if std::env::args_os().next().is_some_and(|name| Path::new(&name).ends_with(cali_query::NAME)) {
+        return cali_query::run();
+    }
     let result = match Cli::parse().command {
         Command::Run(args) => return run::run(args),
         Command::Report(args) => report::run(args),
