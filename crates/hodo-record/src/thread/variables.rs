@@ -31,10 +31,10 @@ impl Variables {
     pub fn apply(&mut self, attribute: &'static Attribute, change: Change<'_>) -> bool {
         let top = || self.0.iter().rposition(|(known, _)| known.id == attribute.id);
         match change {
-            Change::Push(value) => self.0.push((attribute, value.into())),
+            Change::Push(value) => self.0.push((attribute, SmallVec::from_slice(value))),
             Change::Set(value) => match top() {
-                Some(index) => self.0[index].1 = value.into(),
-                None => self.0.push((attribute, value.into())),
+                Some(index) => self.0[index].1 = SmallVec::from_slice(value),
+                None => self.0.push((attribute, SmallVec::from_slice(value))),
             },
             Change::Pop => return top().map(|index| self.0.remove(index)).is_some(),
         }
