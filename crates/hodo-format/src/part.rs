@@ -29,7 +29,7 @@ pub struct Part {
     pub threads: Vec<ThreadHistory>,
     /// The cells, in the order of their first use.
     pub statistics: Vec<Statistics>,
-    /// What was counted beside them. Of each, only `key`, `ended` and `visits` have a meaning.
+    /// What was counted beside them. Of each, only `key`, `begun`, `ended` and `visits` have a meaning.
     pub tallies: Vec<(Subject, Statistics)>,
     /// How samples were taken, if they were.
     pub sampling: Option<Sampling>,

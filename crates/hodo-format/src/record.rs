@@ -245,10 +245,11 @@ pub struct Cell {
     pub spreads: u32,
 }
 
-/// What a tally counts: a cell that holds a number of ends and their spread, but no time of its node.
+/// What a tally counts: a cell that holds numbers of events and a spread, but no time of its node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Subject {
-    /// The values of this attribute outside the path that ended, and how long they lasted, in ticks.
+    /// The values of this attribute outside the path that began or were set, those that ended, and how long those
+    /// lasted, in ticks.
     Visits(u32),
     /// The amounts that were observed for this attribute.
     Amounts(u32),

@@ -13,7 +13,7 @@ pub struct Demand {
     pub sampled: bool,
     /// The shortest and longest interval of each cell.
     pub intervals: bool,
-    /// Each change of an attribute outside the path ends an interval, and each of its ends is tallied.
+    /// Each change of an attribute outside the path ends an interval, and is tallied.
     pub changes: bool,
     /// The attributes outside the path by whose values statistics are kept apart.
     pub tags: Option<Tags>,

@@ -269,12 +269,21 @@ impl Meter {
 
     /// Counts one more for `subject` in the current slot, with its amount if that is known.
     pub fn tally(&mut self, tree: &Tree, subject: Subject, amount: Option<u64>) {
-        let key = (tree.current, self.tags, subject);
-        let Some(words) = self.tallies.get(&key).copied().or_else(|| self.add_tally(key).ok()) else { return };
+        let Some(words) = self.find_tally(tree, subject) else { return };
         add(&words[cell::ENDED], 1);
         if let Some(amount) = amount {
             spread(&words[cell::TOTAL..], amount);
         }
+    }
+
+    /// Counts a value of `attribute` that begins or is set in the current slot.
+    pub fn tally_begin(&mut self, tree: &Tree, attribute: u32) {
+        self.find_tally(tree, Subject::Visits(attribute)).inspect(|words| add(&words[cell::BEGUN], 1));
+    }
+
+    fn find_tally(&mut self, tree: &Tree, subject: Subject) -> Option<Words> {
+        let key = (tree.current, self.tags, subject);
+        self.tallies.get(&key).copied().or_else(|| self.add_tally(key).ok())
     }
 
     #[cold]

@@ -210,9 +210,10 @@ impl Thread {
                 // Another thread may have ended a shared value, whose entry would stay here for ever.
                 self.begun.retain(|&(id, _)| id != attribute.id || attribute.role() == Role::Thread);
                 self.begun.push((attribute.id, now));
+                meter.tally_begin(&self.tree, attribute.id);
             }
             Change::Pop => meter.tally(&self.tree, Subject::Visits(attribute.id), since.map(|since| now - since)),
-            Change::Set(_) => {}
+            Change::Set(_) => meter.tally_begin(&self.tree, attribute.id),
         }
         if meter.tracing() {
             meter.trace(&self.tree, now, change.note(attribute.id));
