@@ -55,8 +55,11 @@ impl Program {
 
     /// Each path with its calls, from a file whose rows have `metric`.
     fn calls(&self, file: &str, metric: &str) -> String {
-        let calql = format!("select sum({metric}) where path,{metric} group by path order by path");
-        self.query(file, &format!("{calql} format format(\"%path%:%sum#{metric}%\")")).trim().replace('\n', " ")
+        let calql = format!("select sum({metric}) where path,{metric} group by path");
+        let rows = self.query(file, &format!("{calql} format format(\"%path%:%sum#{metric}%\")"));
+        let mut rows: Vec<_> = rows.lines().filter_map(|row| row.rsplit_once(':')).collect();
+        rows.sort_unstable();
+        rows.iter().map(|(path, calls)| format!("{path}:{calls}")).collect::<Vec<_>>().join(" ")
     }
 
     fn global(&self, file: &str, name: &str) -> String {

@@ -85,7 +85,10 @@ inner1 1
         assert_eq!(suite.global(&format!("{variant}.cali"), "variant"), variant);
         assert_eq!(shape(suite.query(&format!("{variant}.cali"), rows).as_bytes()), expected);
     }
-    assert_eq!(suite.query("raja.cali", "select any#any#max#Reps format expand where region=add"), "Reps=4.000000\n");
+    assert_eq!(
+        suite.query("raja.cali", "select any#any#max#Reps format expand where region=add"),
+        "any#any#max#Reps=4.000000\n"
+    );
 }
 
 #[test]

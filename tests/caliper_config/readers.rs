@@ -34,5 +34,7 @@ init main setup steps work init=1 main=1 setup=1 steps=1 work=4
 init main setup steps work init=1 main=1 setup=1 steps=1 work=4
 init=2 main=2 setup=2 steps=5 work=3 [1, 2]
 ";
-    assert_eq!(text(&succeed(python.args(["r.cali", "r.json", "s1.cali", "s2.cali"])).stdout), expected);
+    let printed = text(&succeed(python.args(["r.cali", "r.json", "s1.cali", "s2.cali"])).stdout);
+    // Thicket may print advice as it loads.
+    assert_eq!(printed.split_once("found ").unwrap().1, expected);
 }

@@ -190,7 +190,7 @@ main + -main = 7 1
     assert_eq!(shape(nested.query("t.cali", &format!("format format(\"{template}\")")).as_bytes()), expected);
     let number = |calql: &str| nested.query("t.cali", calql).trim().rsplit('=').next().unwrap().parse::<u64>().unwrap();
     let inclusive = number("select time.inclusive.duration.ns where event.end#region=main format expand");
-    assert_eq!(number("select sum(time.duration.ns) where path format expand"), inclusive);
+    assert_eq!(number("select sum(time.duration.ns) where path group by size format expand"), inclusive);
 }
 
 #[test]
@@ -237,7 +237,7 @@ fn users_specs_and_metadata_load() {
                                    "query": [ { "level": "local", "select": ["k"], "group by": ["k"], }, ] } ],
         "configs": [ { "name": "mine", "services": ["event", "trace", "report"], "categories": ["output"],
                        "options": [ { "name": "only", "type": "string", "config": { "CALI_EVENT_TRIGGER": "{}" } } ],
-                       "config": { "CALI_REPORT_CONFIG": "select count()
+                       "config": { "CALI_REPORT_CONFIG": "select count() group by size
                                                           format expand" }, }, ] }"#;
     nested.sandbox.write("spec.json", spec);
     nested.sandbox.write("run.json", r#"{ "deck": { "cells": 8, "name": "cube" }, "other": 1 }"#);
@@ -246,7 +246,7 @@ fn users_specs_and_metadata_load() {
     assert_eq!(text(&output.stderr), "count=2\n");
     assert_eq!(
         nested.query("region_profile.cali", "select k,sum#rc.count where region=work format expand"),
-        "k=7,Calls=4\n"
+        "k=7,sum#rc.count=4\n"
     );
     assert_eq!(
         ["deck.cells", "deck.name", "other"].map(|name| nested.global("region_profile.cali", name)),

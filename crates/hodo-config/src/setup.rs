@@ -121,7 +121,7 @@ impl Reader<'_> {
         let time = self.has("timer") || self.has("timestamp");
         Columns {
             time,
-            seconds: false,
+            plain_sums: false,
             inclusive: time && self.switch("CALI_TIMER_INCLUSIVE_DURATION", false),
             event_info: self.switch("CALI_EVENT_ENABLE_SNAPSHOT_INFO", true),
             ends_are_calls: true,

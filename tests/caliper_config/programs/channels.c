@@ -27,7 +27,7 @@ static void push(cali_id_t channel, int bytes) {
 
 int main(void) {
     cali_config_preset("CALI_SERVICES_ENABLE", "event,trace,report");
-    cali_config_set("CALI_REPORT_CONFIG", "select count() as events format expand");
+    cali_config_set("CALI_REPORT_CONFIG", "select count() as events group by none format expand");
     const cali_id_t calls = create("calls", CALI_CHANNEL_LEAVE_INACTIVE, "event,aggregate,report",
                                    "select region,sum(region.count) where region group by region format expand");
     const cali_id_t listed = create("listed", 0, "trace,report", "select region,bytes format expand");

@@ -21,7 +21,7 @@ def timed(frame, column):
 def main():
     profile, split, trace, samples, export, exported_split, *spots = sys.argv[1:]
     records, metadata = caliperreader.read_caliper_contents(trace)
-    print(len(records), metadata["size"], records[3]["path"])
+    print("found", len(records), metadata["size"], records[3]["path"])
     print(timed(hatchet.GraphFrame.from_caliperreader(profile), "time"))
     print(timed(hatchet.GraphFrame.from_caliper(split), "time"))
     print("spin" in timed(hatchet.GraphFrame.from_caliperreader(samples), "time"))

@@ -21,7 +21,7 @@ pub(crate) const READER: Reader = Reader {
 
 const COLUMNS: Columns = Columns {
     time: true,
-    seconds: true,
+    plain_sums: true,
     inclusive: true,
     event_info: true,
     ends_are_calls: false,
@@ -69,11 +69,13 @@ struct Process {
 /// Regions parts are read one at a time, since a run may have thousands.
 fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut Vec<String>) -> Result<()> {
     let run = Run::find(path, choice)?;
+    warnings.extend(run.unborn.iter().map(|name| format!("process {} on {} could not record", name.pid, name.host)));
     let mut read_part = |name: &PartName| {
         let (part, live) = run.read(name)?;
         let incomplete = [
             (live, "is still being written"),
             (part.losses.visits + part.losses.records > 0, "lacks visits for which there was no room"),
+            (!part.lost_samples.is_empty(), "lacks some samples; `hodo report` says why"),
             (part.losses.events > 0, "lacks events for which there was no room, so its totals were read"),
         ];
         let problems = incomplete.into_iter().filter(|(applies, _)| *applies);

@@ -125,7 +125,7 @@ impl<'a> Replay<'a> {
             origin: part.clock.instant_ticks(selection.origin_ns),
             calls: Metric::CALLS.define(context),
             time: columns.time.then(|| (Metric::OFFSET.define(context), Metric::DURATION.define(context))),
-            seconds: columns.seconds.then(|| Metric::SECONDS.define(context)),
+            seconds: columns.plain_sums.then(|| Metric::SECONDS.define(context)),
             inclusive: columns.inclusive.then(|| Metric::INCLUSIVE.define(context)),
             row: Vec::new(),
         }

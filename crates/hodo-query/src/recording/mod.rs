@@ -52,8 +52,8 @@ pub struct Selection<'a> {
 pub struct Columns {
     /// `time.duration.ns` and `time.offset.ns`.
     pub time: bool,
-    /// The same duration as `time.duration`, in seconds, where Hatchet looks for it.
-    pub seconds: bool,
+    /// Time and calls under the same names in totals as in events, and `time.duration` in seconds for Hatchet.
+    pub plain_sums: bool,
     /// `time.inclusive.duration.ns`.
     pub inclusive: bool,
     /// `event.begin#NAME` and its kin.

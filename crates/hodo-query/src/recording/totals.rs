@@ -216,11 +216,13 @@ impl<'a> Totals<'a> {
             Subject::Amounts(_) => {}
             Subject::Visits(id) => {
                 let value = self.tags(tags).find(|(_, entry)| entry.attribute == id).map(|(_, it)| &it.value[..]);
-                let counts = columns.ends_are_calls
-                    && self.verdicts[node as usize].in_branch
+                let counts = self.verdicts[node as usize].in_branch
                     && self.selection.filter.admits(&part.attributes[id as usize], value);
                 let lengths = self.in_ns(tally.ended, tally.visits);
-                if counts {
+                if !counts {
+                    let region = self.group(thread, node, tags, None);
+                    region.events = region.events.saturating_sub_unsigned(tally.begun.saturating_add(tally.ended));
+                } else if columns.ends_are_calls {
                     let region = self.group(thread, node, tags, None);
                     region.events = region.events.saturating_sub_unsigned(tally.ended);
                     let group = self.group(thread, node, tags, Some(subject));
@@ -337,8 +339,14 @@ impl Writer<'_> {
             extremes: group.extremes.map(|it| (ns(it.0), ns(it.1))),
         };
         let has_time = columns.time && group.ticks > 0;
-        let seconds = time.sum.as_f64().filter(|_| columns.seconds && has_time).map(|ns| Value::Double(ns / 1e9));
-        row.extend(seconds.map(|seconds| Entry::Value(Metric::SECONDS.define(context), seconds)));
+        let plain = [
+            (Metric::SECONDS, time.sum.as_f64().filter(|_| has_time).map(|ns| Value::Double(ns / 1e9))),
+            (Metric::DURATION, has_time.then(|| time.sum.clone())),
+            (Metric::CALLS, (group.calls > 0).then_some(Value::UInt(group.calls))),
+        ];
+        for (metric, sum) in plain.into_iter().filter(|_| columns.plain_sums) {
+            row.extend(sum.map(|sum| Entry::Value(metric.define(context), sum)));
+        }
 
         let own = [
             (Metric::CALLS.name, Summary::repeating(1u64.into(), group.calls)),

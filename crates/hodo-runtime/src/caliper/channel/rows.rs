@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hodo_format::Part;
-use hodo_format::record::{self, property};
+use hodo_format::record::{self, LostSamples, property};
 use hodo_query::recording::{self, Metric, Selection};
 use hodo_query::{Attribute, AttributeId, Context, Entry, NodeId, Properties, Query, QuerySpec, Result, Type, Value};
 use hodo_record::clock::Ticker;
@@ -53,6 +53,13 @@ impl Reading {
         let mut samples = channel.setup.sampling.and_then(|_| sampling::read());
         samples.iter_mut().filter(|_| channel.needs.source_lines).for_each(sampling::add_source_lines);
         let regions = earlier.filter(|part| channel.is_within(part)).or_else(|| read_recorder(&channel));
+        let complain = |text: String| log::problem(&format!("{}: {text}", channel.setup.name));
+        for LostSamples { count, cause } in samples.iter().flat_map(|part| &part.lost_samples) {
+            complain(format!("the output lacks {count} samples: {cause}"));
+        }
+        if regions.is_none() && !is_forked && (channel.needs.statistics || channel.needs.log) {
+            complain("the output lacks its regions: the recorder cannot be read, as in a signal handler".into());
+        }
         let has_snapshots = channel.monitor.as_ref().is_some_and(|monitor| !monitor.snapshots.is_empty());
         let reading = Self { channel, origin, regions, samples, now: Ticker::get().now(), is_final, is_forked };
         (!is_forked || reading.regions.is_some() || has_snapshots).then_some(reading)
