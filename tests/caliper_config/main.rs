@@ -1,7 +1,7 @@
 //! Caliper's configuration, channels and outputs, end to end.
 //!
-//! The expected tables and records are those of Caliper 2.15, timings aside, except where a test's name tells of a
-//! fault that hodo does not have.
+//! The expected tables and records are those of Caliper 2.15, timings aside, wherever Caliper gives any. The advice in
+//! messages, and the results in `faults` and `recordings`, are hodo's own.
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -52,7 +52,8 @@ impl Catalog {
 
     fn add_json(&mut self, json: &Json) -> Result<(), String> {
         let (options, configs) = (json.get("options"), json.get("configs"));
-        if json.get("name").is_none() && options.or(configs).is_some() {
+        let is_recipe = ["name", "services", "config"].iter().any(|key| json.get(key).is_some());
+        if !is_recipe && options.or(configs).is_some() {
             options.map_or(Ok(()), |options| self.add_shared(options))?;
             return configs.map_or(Ok(()), |configs| self.add_json(configs));
         }

@@ -53,6 +53,15 @@ impl<'a> Cursor<'a> {
         quote.map_or(Ok(word), |opening| Err(opening.blame("Missing closing '\"'")))
     }
 
+    /// The words up to the next separator, with one blank between them.
+    pub(crate) fn phrase(&mut self, separators: &str) -> Result<String, String> {
+        let mut words = vec![self.word(separators)?];
+        while self.peek().is_some_and(|next| !separators.contains(next)) {
+            words.push(self.word(separators)?);
+        }
+        Ok(words.join(" "))
+    }
+
     /// After an opening parenthesis: the text, as it stands, up to the one that closes it.
     pub(crate) fn enclosed(&mut self) -> Option<&'a str> {
         let (start, mut depth, mut quoted) = (self.rest, 1, false);
@@ -80,7 +89,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The items of a list such as `a, "b,c"`.
+/// The items of a list such as `a b, "c,d"`.
 pub(crate) fn split_list(text: &str, separators: &str) -> Vec<String> {
     let (mut cursor, mut items) = (Cursor::new(text), Vec::new());
     while let Some(next) = cursor.peek() {
@@ -88,7 +97,7 @@ pub(crate) fn split_list(text: &str, separators: &str) -> Vec<String> {
             cursor.take();
         } else {
             let rest = cursor.rest;
-            items.push(cursor.word(separators).unwrap_or_else(|_| rest.into()));
+            items.push(cursor.phrase(separators).unwrap_or_else(|_| rest.into()));
         }
     }
     items

@@ -11,10 +11,7 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Pattern>, String> {
     let (mut cursor, mut patterns) = (Cursor::new(text), Vec::new());
     while cursor.peek().is_some() {
         // A name keeps the blanks inside it, whose quotes the config string has used up.
-        let mut word = cursor.word(",()")?;
-        while cursor.peek().is_some_and(|next| !",()".contains(next)) {
-            word = format!("{word} {}", cursor.word(",()")?);
-        }
+        let word = cursor.phrase(",()")?;
         if cursor.eat('(') {
             let arguments = cursor.enclosed().ok_or_else(|| format!("in {word}(): missing ')'"))?;
             for argument in split_list(arguments, ",") {

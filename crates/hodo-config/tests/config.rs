@@ -69,7 +69,7 @@ fn every_option_of_every_recipe_runs_or_says_what_it_needs() {
 fn a_wrong_spec_is_explained() {
     for (spec, message) in [
         ("{\"name\": \"a\"\n \"services\": []}", "spec parse error: expected ',' or '}' (line 2, column 2)"),
-        (r#"{"services": []}"#, "'name' missing in spec: {services:[]}"),
+        (r#"{"services": [], "options": []}"#, "'name' missing in spec: {services:[],options:[]}"),
         (r#"{"name": "spot"}"#, "spot already exists"),
         (r#"{"name": "a", "servcies": []}"#, "spec parse error: a: unknown key \"servcies\"; did you mean `services`?"),
     ] {
@@ -84,7 +84,7 @@ fn a_wrong_spec_is_explained() {
 }
 
 fn read_config_file(text: &str) -> (Vec<(String, String)>, Vec<String>) {
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let file = tempfile::NamedTempFile::with_prefix("my run").unwrap();
     std::fs::write(&file, text).unwrap();
     let (mut own, mut notices) = (Settings::default(), Vec::new());
     own.set("CALI_CONFIG_FILE", file.path().to_str().unwrap());
