@@ -108,6 +108,15 @@ fn names_and_numbers_round_trip() {
 }
 
 #[test]
+fn a_long_trace_keeps_its_iteration_numbers() {
+    let nested = Program::new("nested.c");
+    succeed(nested.command("event-trace(output=t.cali,time.inclusive)").arg("12"));
+    let template = "%event.begin#iteration#steps%,%iteration#steps%,%event.end#iteration#steps%,%region.count%";
+    let rows = nested.query("t.cali", &format!("where loop,not event.end#loop format format(\"{template}\")"));
+    assert_eq!(rows, (0..12).map(|it| format!("{it},,,\n,{it},,\n,{it},,1\n,{it},{it},1\n")).collect::<String>());
+}
+
+#[test]
 fn a_long_trace_has_every_event_in_order() {
     let habits = Program::new("habits.c");
     succeed(habits.command(BOTH).arg("many"));

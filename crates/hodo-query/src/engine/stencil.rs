@@ -3,8 +3,7 @@
 use super::{Query, Rows};
 use crate::{Entry, Result, Value};
 
-/// A row that ends in unsigned values.
-#[derive(Default)]
+/// A row that ends in whole numbers that are not negative.
 pub(crate) struct Stencil {
     row: Vec<Entry>,
     uses: u8,
@@ -13,11 +12,8 @@ pub(crate) struct Stencil {
 }
 
 impl Stencil {
-    /// Starts over, with the row that the caller puts in the result.
-    pub(crate) fn reset(&mut self) -> &mut Vec<Entry> {
-        (self.uses, self.head) = (0, None);
-        self.row.clear();
-        &mut self.row
+    pub(crate) fn new(row: Vec<Entry>) -> Self {
+        Self { row, uses: 0, head: None }
     }
 }
 
@@ -33,8 +29,10 @@ impl Query<'_> {
 
     fn push_filled(&mut self, stencil: &mut Stencil, numbers: &[u64]) -> Result<()> {
         for (entry, &number) in stencil.row.iter_mut().rev().zip(numbers.iter().rev()) {
-            if let Entry::Value(_, value) = entry {
-                *value = Value::UInt(number);
+            match entry {
+                Entry::Value(_, Value::Int(value)) => *value = number.cast_signed(),
+                Entry::Value(_, value) => *value = Value::UInt(number),
+                Entry::Node(_) => {}
             }
         }
         self.push(&stencil.row)?;

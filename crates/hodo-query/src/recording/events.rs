@@ -3,6 +3,7 @@
 use hodo_format::Part;
 use hodo_format::log::{Event, Note};
 use hodo_format::record::{self, ROOT};
+use smallvec::SmallVec;
 
 use super::Selection;
 use super::filter::Verdict;
@@ -36,7 +37,8 @@ struct Visit {
 }
 
 struct Variable {
-    entry: record::Entry,
+    attribute: u32,
+    value: SmallVec<[u8; 16]>,
     since: Option<u64>,
 }
 
@@ -46,8 +48,6 @@ struct Thread {
     variables: Vec<Variable>,
     label: Option<NodeId>,
     labels: Labels,
-    /// Differs from that of any other labels, of any thread.
-    labels_version: u64,
     /// The measured nanoseconds up to its previous row.
     previous_ns: u64,
 }
@@ -75,10 +75,16 @@ struct Times {
     length: Option<u64>,
 }
 
-/// What, beside their times, tells apart the rows of one node's begins, or of its ends.
+/// The most direct values that the rows of a stencil have beside their metrics.
+const MOST_DIRECT: usize = 3;
+/// For a node's begins and ends, and for the begins and ends of values inside it.
+const STENCILS_PER_NODE: usize = 4;
+
+/// What, beside their numbers, tells apart the rows that share a place among the stencils.
 #[derive(Clone, Copy, PartialEq)]
 struct Look {
-    labels: u64,
+    chain: Option<NodeId>,
+    direct: [Option<AttributeId>; MOST_DIRECT],
     is_call: bool,
     has_length: bool,
 }
@@ -92,11 +98,8 @@ struct Replay<'a> {
     windows: Windows,
     verdicts: Vec<Verdict>,
     names: Names<'a>,
-    /// Two for each node: the paths of its begin and its end, once they are made.
-    paths: Vec<Option<Option<NodeId>>>,
-    /// Likewise: their latest rows.
-    stencils: Vec<(Option<Look>, Stencil)>,
-    labels_version: u64,
+    /// See [`STENCILS_PER_NODE`]: each with the look of the rows that it stands for.
+    stencils: Vec<Option<Box<(Look, Stencil)>>>,
     /// The length of a tick, in fixed point: converting to a float and back would take longer than writing a row.
     tick_ns: u64,
     /// The ticks from which offsets count.
@@ -118,9 +121,7 @@ impl<'a> Replay<'a> {
             windows: Windows::new(part, selection),
             verdicts: selection.filter.judge(part),
             names: Names::new(part, selection.base),
-            paths: vec![None; 2 * part.nodes.len()],
-            stencils: (0..2 * part.nodes.len()).map(|_| Default::default()).collect(),
-            labels_version: 0,
+            stencils: (0..STENCILS_PER_NODE * part.nodes.len()).map(|_| None).collect(),
             tick_ns: part.clock.length_ns(1 << FRACTION_BITS) as u64,
             origin: part.clock.instant_ticks(selection.origin_ns),
             calls: Metric::CALLS.define(context),
@@ -131,18 +132,11 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn start(&mut self, context: &mut Context, thread: &record::Thread) -> Thread {
+    fn start(&self, context: &mut Context, thread: &record::Thread) -> Thread {
         let label =
             self.selection.columns.threads.then(|| thread_label(context, None, self.part.writer.pid, thread.tid));
         let previous_ns = self.ns(self.windows.locate(thread.start).0);
-        self.labels_version += 1;
-        Thread {
-            label,
-            labels: Labels { chain: label, direct: Vec::new() },
-            labels_version: self.labels_version,
-            previous_ns,
-            ..Thread::default()
-        }
+        Thread { label, labels: Labels { chain: label, direct: Vec::new() }, previous_ns, ..Thread::default() }
     }
 
     #[inline]
@@ -183,35 +177,49 @@ impl<'a> Replay<'a> {
             return Ok(());
         }
         let Some(times) = self.measure(thread, time, ending) else { return Ok(()) };
-        let look = Look { labels: thread.labels_version, is_call: ending.is_call, has_length: times.length.is_some() };
-        let place = 2 * node as usize + usize::from(edge == Edge::End);
-        // Seconds are no whole numbers, so such a row is made each time.
-        if self.stencils[place].0 != Some(look) || self.seconds.is_some() {
-            self.cut_stencil(query.context_mut(), thread, (node, edge, place), look, times);
-        }
-        let numbers = [times.offset, times.duration, times.length.unwrap_or(0)];
-        let count = if self.time.is_some() { 2 + usize::from(look.has_length) } else { 0 };
-        query.push_numbers(&mut self.stencils[place].1, &numbers[..count])
+        let named = self.selection.columns.event_info;
+        let path = |names: &mut Names<'_>, context: &mut Context| names.event(context, node, edge, named);
+        let place = STENCILS_PER_NODE * node as usize + usize::from(edge == Edge::End);
+        self.push_like(query, (place, path), &thread.labels, ending, times)
     }
 
-    #[inline(never)]
-    fn cut_stencil(
+    /// Pushes a row, from the stencil at `place` if all its direct values are whole numbers.
+    #[inline(always)]
+    fn push_like(
         &mut self,
-        context: &mut Context,
-        thread: &Thread,
-        (node, edge, place): (u32, Edge, usize),
-        look: Look,
+        query: &mut Query<'_>,
+        (place, path): (usize, impl FnOnce(&mut Names<'_>, &mut Context) -> Option<NodeId>),
+        labels: &Labels,
+        ending: Ending,
         times: Times,
-    ) {
-        let named = self.selection.columns.event_info;
-        let path = *self.paths[place].get_or_insert_with(|| self.names.event(context, node, edge, named));
-        self.row.clear();
-        self.row.extend(path.map(Entry::Node));
-        thread.labels.append_to(&mut self.row);
-        self.append_metrics(look.is_call, times);
-        let (known, stencil) = &mut self.stencils[place];
-        *known = Some(look);
-        stencil.reset().append(&mut self.row);
+    ) -> Result<()> {
+        let has_length = self.time.is_some() && self.inclusive.is_some() && times.length.is_some();
+        let mut look = Look { chain: labels.chain, direct: [None; MOST_DIRECT], is_call: ending.is_call, has_length };
+        let (mut numbers, mut count) = ([0; MOST_DIRECT + 4], 0);
+        for (entry, slot) in labels.direct.iter().zip(&mut look.direct) {
+            if let Entry::Value(id, value @ (Value::UInt(_) | Value::Int(0..))) = entry {
+                (*slot, numbers[count]) = (Some(*id), value.bits());
+                count += 1;
+            }
+        }
+        let fits = count == labels.direct.len() && self.seconds.is_none() && !ending.is_iteration;
+        let timed = self.time.is_some();
+        let length = times.length.unwrap_or(0);
+        for (present, number) in
+            [(look.is_call, 1), (timed, times.offset), (timed, times.duration), (has_length, length)]
+        {
+            numbers[count] = number;
+            count += usize::from(present);
+        }
+        if let Some((_, stencil)) = self.stencils[place].as_deref_mut().filter(|(known, _)| fits && *known == look) {
+            return query.push_numbers(stencil, &numbers[..count]);
+        }
+        let path = path(&mut self.names, query.context_mut());
+        self.push_row(query, path, labels, ending, times)?;
+        if fits {
+            self.stencils[place] = Some(Box::new((look, Stencil::new(self.row.clone()))));
+        }
+        Ok(())
     }
 
     /// Nothing if the time is not selected.
@@ -227,21 +235,25 @@ impl<'a> Replay<'a> {
         })
     }
 
-    /// The times that are whole numbers come last, where a stencil expects them.
-    fn append_metrics(&mut self, is_call: bool, times: Times) {
-        self.row.extend(is_call.then_some(Entry::Value(self.calls, Value::UInt(1))));
-        self.row.extend(self.seconds.map(|id| Entry::Value(id, Value::Double(times.duration as f64 / 1e9))));
+    #[inline(never)]
+    fn push_row(
+        &mut self,
+        query: &mut Query<'_>,
+        path: Option<NodeId>,
+        labels: &Labels,
+        ending: Ending,
+        times: Times,
+    ) -> Result<()> {
+        self.row.clear();
+        self.row.extend(path.map(Entry::Node));
+        labels.append_to(&mut self.row);
+        self.row.extend(ending.is_call.then_some(Entry::Value(self.calls, Value::UInt(1))));
         if let Some((offset, duration)) = self.time {
             self.row.push(Entry::Value(offset, Value::UInt(times.offset)));
             self.row.push(Entry::Value(duration, Value::UInt(times.duration)));
             self.row.extend(self.inclusive.zip(times.length).map(|(id, ns)| Entry::Value(id, Value::UInt(ns))));
         }
-    }
-
-    /// Completes the row with its metrics, and pushes it if its time is selected.
-    fn push_row(&mut self, query: &mut Query<'_>, thread: &mut Thread, time: u64, ending: Ending) -> Result<()> {
-        let Some(times) = self.measure(thread, time, ending) else { return Ok(()) };
-        self.append_metrics(ending.is_call, times);
+        self.row.extend(self.seconds.map(|id| Entry::Value(id, Value::Double(times.duration as f64 / 1e9))));
         if let Some(ns) = times.length.filter(|_| ending.is_iteration) {
             self.row.push(Entry::Value(Metric::ITERATION.define(query.context_mut()), Value::UInt(ns)));
         }
@@ -250,19 +262,21 @@ impl<'a> Replay<'a> {
 
     #[inline(never)]
     fn follow_note(&mut self, query: &mut Query<'_>, thread: &mut Thread, time: u64, note: Note<'_>) -> Result<()> {
-        let top = |thread: &Thread, id| thread.variables.iter().rposition(|known| known.entry.attribute == id);
-        let variable = |id, value: &[u8]| Variable {
-            entry: record::Entry { attribute: id, value: value.into() },
-            since: Some(time),
-        };
+        let top = |thread: &Thread, id| thread.variables.iter().rposition(|known| known.attribute == id);
+        let variable =
+            |attribute, value: &[u8]| Variable { attribute, value: SmallVec::from_slice(value), since: Some(time) };
         match note {
             Note::Switch { .. } => return Ok(()),
             Note::Resume(node) => thread.open.push(Visit { node, since: None }),
             Note::Suspend => thread.open.clear(),
             Note::Mark(entries) => return self.push_mark(query, thread, time, &entries),
             Note::Context(entries) => {
-                let since = |entry: &_| thread.variables.iter().find(|known| known.entry == *entry)?.since;
-                thread.variables = entries.into_iter().map(|entry| Variable { since: since(&entry), entry }).collect();
+                let renew = |record::Entry { attribute, value }: &record::Entry| {
+                    let known =
+                        thread.variables.iter().find(|it| it.attribute == *attribute && it.value[..] == value[..]);
+                    Variable { since: known.and_then(|known| known.since), ..variable(*attribute, value) }
+                };
+                thread.variables = entries.iter().map(renew).collect();
             }
             Note::Push(id, value) => {
                 let new = variable(id, value);
@@ -283,15 +297,15 @@ impl<'a> Replay<'a> {
                 self.push_change(query, thread, time, Edge::End, &old)?;
             }
         }
-        self.labels_version += 1;
-        (thread.labels.chain, thread.labels_version) = (thread.label, self.labels_version);
+        thread.labels.chain = thread.label;
         thread.labels.direct.clear();
-        for Variable { entry, .. } in &thread.variables {
-            self.names.add(query.context_mut(), &mut thread.labels, entry.attribute, &entry.value);
+        for Variable { attribute, value, .. } in &thread.variables {
+            self.names.add(query.context_mut(), &mut thread.labels, *attribute, value);
         }
         Ok(())
     }
 
+    /// Adds the event to the thread's labels, which the change outdates anyway.
     fn push_change(
         &mut self,
         query: &mut Query<'_>,
@@ -300,21 +314,21 @@ impl<'a> Replay<'a> {
         edge: Edge,
         variable: &Variable,
     ) -> Result<()> {
-        let (record::Entry { attribute: id, value }, columns) = (&variable.entry, self.selection.columns);
+        let (Variable { attribute: id, value, since }, columns, node) =
+            (variable, self.selection.columns, thread.node());
         let admitted = self.selection.filter.admits(&self.part.attributes[*id as usize], Some(value));
-        if !admitted || !self.verdicts[thread.node() as usize].in_branch {
-            return Ok(());
-        }
-        let context = query.context_mut();
-        let mut labels = thread.labels.clone();
-        if columns.event_info {
-            let event = self.names.edge(context, *id, edge);
-            labels.add(context, event, self.names.value(*id, value));
-        }
         let is_iteration = columns.iterations && is_iteration(self.part, *id);
-        let ending = Ending { is_call: columns.ends_are_calls, is_iteration, since: variable.since };
-        self.begin_row(context, thread, &labels);
-        self.push_row(query, thread, time, if edge == Edge::End { ending } else { Ending::default() })
+        let ending = Ending { is_call: columns.ends_are_calls, is_iteration, since: *since };
+        let ending = if edge == Edge::End { ending } else { Ending::default() };
+        let counts = admitted && self.verdicts[node as usize].in_branch;
+        let Some(times) = counts.then(|| self.measure(thread, time, ending)).flatten() else { return Ok(()) };
+        if columns.event_info {
+            let event = self.names.edge(query.context_mut(), *id, edge);
+            thread.labels.add(query.context_mut(), event, self.names.value(*id, value));
+        }
+        let path = |names: &mut Names<'_>, context: &mut Context| names.path(context, node);
+        let place = STENCILS_PER_NODE * node as usize + 2 + usize::from(edge == Edge::End);
+        self.push_like(query, (place, path), &thread.labels, ending, times)
     }
 
     fn push_mark(
@@ -332,13 +346,8 @@ impl<'a> Replay<'a> {
                 return Ok(());
             }
         }
-        self.begin_row(query.context_mut(), thread, &labels);
-        self.push_row(query, thread, time, Ending::default())
-    }
-
-    fn begin_row(&mut self, context: &mut Context, thread: &Thread, labels: &Labels) {
-        self.row.clear();
-        self.row.extend(self.names.path(context, thread.node()).map(Entry::Node));
-        labels.append_to(&mut self.row);
+        let Some(times) = self.measure(thread, time, Ending::default()) else { return Ok(()) };
+        let path = self.names.path(query.context_mut(), thread.node());
+        self.push_row(query, path, &labels, Ending::default(), times)
     }
 }
