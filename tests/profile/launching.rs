@@ -101,3 +101,19 @@ fn usage_is_followed_over_time() {
     assert!(readings.iter().any(|reading| number(&reading["resident_bytes"]) > 64e6));
     assert!(readings.is_sorted_by_key(|reading| number(&reading["user_s"])));
 }
+
+#[test]
+fn warning_signals_of_schedulers_leave_the_launcher_running() {
+    let sandbox = Sandbox::new();
+    let script = "trap 'echo got' RTMIN XCPU; kill -RTMIN 0; kill -XCPU 0; sleep 0.1; exit 5";
+    let output = run(sandbox.hodo(&["run", "bash", "-c", script]).process_group(0));
+    assert_eq!((text(&output.stdout).as_str(), output.status.code()), ("got\ngot\n", Some(5)));
+}
+
+#[test]
+fn a_pipe_ends_when_the_program_closes_it() {
+    let sandbox = Sandbox::new();
+    let (mut launcher, output) = start(&mut sandbox.hodo(&["run", "sh", "-c", "echo ready; exec >&-; read line"]));
+    assert_eq!(std::io::read_to_string(output).unwrap(), "");
+    assert_eq!(launcher.wait().unwrap().code(), Some(1));
+}

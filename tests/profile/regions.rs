@@ -85,7 +85,10 @@ fn scope_guards_survive_exceptions() {
     let sandbox = Sandbox::new();
     sandbox.build("guards.cpp", &["-std=c++11", "-pedantic", "-lhodo"]);
     succeed(&mut sandbox.hodo(&["run", "./guards"]));
-    assert_eq!(calls(&sandbox.report("guards.hodo")), ["main=1", "main/fail=3", "main/fail/level 2=3"]);
+    assert_eq!(
+        calls(&sandbox.report("guards.hodo")),
+        ["main=1", "main/fail=3", "main/fail/level 2=3", "main/fail/level 2/never ended=3"]
+    );
 }
 
 #[test]
@@ -119,4 +122,38 @@ fn the_demo_annotates_rust_and_solves_its_problem() {
     let stencil = region(&report, "load case/solve/stencil");
     assert_eq!((stencil["calls"].to_string().as_str(), &stencil["threads"]), (words[5], &json!(2)));
     assert!(share(&report, "hodo::demo::poisson::apply_laplacian") > 0.02);
+}
+
+#[test]
+fn a_signal_handler_may_annotate_inside_malloc() {
+    let sandbox = Sandbox::with_scenarios();
+    succeed(sandbox.command("timeout").args(["60", "./scenarios", "handler_in_malloc"]).env("HODO_OUTPUT", RECORDING));
+    assert!(sandbox.show(&["report", "--view=regions"]).contains("[499] handler (open)"));
+}
+
+#[test]
+fn a_jump_out_of_an_annotation_is_told_even_after_a_kill() {
+    let sandbox = Sandbox::with_scenarios();
+    support::run(&mut sandbox.launcher(&[], &["jump"]));
+    assert_warns(&sandbox.report(RECORDING), "a signal handler had jumped out of one");
+}
+
+#[test]
+fn a_cancelled_thread_ends_at_its_own_cancellation_point() {
+    assert_eq!(list(&profile(&["--trace"], &["cancel"])["regions"]).len(), 1000);
+}
+
+#[test]
+fn an_outer_end_also_closes_what_is_too_deep_to_count() {
+    let sandbox = Sandbox::with_scenarios();
+    succeed(&mut sandbox.launcher(&[], &["leak"]));
+    assert_eq!(
+        calls(&serde_json::from_str(&sandbox.show(&["report", "--format=json", "--region=after"])).unwrap()),
+        ["after=100"]
+    );
+}
+
+#[test]
+fn a_stray_end_does_not_disturb_later_recursion() {
+    assert_eq!(calls(&profile(&[], &["stray"])), ["recurse=2", "recurse/recurse=1"]);
 }

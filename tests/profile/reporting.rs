@@ -128,7 +128,8 @@ fn what_is_not_a_whole_recording_is_refused_in_one_line() {
     assert_refused(&report("notes"), 1, "is not a hodo recording");
     assert_refused(&report("."), 1, "is not a hodo recording");
 
-    let part = parts(&sandbox).pop().unwrap();
+    let part = parts(&sandbox).into_iter().rfind(|part| part.extension().unwrap() == "launch").unwrap();
+    assert_refused(&run(sandbox.hodo(&["report", "-o"]).arg(&part)), 1, "it is part of a recording");
     let whole = fs::read(&part).unwrap();
     let newer = [&whole[..8], &[200], &whole[9..]].concat();
     for (bytes, words) in [

@@ -101,3 +101,10 @@ fn lammps_spends_its_time_in_the_pair_force() {
     let sampling = &report["run"]["sampling"];
     assert!(number(&sampling["whole_stacks"]) >= 0.99 * number(&sampling["samples"]), "{sampling}");
 }
+
+#[test]
+fn a_child_without_annotations_is_in_the_region_that_started_it() {
+    let report = profile(&[], &["child_in_region"]);
+    let expected = if report["run"]["sampling"]["method"] == "timer" { 0.0..0.05 } else { 0.2..0.45 };
+    assert!(expected.contains(&number(&region(&report, "outer")["sampled_s"])), "{report:#}");
+}

@@ -120,3 +120,30 @@ fn visits_that_find_no_room_are_counted_as_lost() {
     let report = with_little_space("hostile");
     assert_warns(&report, &format!("lost {} region visits", 3000 - list(&report["regions"]).len()));
 }
+
+#[test]
+fn recording_goes_on_after_a_passing_shortage() {
+    let report = profile(&[], &["short_of_descriptors"]);
+    let counted = |prefix: &str| {
+        list(&report["regions"])
+            .iter()
+            .filter(|it| path(it).starts_with(prefix))
+            .map(|it| number(&it["calls"]))
+            .sum::<f64>()
+    };
+    assert_eq!(counted("later"), 1000.0);
+    assert_warns(&report, &format!("lost {} region visits", 1007.0 - counted("starved") - counted("task")));
+}
+
+#[test]
+fn a_hung_child_that_is_killed_keeps_its_time() {
+    let sandbox = Sandbox::with_scenarios();
+    let [unsampled, timed] =
+        ["--no-sample", "--sampler=timer"].map(|flag| sandbox.launcher(&[flag], &["killed_child"]));
+    for mut command in [unsampled, timed, sandbox.linked(&["killed_child"])] {
+        succeed(&mut command);
+        let report = sandbox.report(RECORDING);
+        assert!(number(&region(&report, "hang")["inclusive_s"]) > 0.3, "{command:?}: {report:#}");
+        assert_warns(&report, "was last seen, so their times are lower bounds: \"hang\"");
+    }
+}

@@ -9,8 +9,13 @@ pub const LINE: usize = 64;
 /// The words in a [`LINE`].
 pub const LINE_WORDS: usize = LINE / 8;
 
-/// The line at the start of a part.
+/// The start of a part.
 pub mod header {
+    /// Its size in words; those not named here are zero.
+    pub const WORDS: usize = 2 * super::LINE_WORDS;
+    /// Its size in bytes.
+    pub const BYTES: u64 = 8 * WORDS as u64;
+
     /// [`super::MAGIC`].
     pub const MAGIC: usize = 0;
     /// The format version.
@@ -19,7 +24,7 @@ pub mod header {
     pub const END: usize = 2;
     /// When the part was made, in nanoseconds since 1970.
     pub const CREATED: usize = 3;
-    /// The `errno` of the first refusal to grow, or zero.
+    /// The `errno` of the latest refusal to grow, or zero.
     pub const REFUSAL: usize = 4;
     /// Region visits that were not counted.
     pub const LOST_VISITS: usize = 5;
@@ -27,6 +32,10 @@ pub mod header {
     pub const LOST_EVENTS: usize = 6;
     /// Records that were not stored.
     pub const LOST_RECORDS: usize = 7;
+    /// Calls that were turned away because their thread was inside the recorder.
+    pub const REFUSED_CALLS: usize = 8;
+    /// A monotonic time at which the writer still ran, or zero.
+    pub const HEARTBEAT: usize = 9;
 }
 
 /// The line at the start of a block.

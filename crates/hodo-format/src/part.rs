@@ -53,6 +53,9 @@ pub struct Part {
     pub usage: Vec<Usage>,
     /// How the launched program ended.
     pub exit: Option<Exit>,
+    /// When the launcher last saw each of the program's descendants.
+    pub last_seen: Vec<LastSeen>,
+    heartbeat_ns: u64,
     clocks: Vec<Clock>,
     cells: Vec<(Cell, Option<Subject>)>,
     logs: Vec<Payload>,
@@ -62,7 +65,7 @@ pub struct Part {
 /// See [`crate::layout::header`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Losses {
-    /// The `errno` of the first refusal to grow.
+    /// The `errno` of the latest refusal to grow.
     pub refusal: Option<i32>,
     /// Region visits that were not counted.
     pub visits: u64,
@@ -70,6 +73,8 @@ pub struct Losses {
     pub events: u64,
     /// Records that were not stored.
     pub records: u64,
+    /// Calls that were turned away.
+    pub refused_calls: u64,
 }
 
 /// A thread, and where it was last seen.
@@ -158,7 +163,9 @@ impl Part {
             visits: line[header::LOST_VISITS],
             events: line[header::LOST_EVENTS],
             records: line[header::LOST_RECORDS],
+            refused_calls: line[header::REFUSED_CALLS],
         };
+        part.heartbeat_ns = line[header::HEARTBEAT];
         if let (Some(&first), Some(&last)) = (part.clocks.first(), part.clocks.last()) {
             part.clock = Calibration::between(first, last);
         }
@@ -202,7 +209,10 @@ impl Part {
         let events = self.threads.iter().map(|history| self.clock.instant_ns(history.position.time));
         let samples = self.samples.iter().map(|sample| self.sample_ns(sample));
         let others = [self.clocks.last().map(|clock| clock.ns), self.usage.last().map(|usage| usage.ns)];
-        events.chain(samples).chain(others.into_iter().flatten()).fold(self.writer.start_ns, u64::max)
+        events
+            .chain(samples)
+            .chain(others.into_iter().flatten())
+            .fold(self.writer.start_ns.max(self.heartbeat_ns), u64::max)
     }
 
     /// The monotonic time of one of this part's samples.
@@ -235,6 +245,8 @@ impl Part {
             symbols: Vec::new(),
             usage: Vec::new(),
             exit: None,
+            last_seen: Vec::new(),
+            heartbeat_ns: 0,
             clocks: Vec::new(),
             cells: Vec::new(),
             logs: Vec::new(),
@@ -308,6 +320,7 @@ impl Part {
             Record::Text(text) => self.texts.push(text),
             Record::Symbol(symbol) => self.symbols.push(symbol),
             Record::Usage(usage) => self.usage.push(usage),
+            Record::LastSeen(seen) => self.last_seen.push(seen),
             Record::Exit(exit) => self.exit = Some(exit),
         }
         Ok(())

@@ -36,6 +36,7 @@ pub enum Record {
     Usage(Usage),
     Exit(Exit),
     Tally(Cell, Subject),
+    LastSeen(LastSeen),
 }
 
 impl Record {
@@ -342,8 +343,17 @@ pub enum Place {
         /// The call path.
         node: u32,
     },
-    /// The thread's ring had moved on.
+    /// The thread's ring had moved on, or could not be read.
     Unknown,
+    /// The process has no regions of its own, and was started from this one of an ancestor on the same host.
+    Inherited {
+        /// The ancestor.
+        pid: u32,
+        /// The serial number of its regions part.
+        serial: u32,
+        /// The call path.
+        node: u32,
+    },
 }
 
 /// Where a thread was at one instant.
@@ -413,6 +423,15 @@ pub struct Usage {
     pub involuntary_switches: u64,
     /// Bytes read and written through system calls, where the kernel tells.
     pub io_bytes: Option<(u64, u64)>,
+}
+
+/// The latest reading of usage that found a process running.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LastSeen {
+    /// The process.
+    pub pid: u32,
+    /// When, on the monotonic clock.
+    pub ns: u64,
 }
 
 /// How the launched program ended, or the writer itself where there was no launcher.

@@ -43,18 +43,18 @@ pub fn read_words<const N: usize>(source: &dyn Source, offset: u64) -> io::Resul
     Ok(bytes.map(u64::from_le_bytes))
 }
 
-/// Reads and checks a part's first line.
-pub(crate) fn read_header(source: &dyn Source) -> Result<[u64; LINE_WORDS], Error> {
+/// Reads and checks a part's header.
+pub(crate) fn read_header(source: &dyn Source) -> Result<[u64; header::WORDS], Error> {
     let size = source.size()?;
     let mut start = vec![0; size.min(8) as usize];
     source.read(&mut start, 0)?;
     if !layout::MAGIC.to_le_bytes().starts_with(&start) {
         return Err(Error::Foreign);
     }
-    if size < LINE as u64 {
-        return Err(Error::Cut { size, needed: LINE as u64 });
+    if size < header::BYTES {
+        return Err(Error::Cut { size, needed: header::BYTES });
     }
-    let line: [u64; LINE_WORDS] = read_words(source, 0)?;
+    let line: [u64; header::WORDS] = read_words(source, 0)?;
     if !(1..=layout::VERSION).contains(&line[header::VERSION]) {
         return Err(Error::Version(line[header::VERSION]));
     }
@@ -101,8 +101,8 @@ impl Scanner {
         // The end is read first: a records block that has a successor before it has stopped growing.
         let end = read_header(source)?[header::END];
         self.deliver_unfinished(source, &mut deliver)?;
-        while LINE as u64 + self.walked < end {
-            let offset = LINE as u64 + self.walked;
+        while header::BYTES + self.walked < end {
+            let offset = header::BYTES + self.walked;
             let line: [u64; LINE_WORDS] = read_words(source, offset)?;
             let size = line[block::SIZE];
             require(size > 0 && size.is_multiple_of(LINE as u64) && size <= end - offset, "a block has a wrong size")?;

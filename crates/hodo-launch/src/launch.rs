@@ -10,7 +10,8 @@ use hodo_record::settings::{Sampled, Schedule, Settings, new_run_id};
 use hodo_record::{Full, Store, clock, describe_writer};
 use hodo_sample::outside;
 use hodo_sample::recording::{Collector, Regions, Resolver};
-use rustix::process::Pid;
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
+use rustix::stdio;
 
 use crate::environment;
 use crate::kit::Kit;
@@ -112,6 +113,7 @@ impl Launch {
             }
         };
 
+        step_aside();
         let regions = Regions::in_directory(settings.output.clone(), settings.run.clone(), host);
         let mut collector = Collector::new(Box::new(|| Some(store)), start_ns, regions);
         _ = collector.store();
@@ -166,6 +168,14 @@ impl Launch {
     }
 }
 
+/// Now that the program has inherited them, lets go of its input and output, and takes all the descriptors allowed.
+fn step_aside() {
+    // A pipe ends only when everyone has closed it.
+    _ = fs::File::open("/dev/null").map(|null| (stdio::dup2_stdin(&null), stdio::dup2_stdout(&null)));
+    let limit = getrlimit(Resource::Nofile);
+    _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+}
+
 fn watch(
     program: Pid,
     start_ns: u64,
@@ -174,16 +184,18 @@ fn watch(
     collector: &mut Collector,
 ) -> io::Result<Exit> {
     let mut watch = Watch::new(program, start_ns);
+    let append = |collector: &mut Collector, records: Vec<Record>| {
+        records.iter().for_each(|record| _ = collector.store().and_then(|store| store.append(record)));
+    };
     loop {
-        if let Some(usage) = watch.read() {
-            _ = collector.store().and_then(|store| store.append(&Record::Usage(usage)));
-        }
+        append(collector, watch.read());
         let now_ns = clock::monotonic_ns();
         let pause = sampler
             .as_mut()
             .map_or(Duration::MAX, |sampler| sampler.step(Duration::from_nanos(now_ns - start_ns), collector));
         relay.wait(program, pause.min(Duration::from_nanos(watch.due_ns.saturating_sub(now_ns))));
-        if let Some(exit) = watch.reap()? {
+        if let Some((exit, descendants)) = watch.reap()? {
+            append(collector, descendants);
             return Ok(exit);
         }
     }

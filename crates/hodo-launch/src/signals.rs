@@ -20,8 +20,14 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, WaitOptions, getpgid, getpgrp, waitpid};
 
-const PASSED_ON: [c_int; 7] =
-    [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM];
+/// With the real-time signals, these are all that come from outside and end a process unless it handles them.
+const PASSED_ON: [c_int; 14] = {
+    use libc::*;
+    [
+        SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGXCPU, SIGXFSZ,
+        SIGIO, SIGPWR,
+    ]
+};
 /// The members of a group get a signal one after the other.
 const WITNESS_PATIENCE: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 10_000_000 };
 
@@ -75,7 +81,7 @@ pub struct Relay {
 impl Relay {
     /// Must be called while the process has one thread.
     pub fn new() -> io::Result<Self> {
-        let set = set_of(PASSED_ON.into_iter().chain([libc::SIGCHLD]));
+        let set = set_of(PASSED_ON.into_iter().chain(libc::SIGRTMIN()..=libc::SIGRTMAX()).chain([libc::SIGCHLD]));
         let inherited_mask = mask(libc::SIG_BLOCK, &set);
         // Ignoring it would discard the program's exit status.
         let inherited_child_handling = handle(libc::SIGCHLD, libc::SIG_DFL);
@@ -157,6 +163,8 @@ fn start_witness() -> Option<(Pid, UnixStream)> {
     let length = std::env::args_os().map(|word| word.len() + 1).sum();
     // SAFETY: the kernel lays the arguments out one after the other from this address, and nothing reads them again.
     unsafe { ptr::write_bytes(program_invocation_name, 0, length) };
+    // SAFETY: nothing in this process uses the program's standard streams, which it must not hold open.
+    (0..3).for_each(|descriptor| _ = unsafe { libc::close(descriptor) });
     let mut question = [0];
     while theirs.read_exact(&mut question).is_ok() {
         // SAFETY: the set and the timeout are initialised, and the information is optional.

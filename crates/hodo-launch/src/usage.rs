@@ -1,9 +1,10 @@
 //! What the program and its descendants use, over time and in the end.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 
-use hodo_format::record::{Exit, Status, Usage};
+use hodo_format::record::{Exit, LastSeen, Record, Status, Usage};
 use hodo_record::clock::monotonic_ns;
 use procfs::process::{Io, Process};
 use procfs::{FromRead, ProcResult};
@@ -22,26 +23,42 @@ pub struct Watch {
     start_ns: u64,
     pub due_ns: u64,
     latest: Usage,
+    /// The processes that the latest reading found.
+    found: BTreeSet<i32>,
 }
 
 impl Watch {
     pub fn new(program: Pid, start_ns: u64) -> Self {
-        Self { program, start_ns, due_ns: start_ns + SHORTEST_INTERVAL_NS, latest: Usage::default() }
+        Self {
+            program,
+            start_ns,
+            due_ns: start_ns + SHORTEST_INTERVAL_NS,
+            latest: Usage::default(),
+            found: BTreeSet::new(),
+        }
     }
 
-    /// A reading, if one is due and the program can be read.
-    pub fn read(&mut self) -> Option<Usage> {
-        let ns = Some(monotonic_ns()).filter(|&now| now >= self.due_ns)?;
+    /// If a reading is due: its record, and those of the processes that have gone since the previous one.
+    pub fn read(&mut self) -> Vec<Record> {
+        let Some(ns) = Some(monotonic_ns()).filter(|&now| now >= self.due_ns) else { return Vec::new() };
         let cpu_before = hodo_record::clock::thread_cpu_ns();
         let mut usage = Usage { ns, ..Usage::default() };
-        let mut family = vec![self.program.as_raw_pid()];
-        let mut readable = false;
+        let (mut family, mut found) = (vec![self.program.as_raw_pid()], BTreeSet::new());
         while let Some(pid) = family.pop() {
-            readable |= add_process(pid, &mut usage, &mut family).is_ok();
+            found.extend(add_process(pid, &mut usage, &mut family).is_ok_and(|running| running).then_some(pid));
         }
         let cost = hodo_record::clock::thread_cpu_ns() - cpu_before;
         self.due_ns = ns + SHORTEST_INTERVAL_NS.max((ns - self.start_ns) / THINNING).max(THRIFT * cost);
-        readable.then(|| self.accept(usage))
+        let mut records = self.gone(found);
+        records.extend((!self.found.is_empty()).then(|| Record::Usage(self.accept(usage))));
+        records
+    }
+
+    /// The records of the descendants that the latest reading found, and that are not in `found`.
+    fn gone(&mut self, found: BTreeSet<i32>) -> Vec<Record> {
+        let before = std::mem::replace(&mut self.found, found);
+        let descendants = before.difference(&self.found).filter(|&&pid| pid != self.program.as_raw_pid());
+        descendants.map(|&pid| Record::LastSeen(LastSeen { pid: pid as u32, ns: self.latest.ns })).collect()
     }
 
     /// Totals never fall, though `/proc` forgets a thread's switches when it ends, and a process when it is orphaned.
@@ -63,8 +80,8 @@ impl Watch {
         self.latest
     }
 
-    /// Collects the program if it has ended.
-    pub fn reap(&mut self) -> io::Result<Option<Exit>> {
+    /// Collects the program if it has ended. With its end come the records of the descendants that were last found.
+    pub fn reap(&mut self) -> io::Result<Option<(Exit, Vec<Record>)>> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         if waitid(WaitId::Pid(self.program), options)?.is_none() {
             return Ok(None);
@@ -75,13 +92,14 @@ impl Watch {
         let io_bytes = before.zip(own_io()).map(|((before, length), (after, _))| {
             (after.rchar.saturating_sub(before.rchar + length), after.wchar.saturating_sub(before.wchar))
         });
+        let descendants = self.gone(BTreeSet::new());
         let usage = self.accept(Usage { io_bytes, ..hodo_record::usage_from(&[total]) });
         let status = if libc::WIFSIGNALED(status) {
             Status::Signal(libc::WTERMSIG(status))
         } else {
             Status::Code(libc::WEXITSTATUS(status))
         };
-        Ok(Some(Exit { pid: self.program.as_raw_pid() as u32, status, usage }))
+        Ok(Some((Exit { pid: self.program.as_raw_pid() as u32, status, usage }, descendants)))
     }
 }
 
@@ -92,8 +110,8 @@ fn own_io() -> Option<(Io, u64)> {
     Some((Io::from_read(&text[..length]).ok()?, length as u64))
 }
 
-/// Adds one process, with the descendants that it has reaped, and lists its children.
-fn add_process(pid: i32, usage: &mut Usage, children: &mut Vec<i32>) -> ProcResult<()> {
+/// Adds one process, with the descendants that it has reaped, and lists its children. Returns whether it runs.
+fn add_process(pid: i32, usage: &mut Usage, children: &mut Vec<i32>) -> ProcResult<bool> {
     let process = Process::new(pid)?;
     let stat = process.stat()?;
     let tick_ns = 1_000_000_000 / procfs::ticks_per_second();
@@ -101,17 +119,20 @@ fn add_process(pid: i32, usage: &mut Usage, children: &mut Vec<i32>) -> ProcResu
     usage.system_ns += stat.stime.saturating_add_signed(stat.cstime) * tick_ns;
     usage.minor_faults += stat.minflt + stat.cminflt;
     usage.major_faults += stat.majflt + stat.cmajflt;
-    usage.resident_bytes += stat.rss * procfs::page_size();
     if let Ok(io) = process.io() {
         let (read, written) = usage.io_bytes.unwrap_or_default();
         usage.io_bytes = Some((read + io.rchar, written + io.wchar));
     }
+    // A main thread that has ended reports no memory, though the others go on.
+    let mut resident_kib = None;
     for thread in process.tasks()?.flatten() {
         children.extend(thread.children().into_iter().flatten().map(u32::cast_signed));
         let Ok(status) = thread.status() else { continue };
+        resident_kib = resident_kib.or(status.vmrss);
         usage.voluntary_switches += status.voluntary_ctxt_switches.unwrap_or(0);
         usage.involuntary_switches += status.nonvoluntary_ctxt_switches.unwrap_or(0);
         usage.peak_resident_bytes = usage.peak_resident_bytes.max(status.vmhwm.unwrap_or(0) * 1024);
     }
-    Ok(())
+    usage.resident_bytes += resident_kib.unwrap_or(0) * 1024;
+    Ok(resident_kib.is_some())
 }

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering, compiler_fence};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering, compiler_fence};
 
 use crate::process::{self, Process};
 use crate::sys::{self, KeepErrno, ThreadExitHook};
@@ -16,8 +16,9 @@ use crate::thread::Thread;
 /// annotates cannot come in a second time. It stays after a panic, which ends recording on that thread.
 const BUSY: *mut Thread = ptr::without_provenance_mut(1);
 
-/// Calls that were turned away because their thread was busy.
-pub static REFUSED: AtomicU64 = AtomicU64::new(0);
+/// Counts the calls that were turned away because their thread was busy. Once there is a part, it lies in its header.
+static REFUSALS: AtomicPtr<AtomicU64> = AtomicPtr::new(ptr::from_ref(&UNHEARD).cast_mut());
+pub static UNHEARD: AtomicU64 = AtomicU64::new(0);
 
 static EXIT_HOOK: OnceLock<Option<ThreadExitHook>> = OnceLock::new();
 
@@ -35,7 +36,8 @@ fn exclusively<R>(work: impl FnOnce(&mut *mut Thread) -> R) -> Option<R> {
     let current = unsafe { &*CURRENT.with(ptr::from_ref) };
     let mut thread = current.replace(BUSY);
     if thread == BUSY {
-        REFUSED.fetch_add(1, Ordering::Relaxed);
+        // SAFETY: the pointer always comes from a `&'static`.
+        unsafe { &*REFUSALS.load(Ordering::Acquire) }.fetch_add(1, Ordering::Relaxed);
         return None;
     }
     compiler_fence(Ordering::SeqCst);
@@ -68,6 +70,10 @@ fn adopt() -> *mut Thread {
         hook.arm();
     }
     thread
+}
+
+pub fn count_refusals_in(word: &'static AtomicU64) {
+    REFUSALS.store(ptr::from_ref(word).cast_mut(), Ordering::Release);
 }
 
 /// Called once, with the process's state.

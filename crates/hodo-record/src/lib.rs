@@ -22,8 +22,8 @@ use hodo_format::{Part, Source};
 pub use locate::Locator;
 pub use process::complain;
 pub use store::{Full, Journal, Segments, Store, describe_writer};
-pub use sys::{KeepErrno, on_fork, privileged, usage_from};
-pub use thread::{Kept, Value};
+pub use sys::{KeepErrno, Shield, on_fork, privileged, usage_from};
+pub use thread::{Kept, Scope, Value};
 
 use crate::current::{with_process, with_thread};
 
@@ -39,6 +39,18 @@ pub fn end_region(name: &(impl Value + ?Sized)) {
     with_thread(|thread| thread.leave(attribute::REGION, Some(name)));
 }
 
+/// Like [`begin_region`], for a guard that passes the result to [`end_scope`].
+#[inline(always)]
+pub fn begin_scope(name: &(impl Value + ?Sized)) -> Scope {
+    with_thread(|thread| thread.enter(attribute::REGION, name)).unwrap_or_default()
+}
+
+/// Ends the visit that gave `scope`, and any that were left open inside it.
+#[inline(always)]
+pub fn end_scope(scope: Scope) {
+    with_thread(|thread| thread.leave_scope(attribute::REGION, scope));
+}
+
 /// Ends the visit to the innermost region, whatever its name.
 #[inline(always)]
 pub fn end_innermost_region() {
@@ -49,7 +61,7 @@ pub fn end_innermost_region() {
 #[inline]
 pub fn begin(attribute: &'static Attribute, value: &(impl Value + ?Sized)) {
     match attribute.role() {
-        attribute::Role::Path => with_thread(|thread| thread.enter(attribute.id, value)),
+        attribute::Role::Path => with_thread(|thread| _ = thread.enter(attribute.id, value)),
         _ => with_thread(|thread| thread.change(attribute, thread::Change::Push(value.bytes()))),
     };
 }
@@ -144,6 +156,11 @@ pub fn read() -> Option<Result<Part, hodo_format::Error>> {
 /// The serial number and the bytes of this process's own part, which goes on growing.
 pub fn source() -> Option<(u32, Box<dyn Source>)> {
     with_process(|process| process.source())?
+}
+
+/// Notes that the process still runs, so that its open visits last at least until now if it is killed.
+pub fn heartbeat() {
+    with_process(|process| process.heartbeat());
 }
 
 /// Notes that the process exits with `code`. No count depends on it, and later events still count.

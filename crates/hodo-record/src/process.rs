@@ -14,7 +14,7 @@ use crate::clock::{Ticker, monotonic_ns};
 use crate::settings::{Sampled, Settings};
 use crate::store::{Full, Store, describe_writer};
 use crate::thread::{Seat, Variables};
-use crate::{Attribute, Demand, KeepErrno, current, sys};
+use crate::{Attribute, Demand, Shield, current, sys};
 
 /// Visits at least this long go into the log of a recording.
 const RESOLUTION_NS: u64 = 100_000;
@@ -27,12 +27,12 @@ static PROCESS: LazyLock<Mutex<Process>> = LazyLock::new(|| Mutex::new(Process::
 
 pub struct Guard {
     process: MutexGuard<'static, Process>,
-    _errno: KeepErrno,
+    _shield: Shield,
 }
 
 pub fn lock() -> Guard {
-    let errno = KeepErrno::new();
-    Guard { process: PROCESS.lock().unwrap_or_else(PoisonError::into_inner), _errno: errno }
+    let shield = Shield::raise();
+    Guard { process: PROCESS.lock().unwrap_or_else(PoisonError::into_inner), _shield: shield }
 }
 
 impl Deref for Guard {
@@ -170,7 +170,9 @@ impl Process {
     pub fn store(&mut self) -> Result<&mut Store, Full> {
         let first = self.written.store.is_none();
         if first {
-            self.written.store = Some(self.create_store()?);
+            let store = self.create_store()?;
+            current::count_refusals_in(store.header_word(header::REFUSED_CALLS));
+            self.written.store = Some(store);
         }
         let Written { store: Some(store), attributes, epochs, .. } = &mut self.written else { return Err(Full) };
         while let Some(attribute) = Attribute::get(*attributes) {
@@ -263,10 +265,16 @@ impl Process {
         self.written.store.as_mut().map_or(u64::MAX, Store::calibrate)
     }
 
-    pub fn count_lost_visit(&mut self) {
-        if let Some(store) = &self.written.store {
-            store.loss_counter(header::LOST_VISITS).fetch_add(1, Ordering::Relaxed);
-        }
+    /// Adds one to this word of the part's header.
+    pub fn count_loss(&self, word: usize) {
+        self.written.store.iter().for_each(|store| _ = store.header_word(word).fetch_add(1, Ordering::Relaxed));
+    }
+
+    pub fn heartbeat(&self) {
+        self.written
+            .store
+            .iter()
+            .for_each(|store| store.header_word(header::HEARTBEAT).store(monotonic_ns(), Ordering::Relaxed));
     }
 
     /// Whether anything is being measured. A program that nobody measures is told nothing.
@@ -288,10 +296,6 @@ impl Process {
     }
 
     pub fn finish(&mut self, code: i32) {
-        let refused = current::REFUSED.swap(0, Ordering::Relaxed);
-        if refused > 0 && self.active() {
-            self.warn(format!("{refused} annotations interrupted another on the same thread, and were not recorded"));
-        }
         // Without a launcher, only the process itself can tell how it ended.
         let alone = self.settings.as_ref().is_some_and(|settings| !settings.launched) && self.store().is_ok();
         if let Some(store) = self.written.store.as_mut().filter(|_| !mem::replace(&mut self.written.finished, true)) {
@@ -312,7 +316,7 @@ impl Process {
     /// Forgets the parent's part in a forked child, cheaply: most children only call `exec`. Returns the current epoch.
     pub fn start_anew(&mut self) -> u32 {
         mem::forget(mem::take(&mut self.written));
-        current::REFUSED.store(0, Ordering::Relaxed);
+        current::count_refusals_in(&current::UNHEARD);
         self.start_ns = monotonic_ns();
         let now = Ticker::get().now();
         self.epochs.iter_mut().for_each(|epoch| epoch.start = now);
@@ -322,5 +326,6 @@ impl Process {
 
 /// Prints a line on stderr: in one write, so that processes do not mix, and without a lock that a fork could keep.
 pub fn complain(text: &str) {
+    let _shield = Shield::raise();
     _ = rustix::io::write(std::io::stderr(), format!("hodo: {text}\n").as_bytes());
 }

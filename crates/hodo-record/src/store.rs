@@ -24,6 +24,8 @@ const FIRST_BLOCK: usize = 2 << 10;
 const LARGEST_BLOCK: usize = 64 << 10;
 /// What logs leave free, so that counts outlast them on a full disk.
 const KEPT_FROM_LOGS: usize = 4 << 10;
+/// Space or descriptors may come back, but asking at every event would be slow.
+const RETRY_NS: u64 = 10_000_000;
 const SIZE_BUDGET: u64 = 16 << 20;
 
 /// The part cannot grow. Its header says why.
@@ -122,6 +124,8 @@ pub struct Store {
     end: u64,
     /// Whether the file has the disk blocks under `free`.
     backed: bool,
+    /// When to try again after failing to grow, or zero.
+    retry_ns: u64,
     records: Journal,
     /// The rest of the newest words block, and its offset.
     lines: (u64, Words),
@@ -190,7 +194,7 @@ impl Store {
     fn start(path: Option<PathBuf>, writer: Writer) -> io::Result<Self> {
         let first_reading = Ticker::get().pair();
         let words = map(path.as_deref(), 0, 0, FIRST_SEGMENT)?;
-        let (line, free) = words.split_at(LINE_WORDS);
+        let (line, free) = words.split_at(header::WORDS);
         line[header::MAGIC].store(layout::MAGIC, Relaxed);
         line[header::VERSION].store(layout::VERSION, Relaxed);
         line[header::CREATED].store(writer.start_unix_ns, Relaxed);
@@ -200,7 +204,8 @@ impl Store {
             segments: Segments(Arc::new(RwLock::new(vec![(0, words)]))),
             header: line,
             free,
-            end: LINE as u64,
+            end: header::BYTES,
+            retry_ns: 0,
             backed: true,
             records: Journal::default(),
             lines: (0, &[]),
@@ -222,7 +227,9 @@ impl Store {
             self.records = self.journal(block::RECORDS, self.block_size().max(bytes.len() + LINE), 0)?;
             self.records.write(&bytes)
         });
-        written.inspect_err(|Full| _ = self.header[header::LOST_RECORDS].fetch_add(1, Relaxed))
+        // The recorder counts what it loses for lack of these, and asks for them again.
+        let retried = matches!(record, Record::Node(_) | Record::Cell(_) | Record::Thread(_));
+        written.inspect_err(|Full| _ = self.header[header::LOST_RECORDS].fetch_add(u64::from(!retried), Relaxed))
     }
 
     /// Sets room aside for last words that must fit even on a full disk.
@@ -281,8 +288,7 @@ impl Store {
         self.segments.clone()
     }
 
-    /// The word of the header that counts one kind of loss.
-    pub(crate) fn loss_counter(&self, word: usize) -> &'static AtomicU64 {
+    pub(crate) fn header_word(&self, word: usize) -> &'static AtomicU64 {
         &self.header[word]
     }
 
@@ -305,11 +311,7 @@ impl Store {
 
     fn block_size(&self) -> usize {
         // Near the end of a full disk, small blocks still fit.
-        if self.refused() { LINE } else { (self.end as usize / 8).clamp(FIRST_BLOCK, LARGEST_BLOCK) }
-    }
-
-    fn refused(&self) -> bool {
-        self.header[header::REFUSAL].load(Relaxed) != 0
+        if self.retry_ns != 0 { LINE } else { (self.end as usize / 8).clamp(FIRST_BLOCK, LARGEST_BLOCK) }
     }
 
     fn journal(&mut self, kind: u64, size: usize, keep: usize) -> Result<Journal, Full> {
@@ -325,11 +327,13 @@ impl Store {
     fn block(&mut self, kind: u64, size: usize, keep: usize) -> Result<(u64, Words), Full> {
         let size = size.next_multiple_of(LINE);
         if !self.backed || size_of_val(self.free) < size + keep {
-            if self.refused() {
+            if clock::monotonic_ns() < self.retry_ns {
                 return Err(Full);
             }
+            self.retry_ns = 0;
             self.grow(size + keep).map_err(|error| {
                 self.header[header::REFUSAL].store(error.raw_os_error().unwrap_or(libc::EIO) as u64, Relaxed);
+                self.retry_ns = clock::monotonic_ns() + RETRY_NS;
                 Full
             })?;
         }

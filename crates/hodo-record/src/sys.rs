@@ -26,6 +26,33 @@ impl Drop for KeepErrno {
     }
 }
 
+/// Like [`KeepErrno`], for code that makes system calls: it also defers `pthread_cancel`, whose unwinding would abort.
+pub struct Shield {
+    cancel_state: libc::c_int,
+    _errno: KeepErrno,
+}
+
+const PTHREAD_CANCEL_DISABLE: libc::c_int = 1;
+
+unsafe extern "C" {
+    safe fn pthread_setcancelstate(state: libc::c_int, previous: &mut libc::c_int) -> libc::c_int;
+}
+
+impl Shield {
+    /// Shields the calling thread until it is dropped.
+    pub fn raise() -> Self {
+        let mut shield = Self { cancel_state: 0, _errno: KeepErrno::new() };
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut shield.cancel_state);
+        shield
+    }
+}
+
+impl Drop for Shield {
+    fn drop(&mut self) {
+        pthread_setcancelstate(self.cancel_state, &mut 0);
+    }
+}
+
 /// Gives the range real disk blocks, so that a store to its mapping cannot fault for lack of space.
 pub fn allocate(file: &File, offset: u64, length: u64) -> io::Result<()> {
     // Going past the limit would raise SIGXFSZ in the program.

@@ -4,7 +4,7 @@
 use std::ffi::c_char;
 
 use hodo_format::record::{Attribute, Kind, property};
-use hodo_record::{KeepErrno, Value};
+use hodo_record::{KeepErrno, Scope, Value};
 
 use crate::c_string::CText;
 
@@ -19,8 +19,19 @@ extern "C" fn hodo_end(name: CText) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hodo_end_innermost() {
-    hodo_record::end_innermost_region();
+extern "C" fn hodo_begin_scope(name: CText) -> Scope {
+    hodo_record::begin_scope(&name)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hodo_begin_scope_n(name: *const u8, length: usize) -> Scope {
+    // SAFETY: the header asks for it.
+    hodo_record::begin_scope(unsafe { counted(name, length) })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hodo_end_scope(scope: Scope) {
+    hodo_record::end_scope(scope);
 }
 
 /// # Safety

@@ -6,7 +6,7 @@ use std::time::Duration;
 use hodo_format::Part;
 use hodo_format::record::{Role, Symbol};
 use hodo_record::settings::{Sampled, Schedule, Settings};
-use hodo_record::{KeepErrno, Segments, Store, clock, describe_writer};
+use hodo_record::{Segments, Shield, Store, clock, describe_writer};
 use hodo_sample::recording::{Collector, Regions, Resolver};
 use hodo_sample::{Event, Sink, inside};
 
@@ -44,7 +44,11 @@ struct Writer {
 impl Sink for Writer {
     fn event(&mut self, event: Event<'_>) {
         self.collector.event(event);
+    }
+
+    fn tick(&mut self) {
         _ = self.collector.store_names(&mut self.resolver);
+        hodo_record::heartbeat();
     }
 }
 
@@ -151,7 +155,7 @@ fn open(order: &Order, start_ns: u64) -> Option<Store> {
 extern "C" fn nothing() {}
 
 extern "C" fn in_child() {
-    let _errno = KeepErrno::new();
+    let _shield = Shield::raise();
     let parent = link();
     parent.child.get_or_init(Box::default);
     if let Some(Err(reason)) = parent.order.get().cloned().map(start) {

@@ -97,4 +97,7 @@ pub enum Event<'a> {
 pub trait Sink {
     /// Takes one event.
     fn event(&mut self, event: Event<'_>);
+
+    /// Called by the in-process sampler after each delivery, and some ten times a second while the program sleeps.
+    fn tick(&mut self) {}
 }

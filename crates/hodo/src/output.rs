@@ -9,6 +9,7 @@ use std::path::Path;
 use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 use anyhow::anyhow;
+use hodo_format::directory::PartName;
 use hodo_report::terminal::Screen;
 
 /// `COLUMNS` overrides the terminal's width, and gives a pipe one.
@@ -44,6 +45,9 @@ pub fn write(path: Option<&Path>, content: impl FnOnce(&mut dyn Write) -> io::Re
 
 /// A plain file is replaced only by a whole result; a device, pipe or link is written through.
 fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    if path.exists() && path.file_name().and_then(|name| PartName::parse(name.to_str()?)).is_some() {
+        return Err(io::Error::other("it is part of a recording"));
+    }
     if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
         return content(&mut File::create(path)?);
     }

@@ -7,6 +7,7 @@
 static void fail() {
     HODO_FUNCTION();
     HODO_SCOPE(std::string("level ") + std::to_string(2));
+    hodo_begin("never ended");
     throw std::runtime_error("expected");
 }
 

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <hodo.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -238,6 +240,104 @@ static void reenter(void) {
     ualarm(0, 0);
 }
 
+static void visit_new_regions(const char *prefix, int count) {
+    char name[32];
+    for (int i = 0; i < count; i++) {
+        snprintf(name, sizeof name, "%s %d", prefix, i);
+        visit(name, 1);
+    }
+}
+
+static void *annotate_with_a_cancel_pending(void *unused) {
+    pthread_cancel(pthread_self());
+    visit_new_regions("region", 1000);
+    pthread_testcancel();
+    return unused;
+}
+
+static void cancel(void) {
+    pthread_t thread;
+    void *result;
+    pthread_create(&thread, NULL, annotate_with_a_cancel_pending, NULL);
+    pthread_join(thread, &result);
+    exit(result != PTHREAD_CANCELED);
+}
+
+static void nest_deeper(int number) {
+    hodo_begin("handler");
+    signals_seen += number != 0;
+}
+
+/* The handler makes a new call path each time, mostly while the program is inside malloc. */
+static void handler_in_malloc(void) {
+    threads(1, 1);
+    signal(SIGALRM, nest_deeper);
+    for (ualarm(100, 100); signals_seen < 500;) {
+        void *volatile block = malloc(5000);
+        free(block);
+    }
+    ualarm(0, 0);
+}
+
+static sigjmp_buf jump_target;
+
+static void jump_back(int number) { siglongjmp(jump_target, number); }
+
+static void jump(void) {
+    static volatile int jumps;
+    visit("step", 1);
+    signal(SIGALRM, jump_back);
+    if (sigsetjmp(jump_target, 1)) jumps++;
+    if (jumps < 50) {
+        ualarm(200, 0);
+        visit("step", 1L << 60);
+    }
+    raise(SIGKILL);
+}
+
+static void killed_child(void) {
+    pid_t child = fork();
+    if (child == 0) nap("hang", 60000);
+    usleep(800000);
+    kill(child, SIGKILL);
+    wait(NULL);
+}
+
+static void short_of_descriptors(void) {
+    struct rlimit limit, none;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    none = (struct rlimit){0, limit.rlim_max};
+    visit("first", 1);
+    setrlimit(RLIMIT_NOFILE, &none);
+    visit_new_regions("starved", 1000);
+    threads(1, 7);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    usleep(50000);
+    visit_new_regions("later", 1000);
+}
+
+static void leak(void) {
+    hodo_begin("main");
+    for (int i = 0; i < 5000; i++) hodo_begin("leaked");
+    hodo_end("main");
+    visit("after", 100);
+}
+
+static void stray(void) {
+    hodo_begin("recurse");
+    hodo_end("stray");
+    hodo_end("recurse");
+    hodo_begin("recurse");
+    visit("recurse", 1);
+    hodo_end("recurse");
+}
+
+static void child_in_region(void) {
+    hodo_begin("outer");
+    in_a_child();
+    hodo_end("outer");
+}
+
 static int outside_main;
 
 __attribute__((constructor)) static void before_main(int count, char **words) {
@@ -259,7 +359,9 @@ int main(int count, char **words) {
         SCENARIO(tree), SCENARIO(names), SCENARIO(deep), SCENARIO(mismatch), SCENARIO(die), SCENARIO(visits),
         SCENARIO(many_threads), SCENARIO(children), SCENARIO(fork_beside_threads), SCENARIO(hostile),
         SCENARIO(await_signals), SCENARIO(halfway), SCENARIO(alternate), SCENARIO(phases), SCENARIO(in_a_child),
-        SCENARIO(resources), SCENARIO(reenter), SCENARIO(lifetime),
+        SCENARIO(resources), SCENARIO(reenter), SCENARIO(lifetime), SCENARIO(cancel), SCENARIO(handler_in_malloc),
+        SCENARIO(jump), SCENARIO(killed_child), SCENARIO(short_of_descriptors), SCENARIO(leak), SCENARIO(stray),
+        SCENARIO(child_in_region),
     };
     for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (!strcmp(words[1], scenarios[i].name)) {

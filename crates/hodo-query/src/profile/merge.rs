@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use foldhash::{HashMap, HashSet};
 use hodo_format::Part;
 use hodo_format::directory::{PartName, Run, Unreadable};
-use hodo_format::record::{Change, Role, Usage};
+use hodo_format::record::{Change, Role, Sampling, Usage};
 
 use super::regions::Regions;
 use super::stacks::Stacks;
@@ -38,6 +38,10 @@ struct Life {
     ends_ns: Vec<u64>,
     /// From when to when each of its programs sampled itself.
     sampled_ns: Vec<(u64, u64)>,
+    /// When the launcher last found it running.
+    last_seen_ns: Vec<u64>,
+    /// Whether a sampler knows it by this number.
+    sampled: bool,
 }
 
 #[derive(Default)]
@@ -84,7 +88,10 @@ impl Merger {
     fn add(&mut self, name: &PartName, part: &Part, live: bool, names: Names<'_>) {
         let process = (name.host.clone(), name.pid);
         self.note_lives(name, part);
-        let end_ns = if live { now_ns(part) } else { self.end_ns(&process, part) };
+        let known_end_ns = if live { Some(now_ns(part)) } else { self.end_ns(&process, part) };
+        let end_ns = known_end_ns.unwrap_or_else(|| self.last_seen_ns(&process, part));
+        let has_open_regions = part.threads.iter().any(|history| !history.ended && history.position.node != 0);
+        self.warnings.unseen_end |= known_end_ns.is_none() && has_open_regions;
         self.end_unix_ns =
             self.end_unix_ns.max(part.writer.start_unix_ns.saturating_add(end_ns.saturating_sub(part.writer.start_ns)));
         if live && name.role != Role::Launch {
@@ -113,7 +120,8 @@ impl Merger {
             Role::Samples => life(name.pid, &|life| life.sampled_ns.push((part.writer.start_ns, part.last_sign_ns()))),
             Role::Regions => life(name.pid, &|_| {}),
         }
-        part.tasks.iter().for_each(|task| life(task.pid, &|_| {}));
+        part.tasks.iter().for_each(|task| life(task.pid, &|life| life.sampled = true));
+        part.last_seen.iter().for_each(|seen| life(seen.pid, &|life| life.last_seen_ns.push(seen.ns)));
         part.exit.iter().for_each(|exit| life(exit.pid, &|life| life.ends_ns.push(exit.usage.ns)));
         for change in part.task_changes.iter().filter(|change| !matches!(change.change, Change::Renamed(_))) {
             let task = &part.tasks[change.task as usize];
@@ -123,14 +131,22 @@ impl Merger {
         }
     }
 
-    /// When the part's writer stopped: it says so, or a sampler or launcher saw it, or else it was last heard of.
-    fn end_ns(&self, process: &ProcessKey, part: &Part) -> u64 {
+    /// When the part's writer stopped, if it says so, or a sampler or launcher saw it.
+    fn end_ns(&self, process: &ProcessKey, part: &Part) -> Option<u64> {
         let last_ns = part.last_sign_ns();
         let own = part.exit.map(|exit| exit.usage.ns).or(part.end.map(|end| end.ns));
-        let life = self.lives.get(process);
-        let seen = || life?.ends_ns.iter().copied().filter(|&ns| ns >= last_ns).min();
-        let sampled = || life?.sampled_ns.iter().filter(|(start, _)| *start <= last_ns).map(|(_, end)| *end).max();
-        own.or_else(seen).or_else(sampled).unwrap_or(0).max(last_ns)
+        own.map(|ns| ns.max(last_ns))
+            .or_else(|| self.lives.get(process)?.ends_ns.iter().copied().filter(|&ns| ns >= last_ns).min())
+    }
+
+    fn last_seen_ns(&self, process: &ProcessKey, part: &Part) -> u64 {
+        let (last_ns, life) = (part.last_sign_ns(), self.lives.get(process));
+        let sampled = life
+            .and_then(|life| life.sampled_ns.iter().filter(|(start, _)| *start <= last_ns).map(|(_, end)| *end).max());
+        // The number may have passed to another process later, so only the first sighting can be this one's.
+        let seen =
+            life.and_then(|life| life.last_seen_ns.iter().copied().filter(|&ns| ns >= part.writer.start_ns).min());
+        sampled.max(seen).unwrap_or(0).max(last_ns)
     }
 
     /// Takes the run's facts from the launcher's part or, without one, from those of the first process.
@@ -161,6 +177,15 @@ impl Merger {
             _ => self.end_unix_ns.saturating_sub(run.start_unix_ns),
         } as f64
             / 1e9;
+        let sees_all = |sampling: &Sampling| {
+            sampling.method == "perf_event" && sampling.delay_ns == 0 && sampling.duration_ns.is_none()
+        };
+        if self.running.is_empty()
+            && matches!(run.ending, Ending::Ended(_))
+            && run.sampling.as_ref().is_some_and(sees_all)
+        {
+            self.warnings.add_unsampled(self.lives.values().filter(|life| !life.sampled).count());
+        }
         self.warnings.add_ending(run.ending, launched, self.running.len());
         if run.ending == Ending::Unknown && !self.running.is_empty() {
             run.ending = Ending::Running;

@@ -144,9 +144,12 @@ impl Stacks {
             let path = match place {
                 Place::Outside => Some(ROOT),
                 Place::Inside { serial, node } => regions.path(process, serial, node),
+                Place::Inherited { pid, serial, node } => regions.path((process.0, pid), serial, node),
                 Place::Unknown => None,
             };
-            warnings.unplaced_samples += if path.is_none() { samples.count } else { 0 };
+            let unplaced =
+                if place == Place::Unknown { &mut warnings.unplaced_samples } else { &mut warnings.orphaned_samples };
+            *unplaced += if path.is_none() { samples.count } else { 0 };
             Samples { path: path.unwrap_or(ROOT), ..samples }
         };
         (self.functions.items, self.calls.items, self.samples.items.into_iter().map(place).collect())

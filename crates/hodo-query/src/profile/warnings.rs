@@ -23,6 +23,10 @@ pub(super) struct Warnings {
     losses: Losses,
     lost_samples: BTreeMap<String, u64>,
     pub unplaced_samples: u64,
+    /// Samples whose region is in a part that the recording lacks.
+    pub orphaned_samples: u64,
+    /// Whether a process with open regions ended with nobody looking.
+    pub unseen_end: bool,
 }
 
 impl Warnings {
@@ -42,6 +46,7 @@ impl Warnings {
             visits: sum.visits.saturating_add(more.visits),
             events: sum.events.saturating_add(more.events),
             records: sum.records.saturating_add(more.records),
+            refused_calls: sum.refused_calls.saturating_add(more.refused_calls),
         };
     }
 
@@ -49,6 +54,12 @@ impl Warnings {
         if let Some(first) = unborn.first() {
             let count = unborn.len();
             self.add(format!("{count} of the recording's files, such as {first}, stayed empty: the disk was full, or their process was killed"));
+        }
+    }
+
+    pub fn add_unsampled(&mut self, processes: usize) {
+        if processes > 0 {
+            self.add(format!("the regions of {processes} processes have no samples: they ran on another host, in another PID namespace, or after the program"));
         }
     }
 
@@ -77,7 +88,16 @@ impl Warnings {
     }
 
     fn add_losses(&mut self) {
-        let Losses { refusal, visits, events, records } = self.losses;
+        let Losses { refusal, visits, events, records, refused_calls } = self.losses;
+        if refused_calls > 0 {
+            self.add(format!("{refused_calls} annotations were not recorded: they interrupted another on their thread, or a signal handler had jumped out of one"));
+        }
+        if self.orphaned_samples > 0 {
+            self.add(format!(
+                "a .regions file is missing from the recording: {} samples refer to it",
+                self.orphaned_samples
+            ));
+        }
         let counts = [(visits, "region visits"), (events, "timeline events"), (records, "samples or other records")];
         let lost: Vec<_> =
             counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
@@ -105,7 +125,8 @@ impl Warnings {
         let mut names: Vec<_> =
             innermost.iter().take(NAMED).map(|&path| format!("{:?}", profile.paths[path].name)).collect();
         names.extend((innermost.len() > NAMED).then(|| format!("{} more", innermost.len() - NAMED)));
-        self.add(format!("regions were left open, and count until their thread ended: {}", names.join(", ")));
+        let until = if self.unseen_end { "was last seen, so their times are lower bounds" } else { "ended" };
+        self.add(format!("regions were left open, and count until their thread {until}: {}", names.join(", ")));
     }
 
     fn add_sampling_gaps(&mut self, profile: &Profile) {
@@ -117,7 +138,7 @@ impl Warnings {
         }
         if notable(self.unplaced_samples) {
             self.add(format!(
-                "the region of {} of {count} samples is unknown: the sampler fell behind",
+                "the region of {} of {count} samples is unknown: the sampler fell behind, or ran out of descriptors",
                 self.unplaced_samples
             ));
         }
@@ -129,7 +150,7 @@ impl Warnings {
         let (sampled_s, user_s) =
             (profile.samples.iter().fold(0.0, |sum, samples| sum + samples.seconds), usage.user_ns as f64 / 1e9);
         let always_on = sampling.delay_ns == 0 && sampling.duration_ns.is_none();
-        if always_on && user_s - sampled_s > NOTABLE_GAP_S.max(NOTABLE_GAP_SHARE * user_s) {
+        if always_on && self.losses.records == 0 && user_s - sampled_s > NOTABLE_GAP_S.max(NOTABLE_GAP_SHARE * user_s) {
             let unseen = if sampling.method == "timer" { "statically linked or set-uid" } else { "set-uid" };
             self.add(format!("samples cover {sampled_s:.2} of {user_s:.2} s of user CPU time; they miss very short threads and {unseen} programs"));
         }

@@ -16,7 +16,7 @@ use crate::clock::Ticker;
 use crate::mapping::Words;
 use crate::process::{self, Process};
 use crate::store::{Full, Store};
-use crate::{CounterReader, Demand, KeepErrno};
+use crate::{CounterReader, Demand, KeepErrno, Shield};
 
 /// Taking a sample makes its interval longer than this, so shorter ones need no place in the ring.
 const SAMPLE_NS: u64 = 400;
@@ -36,7 +36,7 @@ pub struct Seat {
 impl Seat {
     pub fn new(store: &mut Store) -> Result<Self, Full> {
         let (offset, words) = store.words(LINE_WORDS)?;
-        let log = Log::new(store.loss_counter(header::LOST_EVENTS));
+        let log = Log::new(store.header_word(header::LOST_EVENTS));
         Ok(Self { offset, state: words.first_chunk().ok_or(Full)?, ring: Ring::default(), log })
     }
 }
@@ -189,6 +189,7 @@ impl Meter {
     fn rest_in(&mut self, tree: &mut Tree, index: u32) {
         if tree.slot(index).stamp != self.stamp && self.bind(tree, index).is_err() {
             tree.slot_mut(index).cell = &NO_CELL;
+            process::lock().count_loss(header::LOST_RECORDS);
         }
         let slot = tree.slot(index);
         self.move_to(slot.cell, slot.node);
@@ -231,7 +232,7 @@ impl Meter {
         let mut spreads = words.chunks_exact(cell::SPREAD_WORDS);
         spreads.next().inspect(|time| spread(time, length));
         if let Some((read, before, after)) = &mut self.counters {
-            let _errno = KeepErrno::new();
+            let _shield = Shield::raise();
             read(after);
             let deltas = after.iter().zip(&*before).map(|(after, before)| after.wrapping_sub(*before));
             spreads.zip(deltas).for_each(|(words, delta)| spread(words, delta));
@@ -328,6 +329,7 @@ impl Meter {
 
     /// [`Self::retag`] must follow.
     pub fn open_epoch(&mut self, epoch: u32, demand: Demand) {
+        let _shield = Shield::raise();
         self.counters = demand.counters.as_ref().and_then(|counters| {
             let mut read = counters.open().map_err(|reason| process::lock().warn(reason)).ok()?;
             let mut totals = vec![0; counters.names().len()];
@@ -353,7 +355,10 @@ impl Meter {
     pub fn retag(&mut self, tree: &mut Tree, mut entries: Vec<Entry>) {
         entries.sort_by_key(|entry| entry.attribute);
         let link = |parent, entry| process::lock().node(Node { parent, entry });
-        self.tags = entries.into_iter().try_fold(ROOT, link).unwrap_or(ROOT);
+        self.tags = entries.into_iter().try_fold(ROOT, link).unwrap_or_else(|Full| {
+            process::lock().count_loss(header::LOST_RECORDS);
+            ROOT
+        });
         self.seat.state[state::TAGS].store(self.tags.into(), Release);
         self.stamp = self.stamp.checked_add(1).unwrap_or_else(|| {
             tree.slots.iter_mut().for_each(|slot| slot.stamp = 0);

@@ -1,23 +1,25 @@
 //! One thread's recorder: what begins and ends mean, also when they do not pair up.
 
+mod attributes;
 mod log;
 mod meter;
 mod ring;
 mod tree;
+mod uncounted;
 mod value;
 mod variables;
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use hodo_format::layout::header;
 use hodo_format::log::Note;
-use hodo_format::record::{Entry, Subject, property};
 use meter::Meter;
 pub use meter::Seat;
 use tree::{TOP, Tree};
+use uncounted::Uncounted;
 pub use value::{Kept, Value};
 pub use variables::{Change, Variables};
 
-use crate::attribute::Role;
 use crate::clock::Ticker;
 use crate::process::{self, GENERATION};
 use crate::{Attribute, KeepErrno};
@@ -27,6 +29,15 @@ const MOST_DEPTH: u16 = 4096;
 /// Equals no generation, and so sends the next event down the slow path.
 const STALE: u64 = 0;
 
+/// Names one open visit of a thread, for a guard that must end it even if others were left open inside.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Scope(u32);
+
+impl Scope {
+    const UNCOUNTED: Self = Self(u32::MAX);
+}
+
 pub struct Thread {
     /// The generation of the shared state that this thread has acted on.
     generation: u64,
@@ -35,9 +46,11 @@ pub struct Thread {
     meter: Option<Meter>,
     parked: Option<Meter>,
     /// Open visits that are not counted. Their time stays with the innermost one that is.
-    uncounted: u64,
-    /// Slots that were innermost when an end with another name came, and so may never get their own.
-    suspects: foldhash::HashSet<u32>,
+    uncounted: Uncounted,
+    /// Whether measuring is on, but the part had no room for this thread.
+    starved: bool,
+    /// The visits, by slot and start, that an end with another name found innermost. They may never get their own.
+    suspects: foldhash::HashMap<u32, u64>,
     born: u64,
     /// The first epoch that this thread has not entered.
     next_epoch: usize,
@@ -56,7 +69,8 @@ impl Thread {
             tree: Tree::new(),
             meter: None,
             parked: None,
-            uncounted: 0,
+            uncounted: Uncounted::default(),
+            starved: false,
             suspects: Default::default(),
             next_epoch: process::lock().epochs.len() - 1,
             born: Ticker::get().now(),
@@ -72,33 +86,43 @@ impl Thread {
     fn counting(&mut self) -> bool {
         self.generation == GENERATION.load(Relaxed) || {
             self.catch_up();
-            self.uncounted == 0
+            self.generation != STALE
         }
     }
 
     #[inline(always)]
-    pub fn enter(&mut self, attribute: u32, value: &(impl Value + ?Sized)) {
-        if !self.counting() {
-            return self.skip_visit();
+    pub fn enter(&mut self, attribute: u32, value: &(impl Value + ?Sized)) -> Scope {
+        if self.counting()
+            && let Some(child) = self.tree.predicted(attribute, value).or_else(|| self.search(attribute, value.bytes()))
+            && self.meter.as_mut().is_none_or(|meter| meter.enter(&mut self.tree, child).is_ok())
+        {
+            self.tree.current = child;
+            return Scope(child);
         }
-        let Some(child) = self.tree.predicted(attribute, value).or_else(|| self.search(attribute, value.bytes()))
-        else {
-            return self.skip_visit();
-        };
-        if self.meter.as_mut().is_some_and(|meter| meter.enter(&mut self.tree, child).is_err()) {
-            return self.skip_visit();
-        }
-        self.tree.current = child;
+        self.skip_visit(attribute, value.bytes());
+        Scope::UNCOUNTED
     }
 
     #[inline(always)]
     pub fn leave(&mut self, attribute: u32, value: Option<&(impl Value + ?Sized)>) {
-        if !self.counting() {
-            self.uncounted -= 1;
-        } else if self.tree.slot(self.tree.current).is(attribute, value) {
+        if self.counting() && self.tree.slot(self.tree.current).is(attribute, value) {
             self.ascend();
         } else {
-            self.mismatch(attribute, value.map(Value::bytes));
+            self.leave_oddly(attribute, value.map(Value::bytes));
+        }
+    }
+
+    #[inline(always)]
+    pub fn leave_scope(&mut self, attribute: u32, scope: Scope) {
+        if self.counting() && scope.0 == self.tree.current && scope.0 != TOP {
+            self.ascend();
+        } else if scope == Scope::UNCOUNTED {
+            self.uncounted.end(attribute, None);
+        } else if let Some(slot) = self.tree.slots.get(scope.0 as usize).filter(|_| scope.0 != TOP) {
+            let _errno = KeepErrno::new();
+            let (value, open) =
+                (slot.value.bytes().to_vec(), self.tree.ancestry(self.tree.current).find(|&index| index == scope.0));
+            self.close(open, attribute, Some(&value));
         }
     }
 
@@ -119,7 +143,7 @@ impl Thread {
     fn discover(&mut self, attribute: u32, value: &[u8]) -> Option<u32> {
         let _errno = KeepErrno::new();
         let slot = self.tree.slot(self.tree.current);
-        if self.suspects.contains(&self.tree.current) && slot.is(attribute, Some(value)) {
+        if self.suspects.get(&self.tree.current) == Some(&slot.since) && slot.is(attribute, Some(value)) {
             // A misspelt end in a loop would otherwise nest the region in itself for ever.
             self.ascend();
             return self.search(attribute, value);
@@ -132,36 +156,44 @@ impl Thread {
     }
 
     #[cold]
-    fn skip_visit(&mut self) {
-        self.uncounted += 1;
+    fn skip_visit(&mut self, attribute: u32, value: &[u8]) {
+        let _errno = KeepErrno::new();
+        self.uncounted.begin(attribute, value);
         self.generation = STALE;
-        if self.meter.is_some() {
-            process::lock().count_lost_visit();
+        if self.meter.is_some() || self.starved {
+            process::lock().count_loss(header::LOST_VISITS);
         }
     }
 
-    /// An end that names an outer visit closes the ones inside it; any other is ignored.
     #[cold]
-    fn mismatch(&mut self, attribute: u32, value: Option<&[u8]>) {
+    fn leave_oddly(&mut self, attribute: u32, value: Option<&[u8]>) {
         let _errno = KeepErrno::new();
-        let innermost = self.tree.current;
-        let outer = self.tree.ancestry(innermost).find(|&index| self.tree.slot(index).is(attribute, value));
-        complain(|| {
-            let (ended, slot) = (describe(attribute, value), self.tree.slot(innermost));
-            let open = describe(slot.attribute, Some(slot.value.bytes()));
-            match outer {
-                Some(_) => format!("{ended} ended while {open} was open inside it; both were closed"),
-                None if innermost == TOP => format!("{ended} ended without a begin; that end was ignored"),
-                None => format!("{ended} ended while {open} was open; that end was ignored"),
-            }
-        });
-        match outer.map(|index| self.tree.slot(index).parent) {
-            Some(parent) => {
-                while self.tree.current != parent {
-                    self.ascend();
+        if !self.uncounted.end(attribute, value) {
+            let open = self.tree.ancestry(self.tree.current).find(|&index| self.tree.slot(index).is(attribute, value));
+            self.close(open, attribute, value);
+        }
+    }
+
+    /// Ends the visit to the slot `open`, and those inside it. Without such a visit, the end is ignored.
+    #[cold]
+    fn close(&mut self, open: Option<u32>, attribute: u32, value: Option<&[u8]>) {
+        let (innermost, slot) = (self.tree.current, self.tree.slot(self.tree.current));
+        if open != Some(innermost) {
+            complain(|| {
+                let (ended, inner) = (describe(attribute, value), describe(slot.attribute, Some(slot.value.bytes())));
+                match open {
+                    Some(_) => format!("{ended} ended while {inner} was open inside it; both were closed"),
+                    None if innermost == TOP => format!("{ended} ended without a begin; that end was ignored"),
+                    None => format!("{ended} ended while {inner} was open; that end was ignored"),
                 }
-            }
-            None => _ = self.suspects.insert(innermost),
+            });
+        }
+        let Some(parent) = open.map(|index| self.tree.slot(index).parent) else {
+            return self.suspects.extend(self.meter.is_some().then_some((innermost, slot.since)));
+        };
+        self.uncounted.clear();
+        while self.tree.current != parent {
+            self.ascend();
         }
     }
 
@@ -172,137 +204,6 @@ impl Thread {
         self.enter(attribute, value);
     }
 
-    /// Changes an attribute outside the call path.
-    pub fn change(&mut self, attribute: &'static Attribute, change: Change<'_>) {
-        let _errno = KeepErrno::new();
-        if attribute.role() == Role::Global {
-            if let Change::Push(value) | Change::Set(value) = change {
-                process::lock().set_metadata(Entry { attribute: attribute.id, value: value.into() });
-            }
-            return;
-        }
-        self.counting();
-        let watched = attribute.tagged() || self.meter.as_ref().is_some_and(Meter::tracing);
-        let applied = match attribute.role() {
-            Role::Process => self.change_shared(attribute, change, watched),
-            _ => self.own.apply(attribute, change),
-        };
-        if !applied {
-            return complain(|| {
-                format!("{} ended without a begin; that end was ignored", describe(attribute.id, None))
-            });
-        }
-        let is_event = !attribute.has(property::SKIP_EVENTS);
-        let since = matches!(change, Change::Pop)
-            .then(|| self.begun.iter().rposition(|&(id, _)| id == attribute.id))
-            .flatten()
-            .map(|index| self.begun.remove(index).1);
-        let Some(meter) = self.meter.as_mut().filter(|meter| watched || is_event && meter.counts_changes()) else {
-            return;
-        };
-        let now = meter.now();
-        if is_event {
-            meter.charge(self.tree.current, now);
-        }
-        match change {
-            _ if !is_event || !meter.counts_changes() => {}
-            Change::Push(_) => {
-                // Another thread may have ended a shared value, whose entry would stay here for ever.
-                self.begun.retain(|&(id, _)| id != attribute.id || attribute.role() == Role::Thread);
-                self.begun.push((attribute.id, now));
-                meter.tally_begin(&self.tree, attribute.id);
-            }
-            Change::Pop => meter.tally(&self.tree, Subject::Visits(attribute.id), since.map(|since| now - since)),
-            Change::Set(_) => meter.tally_begin(&self.tree, attribute.id),
-        }
-        if meter.tracing() {
-            meter.trace(&self.tree, now, change.note(attribute.id));
-        }
-        if attribute.tagged() {
-            self.retag(&[]);
-        }
-    }
-
-    fn change_shared(&mut self, attribute: &'static Attribute, change: Change<'_>, watched: bool) -> bool {
-        let mut process = process::lock();
-        let applied = process.shared.apply(attribute, change);
-        if watched {
-            self.shared.clone_from(&process.shared);
-            if GENERATION.fetch_add(1, Relaxed) == self.generation {
-                self.generation += 1;
-            }
-        }
-        applied
-    }
-
-    fn retag(&mut self, extra: &[Entry]) {
-        if let Some(meter) = &mut self.meter {
-            meter.retag(
-                &mut self.tree,
-                self.shared.tags().chain(self.own.tags()).chain(extra.iter().cloned()).collect(),
-            );
-        }
-    }
-
-    pub fn mark(&mut self, extra: &[Entry]) {
-        let _errno = KeepErrno::new();
-        self.counting();
-        let extra: Vec<_> = extra.iter().filter(|entry| Attribute::get(entry.attribute).is_some()).cloned().collect();
-        // Amounts rarely repeat, so as tags they would need a cell each.
-        let (amounts, tags): (Vec<_>, Vec<_>) = (extra.iter().cloned())
-            .filter(|entry| Attribute::get(entry.attribute).is_some_and(Attribute::tagged))
-            .partition(|entry| Attribute::get(entry.attribute).is_some_and(Attribute::holds_tallies));
-        self.retag(&tags);
-        if let Some(meter) = &mut self.meter {
-            let now = meter.now();
-            meter.charge(self.tree.current, now);
-            for Entry { attribute, value } in amounts {
-                meter.tally(&self.tree, Subject::Amounts(attribute), value.try_into().ok().map(u64::from_le_bytes));
-            }
-            if meter.tracing() {
-                meter.trace(&self.tree, now, Note::Mark(extra));
-            }
-        }
-        self.retag(&[]);
-    }
-
-    pub fn observe(&mut self, attribute: u32, amount: u64) {
-        self.counting();
-        if let Some(meter) = &mut self.meter {
-            meter.tally(&self.tree, Subject::Amounts(attribute), Some(amount));
-        }
-    }
-
-    pub fn context(&mut self) -> Vec<Entry> {
-        let process = process::lock();
-        let slots = self.tree.ancestry(self.tree.current).map(|index| self.tree.slot(index));
-        let mut entries: Vec<_> =
-            slots.map(|slot| Entry { attribute: slot.attribute, value: slot.value.bytes().to_vec() }).collect();
-        entries.reverse();
-        entries.extend(process.shared.entries().chain(self.own.entries()));
-        entries
-    }
-
-    pub fn top_value<R>(&self, attribute: &Attribute, read: impl FnOnce(&[u8]) -> R) -> Option<R> {
-        match attribute.role() {
-            Role::Path => {
-                let mut slots = self.tree.ancestry(self.tree.current).map(|index| self.tree.slot(index));
-                slots.find(|slot| slot.attribute == attribute.id).map(|slot| read(slot.value.bytes()))
-            }
-            Role::Thread => self.own.top(attribute).map(read),
-            Role::Process => process::lock().shared.top(attribute).map(read),
-            Role::Global => {
-                let process = process::lock();
-                process.metadata().iter().find(|entry| entry.attribute == attribute.id).map(|entry| read(&entry.value))
-            }
-        }
-    }
-
-    pub fn innermost<R>(&self, read: impl FnOnce(&'static Attribute, &[u8]) -> R) -> Option<R> {
-        let slot = self.tree.slot(self.tree.current);
-        Attribute::get(slot.attribute).map(|attribute| read(attribute, slot.value.bytes()))
-    }
-
     /// Enters the epochs that began since this thread's latest event, and takes up the shared values.
     #[cold]
     pub fn catch_up(&mut self) {
@@ -310,11 +211,15 @@ impl Thread {
         if std::mem::take(&mut self.forked) {
             self.tree.slots.iter_mut().for_each(|slot| (slot.node, slot.stamp) = (0, 0));
         }
+        if self.starved && self.uncounted.is_empty() {
+            // There may be room by now.
+            (self.starved, self.next_epoch, self.born) = (false, self.next_epoch - 1, Ticker::get().now());
+        }
         let process = process::lock();
         let (generation, epochs) = (GENERATION.load(Relaxed), process.epochs[self.next_epoch..].to_vec());
         self.shared.clone_from(&process.shared);
         drop(process);
-        if self.uncounted > 0 && epochs.is_empty() {
+        if !self.uncounted.is_empty() && epochs.is_empty() {
             return;
         }
         for epoch in epochs {
@@ -326,7 +231,7 @@ impl Thread {
             let entries = self.shared.entries().chain(self.own.entries()).collect();
             meter.trace(&self.tree, meter.last(), Note::Context(entries));
         }
-        self.generation = if self.uncounted == 0 { generation } else { STALE };
+        self.generation = if self.uncounted.is_empty() && !self.starved { generation } else { STALE };
     }
 
     fn enter_epoch(&mut self, epoch: process::Epoch) {
@@ -342,6 +247,7 @@ impl Thread {
             self.meter = self.parked.take().or_else(|| Meter::new(start).ok());
             self.meter.iter_mut().for_each(|meter| meter.resume(&mut self.tree, start));
         }
+        self.starved = active && self.meter.is_none();
         if let Some(meter) = &mut self.meter {
             meter.open_epoch(self.next_epoch as u32, epoch.demand);
             self.retag(&[]);
@@ -350,7 +256,7 @@ impl Thread {
 
     /// In a forked child: the open visits go on, in a part that the next event will make.
     pub fn start_anew(&mut self, epoch: u32) {
-        (self.meter, self.parked) = (None, None);
+        (self.meter, self.parked, self.starved) = (None, None, false);
         self.begun.clear();
         (self.generation, self.next_epoch, self.forked) = (STALE, epoch as usize, true);
     }

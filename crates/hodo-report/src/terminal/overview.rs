@@ -97,7 +97,10 @@ pub fn foot(page: &mut Page<'_>, profile: &Profile) -> io::Result<()> {
     page.blank()?;
     profile.warnings.iter().try_for_each(|text| page.paragraph(ALERT, &format!("warning: {text}")))?;
     let of_runs = if run.number.1 > 1 { format!(", run {} of {}", run.number.0, run.number.1) } else { String::new() };
-    let of_cpu = run.usage.map(|usage| format!(" ({} of CPU time)", units::percent(run.overhead_s, cpu_s(&usage))));
+    let of_cpu = run
+        .usage
+        .filter(|usage| cpu_s(usage) > run.overhead_s)
+        .map(|usage| format!(" ({} of CPU time)", units::percent(run.overhead_s, cpu_s(&usage))));
     let facts = [
         format!("{}{of_runs}", run.recording.display()),
         crate::json::start_time(run),

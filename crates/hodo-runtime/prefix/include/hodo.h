@@ -31,8 +31,11 @@ HODO_API void hodo_end(const char *name);
 HODO_API void hodo_begin_n(const char *name, size_t length);
 HODO_API void hodo_end_n(const char *name, size_t length);
 
-/* End the innermost region without naming it. */
-HODO_API void hodo_end_innermost(void);
+/* The same, for guards: the end takes what the begin returned, and closes any region left open inside. */
+typedef uint32_t hodo_scope;
+HODO_API hodo_scope hodo_begin_scope(const char *name);
+HODO_API hodo_scope hodo_begin_scope_n(const char *name, size_t length);
+HODO_API void hodo_end_scope(hodo_scope scope);
 
 /* Record a fact about the run, such as its problem size. The latest value of a name stands. */
 HODO_API void hodo_set_metadata(const char *name, const char *value);
@@ -50,13 +53,16 @@ namespace hodo {
 /* A visit that lasts as long as the object. The name may be a temporary. */
 class Region {
 public:
-    explicit Region(const char *name) { hodo_begin(name); }
+    explicit Region(const char *name) : scope_(hodo_begin_scope(name)) {}
     /* For std::string and std::string_view. */
     template <class Text, class = decltype(Text().size())>
-    explicit Region(const Text &name) { hodo_begin_n(name.data(), name.size()); }
-    ~Region() { hodo_end_innermost(); }
+    explicit Region(const Text &name) : scope_(hodo_begin_scope_n(name.data(), name.size())) {}
+    ~Region() { hodo_end_scope(scope_); }
     Region(const Region &) = delete;
     Region &operator=(const Region &) = delete;
+
+private:
+    hodo_scope scope_;
 };
 
 } /* namespace hodo */

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use hodo_config::Variables;
-use hodo_record::KeepErrno;
+use hodo_record::Shield;
 
 use super::channel::{Channels, Files};
 
@@ -37,13 +37,13 @@ fn unlock(guard: MutexGuard<'static, State>) {
 
 /// Keeps `errno`, and turns a panic into nothing.
 pub fn guarded<R>(work: impl FnOnce() -> R) -> Option<R> {
-    let _errno = KeepErrno::new();
+    let _shield = Shield::raise();
     catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
 /// Runs `work`, unless this thread is at such work already, as when an allocator or a signal handler annotates.
 pub fn with<R>(work: impl FnOnce(&mut State) -> R) -> Option<R> {
-    let _errno = KeepErrno::new();
+    let _shield = Shield::raise();
     let mut guard = lock()?;
     let result = guarded(|| work(&mut guard));
     unlock(guard);

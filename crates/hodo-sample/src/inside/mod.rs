@@ -28,6 +28,8 @@ use crate::{Event, Sink, os};
 
 /// How often the watcher looks for threads and samples.
 const ROUND: Duration = Duration::from_millis(20);
+/// The longest time without a delivery.
+const TICK: Duration = Duration::from_millis(100);
 /// How long a flush waits. The caller may hold a lock, such as malloc's, that the sampler's threads need.
 const PATIENCE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_micros(100);
@@ -171,7 +173,7 @@ fn watch(settings: &Settings, reader: Reader, control: &Control, outbox: &SyncSe
 
     let (mut reader, mut watcher) = (Some(reader), None);
     let mut batch = Batch::default();
-    let mut flushes_served = 0;
+    let (mut flushes_served, mut sent) = (0, start);
     while !control.stopping.load(SeqCst) && start.elapsed() < end && may_go_on(control, &mut batch) {
         let flushes = control.flushes_asked.load(SeqCst);
         if let Some(reader) = reader.take_if(|_| start.elapsed() >= settings.delay) {
@@ -183,8 +185,11 @@ fn watch(settings: &Settings, reader: Reader, control: &Control, outbox: &SyncSe
                 watcher.report_unsampled(&mut batch);
             }
         }
-        if (!batch.is_empty() || flushes > flushes_served) && outbox.send((mem::take(&mut batch), flushes)).is_err() {
-            return;
+        if !batch.is_empty() || flushes > flushes_served || sent.elapsed() >= TICK {
+            sent = Instant::now();
+            if outbox.send((mem::take(&mut batch), flushes)).is_err() {
+                return;
+            }
         }
         flushes_served = flushes;
         let next_change = if watcher.is_some() { end } else { settings.delay };
@@ -225,6 +230,7 @@ fn deliver(
     let _ = catch_unwind(AssertUnwindSafe(move || {
         for (batch, flushes) in inbox {
             batch.replay(&mut *sink);
+            sink.tick();
             control.flushes_done.store(flushes, SeqCst);
         }
     }));

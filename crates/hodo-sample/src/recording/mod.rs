@@ -171,11 +171,11 @@ impl Collector {
                     self.store()?.append(&Record::Sample(record::Sample { task, time_us, weight_ns, frame, place }))?;
                 }
             }
-            Event::Spawn { pid, tid, parent_tid, time_ns, .. } => {
+            Event::Spawn { pid, tid, parent_pid, parent_tid, time_ns } => {
                 let name = self.tasks.get(&parent_tid).map(|parent| parent.name.clone()).unwrap_or_default();
                 self.tasks.insert(tid, Task { name, start_ns: time_ns, ..Task::default() });
                 if pid == tid {
-                    self.regions.new_program(pid, time_ns);
+                    self.regions.new_process(pid, (parent_pid, parent_tid), time_ns);
                 }
             }
             Event::Name { pid, tid, name, exec, time_ns } => {

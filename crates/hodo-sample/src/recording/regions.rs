@@ -29,6 +29,8 @@ struct Followed {
     refreshed_ns: u64,
     /// When the process began to run its present program.
     program_ns: u64,
+    /// Where its parent was when it started.
+    origin: Option<Place>,
 }
 
 impl Regions {
@@ -43,9 +45,21 @@ impl Regions {
         Self { files: None, processes: HashMap::default(), readings: (now, now) }
     }
 
+    pub(super) fn new_process(&mut self, pid: u32, (parent_pid, parent_tid): (u32, u32), time_ns: u64) {
+        if self.files.is_some() {
+            let origin = match self.locate(parent_pid, parent_tid, time_ns) {
+                Place::Inside { serial, node } => Some(Place::Inherited { pid: parent_pid, serial, node }),
+                inherited @ Place::Inherited { .. } => Some(inherited),
+                Place::Outside | Place::Unknown => None,
+            };
+            self.processes.insert(pid, Followed { program_ns: time_ns, origin, ..Followed::default() });
+        }
+    }
+
     pub(super) fn new_program(&mut self, pid: u32, program_ns: u64) {
         if self.files.is_some() {
-            self.processes.insert(pid, Followed { program_ns, ..Followed::default() });
+            let process = self.processes.entry(pid).or_default();
+            *process = Followed { program_ns, origin: process.origin, ..Followed::default() };
         }
     }
 
@@ -70,7 +84,7 @@ impl Regions {
                 tid,
                 Calibration::between(self.readings.0, self.readings.1).instant_ticks(time_ns),
             ),
-            None => Place::Outside,
+            None => process.origin.unwrap_or(Place::Outside),
         }
     }
 }
