@@ -202,7 +202,7 @@ impl Setup {
             checks_names: !from_recipe,
             name,
         };
-        if setup.memory && !(setup.aggregates && !setup.filter.silent) && setup.loop_monitor.is_none() {
+        if setup.memory && (setup.filter.silent || !setup.aggregates) && setup.loop_monitor.is_none() {
             reader.problems.push("memstat is available only with event and aggregate, or with loop_monitor".into());
         }
         let checks_chain = reader.switch("CALI_CHANNEL_CONFIG_CHECK", true);

@@ -249,8 +249,9 @@ impl Thread {
         self.counting();
         let extra: Vec<_> = extra.iter().filter(|entry| Attribute::get(entry.attribute).is_some()).cloned().collect();
         // Amounts rarely repeat, so as tags they would need a cell each.
-        let (amounts, tags): (Vec<_>, Vec<_>) = (extra.iter().cloned())
+        let (amounts, tags): (Vec<_>, Vec<_>) = (extra.iter())
             .filter(|entry| Attribute::get(entry.attribute).is_some_and(Attribute::tagged))
+            .cloned()
             .partition(|entry| Attribute::get(entry.attribute).is_some_and(Attribute::holds_tallies));
         self.retag(&tags);
         if let Some(meter) = &mut self.meter {

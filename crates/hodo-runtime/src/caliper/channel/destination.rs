@@ -18,7 +18,7 @@ use crate::caliper::{c_library, state};
 /// What this process knows about who wrote a file.
 #[derive(Clone)]
 pub struct Files {
-    /// When the library was loaded, on the clock that dates files. A file written since is from this run.
+    /// When the library was loaded. A file's date may lag but never leads, so one with a later date is from this run.
     loaded: (i64, i64),
     /// The devices and inodes of those that it wrote itself.
     own: HashSet<(u64, u64)>,
@@ -27,7 +27,7 @@ pub struct Files {
 
 impl Default for Files {
     fn default() -> Self {
-        let now = clock_gettime(ClockId::RealtimeCoarse);
+        let now = clock_gettime(ClockId::Realtime);
         Self { loaded: (now.tv_sec, now.tv_nsec), own: HashSet::default(), is_forked: false }
     }
 }
