@@ -101,3 +101,10 @@ fn nulls_and_wrong_ids_are_harmless() {
          == CALIPER: Warning: Caliper is already initialized. cali_config_set(\"CALI_LOG_VERBOSITY\", \"1\") has no effect.\n"
     );
 }
+
+#[test]
+fn managers_survive_static_lifetimes_threads_and_forks() {
+    let crowded = Program::new("crowded.cpp");
+    assert_eq!(text(&crowded.run("").stderr), "");
+    assert!(crowded.calls("whole.cali", "sum#rc.count").ends_with("static:1 static/forking:50"));
+}
