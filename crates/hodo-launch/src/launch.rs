@@ -103,6 +103,7 @@ impl Launch {
         let settings =
             Settings { output, run, launched: true, trace: self.trace, sampled, schedule: self.schedule, start_ns };
         environment::describe(&mut command, &settings);
+        let regions = Regions::in_directory(settings.output.clone(), settings.run.clone(), host);
         let program = match command.spawn() {
             Ok(child) => Pid::from_child(&child),
             Err(cause) => {
@@ -114,7 +115,6 @@ impl Launch {
         };
 
         step_aside();
-        let regions = Regions::in_directory(settings.output.clone(), settings.run.clone(), host);
         let mut collector = Collector::new(Box::new(|| Some(store)), start_ns, regions);
         _ = collector.store();
         let cpu_before = clock::thread_cpu_ns();

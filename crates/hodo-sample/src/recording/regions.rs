@@ -34,7 +34,7 @@ struct Followed {
 }
 
 impl Regions {
-    /// For processes of `run` on `host` that record into `directory`.
+    /// For processes of `run` on `host` that record into `directory`. Call it before they start: it reads the clocks.
     pub fn in_directory(directory: PathBuf, run: String, host: String) -> Self {
         Self { files: Some((directory, PartName { run, host, pid: 0, serial: 0, role: Role::Regions })), ..Self::own() }
     }
