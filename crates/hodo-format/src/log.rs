@@ -74,18 +74,20 @@ fn short_varint(number: u64) -> (u32, usize) {
 /// The bytes of an enter and how many of them count, if its numbers are small, as in any dense trace.
 #[inline(always)]
 pub fn short_enter(delay: u64, node: u32) -> Option<([u8; 4], usize)> {
-    (delay < SHORT / 2 && u64::from(node) < SHORT).then(|| {
-        let ((head, head_length), (tail, tail_length)) = (short_varint(delay << 1), short_varint(node.into()));
-        ((head | tail << (8 * head_length)).to_le_bytes(), head_length + tail_length)
-    })
+    if delay >= SHORT / 2 || u64::from(node) >= SHORT {
+        return None;
+    }
+    let (head, head_length) = short_varint(delay << 1);
+    // Unlike the delay, the size of a node's number is predictable.
+    let (tail, tail_length) = if node < 0x80 { (node, 1) } else { short_varint(node.into()) };
+    Some(((head | tail << (8 * head_length)).to_le_bytes(), head_length + tail_length))
 }
 
 /// Like [`short_enter`], for a leave.
 #[inline(always)]
 pub fn short_leave(delay: u64) -> Option<([u8; 2], usize)> {
-    (delay < SHORT / 2)
-        .then(|| short_varint(delay << 1 | 1))
-        .map(|(head, length)| ((head as u16).to_le_bytes(), length))
+    let (head, length) = short_varint(delay << 1 | 1);
+    (delay < SHORT / 2).then_some(((head as u16).to_le_bytes(), length))
 }
 
 struct Put<F>(F);

@@ -53,6 +53,12 @@ impl Ticker {
         if self.counter { counter::read() } else { monotonic_ns() }
     }
 
+    /// The time in ticks, if it can be had without a call.
+    #[inline(always)]
+    pub(crate) fn now_quickly(self) -> Option<u64> {
+        self.counter.then(counter::read)
+    }
+
     /// Reads both clocks, as nearly at once as a few tries allow.
     pub fn pair(self) -> Clock {
         let attempt = |_| {

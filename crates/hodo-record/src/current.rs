@@ -29,21 +29,41 @@ thread_local! {
     static FORKING: ManuallyDrop<RefCell<Option<(process::Guard, *mut Thread)>>> = const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
+/// What `CURRENT` held, while it holds [`BUSY`].
+struct Claim {
+    current: &'static Cell<*mut Thread>,
+    thread: *mut Thread,
+}
+
+impl Claim {
+    #[inline(always)]
+    fn take() -> Option<Self> {
+        // SAFETY: the variable has no destructor, and a claim cannot leave its thread. A closure this small lets
+        // `with` be inlined.
+        let current = unsafe { &*CURRENT.with(ptr::from_ref) };
+        let thread = current.replace(BUSY);
+        if thread == BUSY {
+            // SAFETY: the pointer always comes from a `&'static`.
+            unsafe { &*REFUSALS.load(Ordering::Acquire) }.fetch_add(1, Ordering::Relaxed);
+            return None;
+        }
+        compiler_fence(Ordering::SeqCst);
+        Some(Self { current, thread })
+    }
+
+    #[inline(always)]
+    fn release(self) {
+        compiler_fence(Ordering::SeqCst);
+        self.current.set(self.thread);
+    }
+}
+
 /// Runs `work` with what `CURRENT` held, and leaves there what `work` makes of it.
 #[inline(always)]
 fn exclusively<R>(work: impl FnOnce(&mut *mut Thread) -> R) -> Option<R> {
-    // SAFETY: the variable has no destructor, so it outlasts this call. A small closure here lets `with` be inlined.
-    let current = unsafe { &*CURRENT.with(ptr::from_ref) };
-    let mut thread = current.replace(BUSY);
-    if thread == BUSY {
-        // SAFETY: the pointer always comes from a `&'static`.
-        unsafe { &*REFUSALS.load(Ordering::Acquire) }.fetch_add(1, Ordering::Relaxed);
-        return None;
-    }
-    compiler_fence(Ordering::SeqCst);
-    let result = catch_unwind(AssertUnwindSafe(|| work(&mut thread))).ok()?;
-    compiler_fence(Ordering::SeqCst);
-    current.set(thread);
+    let mut claim = Claim::take()?;
+    let result = catch_unwind(AssertUnwindSafe(|| work(&mut claim.thread))).ok()?;
+    claim.release();
     Some(result)
 }
 
@@ -56,6 +76,27 @@ pub fn with_thread<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
         // SAFETY: the pointer comes from `adopt`, and `exclusively` lends it to nobody else.
         work(unsafe { &mut **thread })
     })
+}
+
+/// Tries `quick` on a thread that is known already, and `general` if that declines. `quick` must not panic.
+#[inline(always)]
+pub fn with_thread_quickly<A: Copy, R>(
+    argument: A,
+    quick: impl FnOnce(&mut Thread, A) -> Option<R>,
+    general: impl FnOnce(&mut Thread, A) -> R,
+) -> Option<R> {
+    #[inline(never)]
+    fn apart<A, R>(argument: A, general: impl FnOnce(&mut Thread, A) -> R) -> Option<R> {
+        with_thread(|thread| general(thread, argument))
+    }
+    let claim = Claim::take()?;
+    // SAFETY: the pointer is null or comes from `adopt`, and the claim lends it to nobody else.
+    let result = match unsafe { claim.thread.as_mut() } {
+        Some(thread) => quick(thread, argument),
+        None => None,
+    };
+    claim.release();
+    if result.is_some() { result } else { apart(argument, general) }
 }
 
 pub fn with_process<R>(work: impl FnOnce(&mut Process) -> R) -> Option<R> {

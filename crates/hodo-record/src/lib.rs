@@ -25,36 +25,48 @@ pub use store::{Full, Journal, Segments, Store, describe_writer};
 pub use sys::{KeepErrno, Shield, on_fork, privileged, usage_from};
 pub use thread::{Kept, Scope, Value};
 
-use crate::current::{with_process, with_thread};
+use crate::attribute::REGION;
+use crate::current::{with_process, with_thread, with_thread_quickly};
+use crate::thread::Thread;
 
-/// Begins a visit to the region `name`.
+/// Begins a visit to the region `name`. A guard passes the result to [`end_scope`]; others ignore it.
 #[inline(always)]
-pub fn begin_region(name: &(impl Value + ?Sized)) {
-    with_thread(|thread| thread.enter(attribute::REGION, name));
+pub fn begin_region(name: impl Value + Copy) -> Scope {
+    with_thread_quickly(
+        name,
+        #[inline(always)]
+        |thread, name| thread.enter_quickly(REGION, &name),
+        |thread, name| thread.enter(REGION, &name),
+    )
+    .unwrap_or_default()
 }
 
 /// Ends the visit to the region `name`.
 #[inline(always)]
-pub fn end_region(name: &(impl Value + ?Sized)) {
-    with_thread(|thread| thread.leave(attribute::REGION, Some(name)));
-}
-
-/// Like [`begin_region`], for a guard that passes the result to [`end_scope`].
-#[inline(always)]
-pub fn begin_scope(name: &(impl Value + ?Sized)) -> Scope {
-    with_thread(|thread| thread.enter(attribute::REGION, name)).unwrap_or_default()
+pub fn end_region(name: impl Value + Copy) {
+    with_thread_quickly(
+        name,
+        #[inline(always)]
+        |thread, name| thread.leave_quickly(REGION, Some(&name)),
+        |thread, name| thread.leave(REGION, Some(&name)),
+    );
 }
 
 /// Ends the visit that gave `scope`, and any that were left open inside it.
 #[inline(always)]
 pub fn end_scope(scope: Scope) {
-    with_thread(|thread| thread.leave_scope(attribute::REGION, scope));
+    with_thread_quickly(scope, Thread::leave_scope_quickly, |thread, scope| thread.leave_scope(REGION, scope));
 }
 
 /// Ends the visit to the innermost region, whatever its name.
 #[inline(always)]
 pub fn end_innermost_region() {
-    with_thread(|thread| thread.leave(attribute::REGION, None::<&[u8]>));
+    with_thread_quickly(
+        None::<&[u8]>,
+        #[inline(always)]
+        |thread, name| thread.leave_quickly(REGION, name),
+        |thread, name| thread.leave(REGION, name),
+    );
 }
 
 /// Gives `attribute` a value on top of those that it has.
@@ -95,7 +107,7 @@ pub fn observe(attribute: &'static Attribute, amount: u64) {
 
 /// The calling thread's open values: the call path, outermost first, then the others, oldest first.
 pub fn context() -> Vec<Entry> {
-    with_thread(thread::Thread::context).unwrap_or_default()
+    with_thread(Thread::context).unwrap_or_default()
 }
 
 /// Lends the calling thread's innermost value of `attribute` to `read`, which must not call the recorder.
@@ -128,7 +140,7 @@ pub fn find(name: &str) -> Option<&'static Attribute> {
 /// Says what must be measured from now on, beyond what the environment asks for. Returns the epoch that this opens.
 pub fn demand(demand: Demand) -> Option<u32> {
     let epoch = with_process(|process| process.open_epoch(demand));
-    with_thread(thread::Thread::catch_up);
+    with_thread(Thread::catch_up);
     epoch
 }
 

@@ -37,4 +37,27 @@ impl Value for CText {
         // SAFETY: both are terminated strings.
         kept.c_string().is_some_and(|kept| unsafe { libc::strcmp(self.start(), kept) } == 0)
     }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn plainly_equals(&self, kept: &Kept) -> bool {
+        use std::arch::x86_64::*;
+
+        const SMALLEST_PAGE: usize = 4096;
+        let within_page = !self.0.is_null() && self.0.addr() % SMALLEST_PAGE <= SMALLEST_PAGE - Kept::SHORT;
+        let Some(kept) = kept.short().filter(|_| within_page) else { return false };
+        // SAFETY: every x86-64 processor has SSE2. The load may pass the string's end, as `strcmp` does, which only
+        // assembly may do: it stays in the page of the first byte, and what lies after the terminator is masked out.
+        let (equal, zero) = unsafe {
+            let kept = _mm_loadu_si128(kept.as_ptr().cast());
+            let given: __m128i;
+            std::arch::asm!("movdqu {}, [{}]", out(xmm_reg) given, in(reg) self.0, options(readonly, nostack, preserves_flags));
+            (
+                _mm_movemask_epi8(_mm_cmpeq_epi8(given, kept)),
+                _mm_movemask_epi8(_mm_cmpeq_epi8(kept, _mm_setzero_si128())),
+            )
+        };
+        let up_to_terminator = zero ^ (zero - 1);
+        equal & up_to_terminator == up_to_terminator
+    }
 }

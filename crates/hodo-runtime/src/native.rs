@@ -10,23 +10,23 @@ use crate::c_string::CText;
 
 #[unsafe(no_mangle)]
 extern "C" fn hodo_begin(name: CText) {
-    hodo_record::begin_region(&name);
+    hodo_record::begin_region(name);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hodo_end(name: CText) {
-    hodo_record::end_region(&name);
+    hodo_record::end_region(name);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hodo_begin_scope(name: CText) -> Scope {
-    hodo_record::begin_scope(&name)
+    hodo_record::begin_region(name)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hodo_begin_scope_n(name: *const u8, length: usize) -> Scope {
     // SAFETY: the header asks for it.
-    hodo_record::begin_scope(unsafe { counted(name, length) })
+    hodo_record::begin_region(unsafe { counted(name, length) })
 }
 
 #[unsafe(no_mangle)]

@@ -1,5 +1,5 @@
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use hodo_format::log::{Event, Note, short_enter, short_leave};
 
@@ -50,34 +50,35 @@ impl Log {
         (self.thread, self.time) = (thread, 0);
     }
 
-    #[inline(always)]
     pub fn enter(&mut self, time: u64, node: u32) {
-        // An earlier time wraps to a long delay, and takes the general way.
-        match (short_enter(time.wrapping_sub(self.time), node), self.block.window()) {
-            (Some(encoded), Some(window)) => self.write_short(time, encoded, window),
-            _ => self.write_long(time, Some(node)),
-        }
+        self.enter_quickly(time, node).unwrap_or_else(|| self.write(time, &Event::Enter(node)));
+    }
+
+    pub fn leave(&mut self, time: u64) {
+        self.leave_quickly(time).unwrap_or_else(|| self.write(time, &Event::Leave));
+    }
+
+    /// Writes nothing unless the event is short and fits. An earlier time wraps to a long delay.
+    #[inline(always)]
+    pub fn enter_quickly(&mut self, time: u64, node: u32) -> Option<()> {
+        self.write_short(time, short_enter(time.wrapping_sub(self.time), node)?)
     }
 
     #[inline(always)]
-    pub fn leave(&mut self, time: u64) {
-        match (short_leave(time.wrapping_sub(self.time)), self.block.window()) {
-            (Some(encoded), Some(window)) => self.write_short(time, encoded, window),
-            _ => self.write_long(time, None),
-        }
+    pub fn leave_quickly(&mut self, time: u64) -> Option<()> {
+        self.write_short(time, short_leave(time.wrapping_sub(self.time))?)
     }
 
     /// All the bytes are stored, so that nothing branches on their number; only those that count are published.
     #[inline(always)]
-    fn write_short<const N: usize>(&mut self, time: u64, (bytes, count): ([u8; N], usize), window: &[AtomicU8; N]) {
-        window.iter().zip(bytes).for_each(|(to, from)| to.store(from, Relaxed));
+    fn write_short<const N: usize>(&mut self, time: u64, (bytes, count): ([u8; N], usize)) -> Option<()> {
+        let window = self.block.window::<N>()?;
+        for index in 0..N {
+            window[index].store(bytes[index], Relaxed);
+        }
         self.block.publish(count);
         self.time = time;
-    }
-
-    #[inline(never)]
-    fn write_long(&mut self, time: u64, entered: Option<u32>) {
-        self.write(time, &entered.map_or(Event::Leave, Event::Enter));
+        Some(())
     }
 
     /// Writes a note that names attributes up to `newest_attribute`.

@@ -132,15 +132,10 @@ impl Meter {
         }
         let now = self.now();
         self.charge(tree.current, now);
-        let slot = tree.slot_mut(child);
-        let (line, node) = (slot.cell, slot.node);
-        slot.since = now;
-        add(&line[cell::BEGUN], 1);
-        line[cell::SINCE].store(now, Relaxed);
-        self.move_to(line, node);
+        self.count_begin(tree.slot_mut(child), now);
         if self.tracing() {
             self.logged = child;
-            self.seat.log.enter(now, node);
+            self.seat.log.enter(now, self.node);
         }
         Ok(())
     }
@@ -150,11 +145,8 @@ impl Meter {
     pub fn leave(&mut self, tree: &mut Tree) {
         let now = self.now();
         self.charge(tree.current, now);
-        let (line, &Slot { since, parent, .. }) = (self.cell, tree.slot(tree.current));
-        add(&line[cell::ENDED], 1);
-        if since != 0 {
-            spread(&line[cell::TOTAL..], now - since);
-        }
+        let &Slot { since, parent, .. } = tree.slot(tree.current);
+        self.count_end(since, now);
         if self.logged != tree.current && now - since >= self.resolution {
             self.log_open_visits(tree);
         }
@@ -165,17 +157,79 @@ impl Meter {
         self.rest_in(tree, parent);
     }
 
+    /// The time, if it needs no call and ends an interval that needs nothing but counting.
+    #[inline(always)]
+    fn now_quickly(&self) -> Option<u64> {
+        // A time before the latest wraps to a long interval.
+        self.ticker.now_quickly().filter(|now| now.wrapping_sub(self.last) < self.notable)
+    }
+
+    /// [`Self::enter`] for the usual case. If it is another, nothing changes.
+    #[inline(always)]
+    pub fn enter_quickly(&mut self, child: &mut Slot, index: u32) -> Option<()> {
+        (child.stamp == self.stamp).then_some(())?;
+        let now = self.now_quickly()?;
+        if self.tracing() {
+            self.seat.log.enter_quickly(now, child.node)?;
+            self.logged = index;
+        }
+        self.count_interval(now);
+        self.count_begin(child, now);
+        Some(())
+    }
+
+    /// [`Self::leave`] for the usual case. If it is another, nothing changes.
+    #[inline(always)]
+    pub fn leave_quickly(&mut self, current: &Slot, index: u32, parent: &Slot) -> Option<()> {
+        (parent.stamp == self.stamp).then_some(())?;
+        let now = self.now_quickly()?;
+        if self.logged == index {
+            self.seat.log.leave_quickly(now)?;
+            self.logged = current.parent;
+        } else if now - current.since >= self.resolution {
+            return None;
+        }
+        self.count_interval(now);
+        self.count_end(current.since, now);
+        self.move_to(parent.cell, parent.node);
+        Some(())
+    }
+
     /// Counts the time since the latest event for the innermost slot, `current`.
     #[inline(always)]
     pub fn charge(&mut self, current: u32, now: u64) {
-        let (line, length) = (self.cell, now - self.last);
-        add(&line[cell::EXCLUSIVE], length);
-        add(&line[cell::INTERVALS], 1);
+        let length = now - self.last;
         if length >= self.notable {
             self.note_interval(current, now, length);
         }
+        self.count_interval(now);
+    }
+
+    #[inline(always)]
+    fn count_interval(&mut self, now: u64) {
+        let line = self.cell;
+        add(&line[cell::EXCLUSIVE], now - self.last);
+        add(&line[cell::INTERVALS], 1);
         self.last = now;
         self.seat.state[state::LAST].store(now, Release);
+    }
+
+    #[inline(always)]
+    fn count_begin(&mut self, slot: &mut Slot, now: u64) {
+        let (line, node) = (slot.cell, slot.node);
+        slot.since = now;
+        add(&line[cell::BEGUN], 1);
+        line[cell::SINCE].store(now, Relaxed);
+        self.move_to(line, node);
+    }
+
+    #[inline(always)]
+    fn count_end(&self, since: u64, now: u64) {
+        let line = self.cell;
+        add(&line[cell::ENDED], 1);
+        if since != 0 {
+            spread(&line[cell::TOTAL..], now - since);
+        }
     }
 
     #[inline(always)]

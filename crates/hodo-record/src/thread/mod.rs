@@ -3,6 +3,7 @@
 mod attributes;
 mod log;
 mod meter;
+mod quick;
 mod ring;
 mod tree;
 mod uncounted;

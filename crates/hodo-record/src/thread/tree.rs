@@ -96,14 +96,27 @@ impl Tree {
         std::iter::successors(Some(index), |&index| Some(self.slot(index).parent)).take_while(|&index| index != TOP)
     }
 
-    /// The child of the current slot, if it is the one that the order of earlier visits predicts.
+    /// The child of the current slot that the order of earlier visits predicts; the root if there is none.
+    #[inline(always)]
+    pub fn guess(&self) -> Option<u32> {
+        let current = self.slots.get(self.current as usize).filter(|_| !self.erratic)?;
+        Some(self.slots.get(current.latest as usize)?.successor)
+    }
+
+    /// Notes that the guess under `parent` was right.
+    #[inline(always)]
+    pub fn confirm(&mut self, parent: u32, child: u32) {
+        if let Some(parent) = self.slots.get_mut(parent as usize) {
+            parent.latest = child;
+        }
+    }
+
+    /// The child of the current slot, if it is the predicted one.
     #[inline(always)]
     pub fn predicted(&mut self, attribute: u32, value: &(impl Value + ?Sized)) -> Option<u32> {
-        let index = self.slot(self.slot(self.current).latest).successor;
-        (!self.erratic && self.slot(index).is(attribute, Some(value))).then(|| {
-            self.slot_mut(self.current).latest = index;
-            index
-        })
+        let index = self.guess().filter(|&index| self.slot(index).is(attribute, Some(value)))?;
+        self.confirm(self.current, index);
+        Some(index)
     }
 
     /// The child of the current slot, if it exists.

@@ -1,8 +1,5 @@
 use std::ffi::c_char;
 
-/// With its length and its tag, this fills three words.
-const INLINE: usize = 21;
-
 /// An attribute's value as a caller holds it. Values are compared by content, because callers reuse buffers.
 pub trait Value {
     /// The bytes.
@@ -13,6 +10,12 @@ pub trait Value {
     fn equals(&self, kept: &Kept) -> bool {
         self.bytes() == kept.bytes()
     }
+
+    /// Like [`Self::equals`], but it may say no wherever it would have to call a function.
+    #[inline(always)]
+    fn plainly_equals(&self, kept: &Kept) -> bool {
+        self.equals(kept)
+    }
 }
 
 impl Value for [u8] {
@@ -22,40 +25,71 @@ impl Value for [u8] {
     }
 }
 
-/// The recorder's copy of a value, followed by a zero byte. A short one needs no memory access of its own.
-pub struct Kept(Storage);
+impl Value for &[u8] {
+    #[inline(always)]
+    fn bytes(&self) -> &[u8] {
+        self
+    }
+}
 
-enum Storage {
-    Short { plain: bool, length: u8, bytes: [u8; INLINE] },
-    Long { plain: bool, bytes: Box<[u8]> },
+/// The recorder's copy of a value, followed by a zero byte. A short one needs no memory access of its own.
+pub struct Kept {
+    short: [u8; Self::SHORT],
+    long: Option<Box<Long>>,
+}
+
+/// A value that does not fit, or that holds a zero byte itself.
+struct Long {
+    holds_zero: bool,
+    bytes: Box<[u8]>,
 }
 
 impl Kept {
+    /// The size of a short value, with the zero bytes after it.
+    pub const SHORT: usize = 16;
+
     pub(crate) fn new(value: &[u8]) -> Self {
-        let plain = !value.contains(&0);
-        Self(if value.len() < INLINE {
-            let bytes = std::array::from_fn(|index| value.get(index).copied().unwrap_or(0));
-            Storage::Short { plain, length: value.len() as u8, bytes }
-        } else {
-            Storage::Long { plain, bytes: [value, &[0]].concat().into() }
-        })
+        let holds_zero = value.contains(&0);
+        let long = (holds_zero || value.len() >= Self::SHORT)
+            .then(|| Box::new(Long { holds_zero, bytes: [value, &[0]].concat().into() }));
+        Self { short: std::array::from_fn(|index| value.get(index).copied().unwrap_or(0)), long }
     }
 
     /// The value.
     #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
-        match &self.0 {
-            Storage::Short { length, bytes, .. } => &bytes[..usize::from(*length)],
-            Storage::Long { bytes, .. } => &bytes[..bytes.len() - 1],
+        match &self.long {
+            None => &self.short[..Self::SHORT - u128::from_le_bytes(self.short).leading_zeros() as usize / 8],
+            Some(long) => &long.bytes[..long.bytes.len() - 1],
         }
     }
 
     /// The value as a terminated string, unless it holds a zero byte itself.
     #[inline(always)]
     pub fn c_string(&self) -> Option<*const c_char> {
-        match &self.0 {
-            Storage::Short { plain, bytes, .. } => plain.then_some(bytes.as_ptr().cast()),
-            Storage::Long { plain, bytes } => plain.then_some(bytes.as_ptr().cast()),
+        match &self.long {
+            None => Some(self.short.as_ptr().cast()),
+            Some(long) => (!long.holds_zero).then_some(long.bytes.as_ptr().cast()),
+        }
+    }
+
+    /// The value and at least one zero byte after it, if it is that short.
+    #[inline(always)]
+    pub fn short(&self) -> Option<&[u8; Self::SHORT]> {
+        self.long.is_none().then_some(&self.short)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_of_every_kind_are_kept_whole() {
+        for value in [&b""[..], b"a", b"fifteen letters", b"sixteen letters!", b"\0", b"a\0b", b"\x01\0\0\0"] {
+            let kept = Kept::new(value);
+            assert_eq!(kept.bytes(), value);
+            assert_eq!(kept.c_string().is_some(), !value.contains(&0));
         }
     }
 }

@@ -14,13 +14,13 @@ use crate::native::counted;
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn hodo_cali_begin_region(name: CText) {
     hooks::ready();
-    hodo_record::begin_region(&name);
+    hodo_record::begin_region(name);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hodo_cali_end_region(name: CText) {
     hooks::ready();
-    hodo_record::end_region(&name);
+    hodo_record::end_region(name);
 }
 
 #[unsafe(no_mangle)]
