@@ -42,6 +42,10 @@ fn a_query_gives_the_same_rows_on_a_recording_and_on_its_export() {
             walk.query(file, "format expand").lines().map(sorted).collect::<Vec<_>>()
         };
         assert_eq!(rows("r.hodo"), rows("r.cali"), "seed {seed}");
+        // Caliper's own tools would count these twice, and need globals.
+        let exported = walk.sandbox.read("r.cali");
+        assert!(!exported.contains("sum#time.duration") && !exported.contains("sum#region.count"));
+        assert!(exported.contains("hodo.command"));
         let total = walk.query("r.hodo", "select sum(region.count) as n group by seed format expand");
         assert_eq!(total, format!("n={visits}\n"), "seed {seed}");
     }

@@ -7,7 +7,7 @@ program procedures
     type(ConfigManager) :: manager, faulty
     type(Annotation) :: stage, depth
     type(BufferedRegionProfile) :: profile
-    integer(cali_id_t) :: colour
+    integer(cali_id_t) :: colour, level
     double precision :: inclusive
 
     call cali_config_preset('CALI_LOG_VERBOSITY', '0')
@@ -47,6 +47,15 @@ program procedures
     call stage%end()
     call depth%end()
     call cali_end(colour)
+    level = cali_find_attribute('depth')
+    call cali_begin_int(level, 5)
+    call stage%begin('third')
+    call stage%end()
+    call cali_end(level)
+    call cali_begin_int(level, 6)
+    call stage%begin('fourth')
+    call stage%end()
+    call cali_end(level)
     call stage%delete()
     call Annotation_delete(depth)
     call manager%stop()

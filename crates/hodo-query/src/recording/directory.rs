@@ -6,10 +6,10 @@ use std::path::Path;
 use foldhash::HashMap;
 use hodo_format::Part;
 use hodo_format::directory::{Choice, PartName, Run, Unreadable};
-use hodo_format::record::{Place, Role};
+use hodo_format::record::{Place, Role, Sample};
 
 use super::names::{Metric, Names, label};
-use super::samples::{Stacks, node_in, offset};
+use super::samples::{Stacks, offset};
 use super::{Columns, Filter, SampleColumns, Selection, push_events, push_totals};
 use crate::input::Reader;
 use crate::{Context, Entry, Error, NodeId, Query, QuerySpec, Report, Result, Type};
@@ -91,20 +91,23 @@ fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut V
     let mut samples: HashMap<_, Vec<_>> = HashMap::default();
     for part in &samplers {
         for sample in &part.samples {
-            if let Place::Inside { serial, .. } = sample.place {
-                let pid = part.tasks[sample.task as usize].pid;
-                samples.entry((part.writer.host.as_str(), pid, serial)).or_default().push(sample);
+            if let Some((pid, serial, node)) = region_of(part, sample) {
+                samples.entry((part.writer.host.as_str(), pid, serial)).or_default().push(node);
             }
         }
     }
+    samplers.first().inspect(|first| describe_run(query.context_mut(), first));
     let mut processes = HashMap::default();
     for name in regions {
         let part = read_part(name)?;
+        if samplers.is_empty() && processes.is_empty() {
+            describe_run(query.context_mut(), &part);
+        }
         let base = describe(query.context_mut(), &part);
         push_regions(&part, base, (origin(&part), end_ns(&part, &samplers)), query)?;
         let key = (name.host.as_str(), name.pid, name.serial);
         let mut names = Names::new(&part, Some(base));
-        let nodes = samples.get(&key).into_iter().flatten().map(|sample| node_in(&part, sample));
+        let nodes = samples.get(&key).into_iter().flatten().copied().filter(|&node| (node as usize) < part.nodes.len());
         let paths = nodes.map(|node| (node, names.path(query.context_mut(), node))).collect();
         processes.insert(key, Process { base, paths });
     }
@@ -113,11 +116,11 @@ fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut V
         let (mut stacks, origin_ns) = (Stacks::new(part, SAMPLE_COLUMNS), origin(part));
         for sample in &part.samples {
             let (context, pid) = (query.context_mut(), part.tasks[sample.task as usize].pid);
-            let inside = |serial, node| {
+            let inside = |(pid, serial, node)| {
                 let process = processes.get(&(part.writer.host.as_str(), pid, serial))?;
                 process.paths.get(&node).copied().flatten().or(Some(process.base))
             };
-            let path = if let Place::Inside { serial, node } = sample.place { inside(serial, node) } else { None };
+            let path = region_of(part, sample).and_then(inside);
             let path = path.unwrap_or_else(|| process_label(context, part, pid));
             let mut row = stacks.row(context, Some(path), sample, true);
             row.push(offset(context, part, sample, origin_ns));
@@ -128,6 +131,23 @@ fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut V
         }
     }
     Ok(())
+}
+
+/// The process, the serial number of its regions part, and the node there.
+fn region_of(part: &Part, sample: &Sample) -> Option<(u32, u32, u32)> {
+    match sample.place {
+        Place::Inside { serial, node } => Some((part.tasks[sample.task as usize].pid, serial, node)),
+        Place::Inherited { pid, serial, node } => Some((pid, serial, node)),
+        Place::Outside | Place::Unknown => None,
+    }
+}
+
+/// Says what ran. Caliper's tools refuse a file without globals.
+fn describe_run(context: &mut Context, first: &Part) {
+    context.set_global("hodo.version", first.writer.version.as_str().into());
+    context.set_global("hodo.command", first.writer.command.join(" ").as_str().into());
+    context.set_global("hodo.host", first.writer.host.as_str().into());
+    context.set_global("starttime.sec", (first.writer.start_unix_ns / 1_000_000_000).into());
 }
 
 /// When a process ended. One that was killed could not say, but a launcher may have seen it.

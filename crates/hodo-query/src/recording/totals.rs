@@ -352,12 +352,18 @@ impl Writer<'_> {
             (Metric::CALLS.name, Summary::repeating(1u64.into(), group.calls)),
             (Metric::DURATION.name, has_time.then_some(time)),
         ];
-        let own = own.iter().filter_map(|(name, summary)| Some((*name, summary.as_ref()?)));
+        // Caliper's `sum(a)` adds `a` and `sum#a`, so a row must not have both.
+        let own =
+            own.iter().filter(|_| !columns.plain_sums).filter_map(|(name, summary)| Some((*name, summary.as_ref()?)));
         for (name, summary) in own.chain(group.metrics.0.iter().map(|(name, summary)| (*name, summary))) {
             let (min, max) = summary.extremes.clone().unzip();
-            for (prefix, value) in
-                [("min", min), ("max", max), ("sum", Some(summary.sum.clone())), ("avg", summary.mean())]
-            {
+            let mut statistics =
+                [("min", min), ("max", max), ("sum", Some(summary.sum.clone())), ("avg", summary.mean())];
+            // Hatchet shows the first inclusive metric of an export.
+            if columns.plain_sums {
+                statistics[..3].rotate_right(1);
+            }
+            for (prefix, value) in statistics {
                 let Some(value) = value else { continue };
                 row.push(Entry::Value(
                     Metric::amount(&format!("{prefix}#{name}"), value.kind()).define(context),

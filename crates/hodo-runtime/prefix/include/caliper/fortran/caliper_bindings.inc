@@ -1,59 +1,91 @@
 ! The C functions behind caliper_mod, which includes this file.
 
-abstract interface
-    subroutine takes_nothing() bind(C)
-    end subroutine
-    subroutine takes_int(number) bind(C)
+! These are spelt out, because gfortran 12 forgets VALUE in an abstract interface after the first call.
+interface
+    subroutine cali_flush(number) bind(C, name="cali_flush")
         import
         integer(c_int), value :: number
     end subroutine
-    subroutine takes_id_int(id, number) bind(C)
+    subroutine cali_begin_int(id, number) bind(C, name="cali_begin_int")
         import
         integer(cali_id_t), value :: id
         integer(c_int), value :: number
     end subroutine
-    subroutine takes_id(id) bind(C)
+    subroutine cali_end(id) bind(C, name="cali_end")
         import
         integer(cali_id_t), value :: id
     end subroutine
-    subroutine takes_text_length(text, length) bind(C)
+    subroutine c_begin_region(text, length) bind(C, name="cali_ext_begin_region_n")
         import
         character(kind=c_char), intent(in) :: text(*)
         integer(c_size_t), value :: length
+    end subroutine
+    subroutine c_end_region(text, length) bind(C, name="cali_ext_end_region_n")
+        import
+        character(kind=c_char), intent(in) :: text(*)
+        integer(c_size_t), value :: length
+    end subroutine
+    function c_create_attribute(text, number1, number2) bind(C, name="cali_create_attribute")
+        import
+        character(kind=c_char), intent(in) :: text(*)
+        integer(c_int), value :: number1, number2
+        integer(cali_id_t) :: c_create_attribute
+    end function
+    subroutine c_begin_string(id, text) bind(C, name="cali_begin_string")
+        import
+        integer(cali_id_t), value :: id
+        character(kind=c_char), intent(in) :: text(*)
+    end subroutine
+    subroutine c_begin_int_byname(text, number) bind(C, name="cali_begin_int_byname")
+        import
+        character(kind=c_char), intent(in) :: text(*)
+        integer(c_int), value :: number
+    end subroutine
+    subroutine c_set_global_int_byname(text, number) bind(C, name="cali_set_global_int_byname")
+        import
+        character(kind=c_char), intent(in) :: text(*)
+        integer(c_int), value :: number
+    end subroutine
+    subroutine c_set_global_double_byname(text, number) bind(C, name="cali_set_global_double_byname")
+        import
+        character(kind=c_char), intent(in) :: text(*)
+        real(c_double), value :: number
+    end subroutine
+    function c_annotation_new_with_properties(text, number, object) &
+            bind(C, name="cali_Annotation_new_with_properties")
+        import
+        character(kind=c_char), intent(in) :: text(*)
+        integer(c_int), value :: number
+        type(capsule) :: object
+        type(c_ptr) :: c_annotation_new_with_properties
+    end function
+    subroutine c_annotation_begin_int(object, number) bind(C, name="cali_Annotation_begin_int")
+        import
+        type(capsule) :: object
+        integer(c_int), value :: number
+    end subroutine
+    subroutine c_annotation_set_int(object, number) bind(C, name="cali_Annotation_set_int")
+        import
+        type(capsule) :: object
+        integer(c_int), value :: number
+    end subroutine
+end interface
+
+abstract interface
+    subroutine takes_nothing() bind(C)
     end subroutine
     subroutine takes_text(text) bind(C)
         import
         character(kind=c_char), intent(in) :: text(*)
     end subroutine
-    function id_of_text_int_int(text, number1, number2) bind(C)
-        import
-        character(kind=c_char), intent(in) :: text(*)
-        integer(c_int), value :: number1, number2
-        integer(cali_id_t) :: id_of_text_int_int
-    end function
     function id_of_text(text) bind(C)
         import
         character(kind=c_char), intent(in) :: text(*)
         integer(cali_id_t) :: id_of_text
     end function
-    subroutine takes_id_text(id, text) bind(C)
-        import
-        integer(cali_id_t), value :: id
-        character(kind=c_char), intent(in) :: text(*)
-    end subroutine
-    subroutine takes_text_int(text, number) bind(C)
-        import
-        character(kind=c_char), intent(in) :: text(*)
-        integer(c_int), value :: number
-    end subroutine
     subroutine takes_text_text(text1, text2) bind(C)
         import
         character(kind=c_char), intent(in) :: text1(*), text2(*)
-    end subroutine
-    subroutine takes_text_double(text, number) bind(C)
-        import
-        character(kind=c_char), intent(in) :: text(*)
-        real(c_double), value :: number
     end subroutine
     function pointer_of_text_object(text, object) bind(C)
         import
@@ -64,18 +96,6 @@ abstract interface
     subroutine takes_object(object) bind(C)
         import
         type(capsule) :: object
-    end subroutine
-    function pointer_of_text_int_object(text, number, object) bind(C)
-        import
-        character(kind=c_char), intent(in) :: text(*)
-        integer(c_int), value :: number
-        type(capsule) :: object
-        type(c_ptr) :: pointer_of_text_int_object
-    end function
-    subroutine takes_object_int(object, number) bind(C)
-        import
-        type(capsule) :: object
-        integer(c_int), value :: number
     end subroutine
     subroutine takes_object_text(object, text) bind(C)
         import
@@ -122,34 +142,20 @@ end interface
 
 procedure(takes_nothing), bind(C, name="cali_init") :: cali_init
 procedure(takes_nothing), bind(C, name="cali_mpi_init") :: cali_mpi_init
-procedure(takes_int), bind(C, name="cali_flush") :: cali_flush
-procedure(takes_id_int), bind(C, name="cali_begin_int") :: cali_begin_int
-procedure(takes_id), bind(C, name="cali_end") :: cali_end
-procedure(takes_text_length), bind(C, name="cali_ext_begin_region_n") :: c_begin_region
-procedure(takes_text_length), bind(C, name="cali_ext_end_region_n") :: c_end_region
 procedure(takes_text), bind(C, name="cali_begin_phase") :: c_begin_phase
 procedure(takes_text), bind(C, name="cali_end_phase") :: c_end_phase
-procedure(id_of_text_int_int), bind(C, name="cali_create_attribute") :: c_create_attribute
 procedure(id_of_text), bind(C, name="cali_find_attribute") :: c_find_attribute
 procedure(id_of_text), bind(C, name="cali_make_loop_iteration_attribute") :: c_make_loop_iteration_attribute
-procedure(takes_id_text), bind(C, name="cali_begin_string") :: c_begin_string
-procedure(takes_text_int), bind(C, name="cali_begin_int_byname") :: c_begin_int_byname
 procedure(takes_text_text), bind(C, name="cali_begin_string_byname") :: c_begin_string_byname
 procedure(takes_text), bind(C, name="cali_end_byname") :: c_end_byname
-procedure(takes_text_int), bind(C, name="cali_set_global_int_byname") :: c_set_global_int_byname
-procedure(takes_text_double), bind(C, name="cali_set_global_double_byname") :: c_set_global_double_byname
 procedure(takes_text_text), bind(C, name="cali_set_global_string_byname") :: c_set_global_string_byname
 procedure(takes_text_text), bind(C, name="cali_config_preset") :: c_config_preset
 procedure(takes_text_text), bind(C, name="cali_config_set") :: c_config_set
 procedure(pointer_of_text_object), bind(C, name="cali_ScopeAnnotation_begin") :: c_scope_begin
 procedure(takes_object), bind(C, name="cali_ScopeAnnotation_end") :: c_scope_end
 procedure(pointer_of_text_object), bind(C, name="cali_Annotation_new") :: c_annotation_new
-procedure(pointer_of_text_int_object), bind(C, name="cali_Annotation_new_with_properties") :: &
-    c_annotation_new_with_properties
 procedure(takes_object), bind(C, name="cali_Annotation_delete") :: c_annotation_delete
-procedure(takes_object_int), bind(C, name="cali_Annotation_begin_int") :: c_annotation_begin_int
 procedure(takes_object_text), bind(C, name="cali_Annotation_begin_string") :: c_annotation_begin_string
-procedure(takes_object_int), bind(C, name="cali_Annotation_set_int") :: c_annotation_set_int
 procedure(takes_object_text), bind(C, name="cali_Annotation_set_string") :: c_annotation_set_string
 procedure(takes_object), bind(C, name="cali_Annotation_end") :: c_annotation_end
 procedure(pointer_of_object), bind(C, name="cali_ConfigManager_new") :: c_manager_new
