@@ -231,6 +231,16 @@ fn samples_name_their_region_and_code() {
 }
 
 #[test]
+fn process_scope_gives_workers_samples_the_regions_of_the_main_thread() {
+    let workers = Program::new("workers.c");
+    for (scope, expected) in [("thread", "\n"), ("process", "solve\n")] {
+        succeed(workers.command("sample-profile(output=s.cali)").env("CALI_CALIPER_ATTRIBUTE_DEFAULT_SCOPE", scope));
+        let calql = "select region,count() where source.function#cali.sampler.pc=work group by region format format(\"%region%\")";
+        assert_eq!(workers.query("s.cali", calql), expected);
+    }
+}
+
+#[test]
 fn users_specs_and_metadata_load() {
     let nested = Program::new("nested.c");
     let spec = r#"{ "options": [ { "name": "per.k", "type": "bool", "category": "metric", "inherit": ["region.count"],

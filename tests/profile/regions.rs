@@ -157,3 +157,9 @@ fn an_outer_end_also_closes_what_is_too_deep_to_count() {
 fn a_stray_end_does_not_disturb_later_recursion() {
     assert_eq!(calls(&profile(&[], &["stray"])), ["recurse=2", "recurse/recurse=1"]);
 }
+
+#[test]
+fn a_name_is_neither_confused_with_its_prefix_nor_read_past_its_page() {
+    let expected: Vec<_> = (0..20).map(|length| format!("{}=20", "x".repeat(length))).collect();
+    assert_eq!(calls(&profile(&[], &["prefixes"])), expected);
+}

@@ -1,5 +1,7 @@
 //! Samples this process from inside, into a part of its own.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock};
 use std::time::Duration;
 
@@ -20,6 +22,8 @@ struct Link {
 }
 
 static FIRST: Link = Link { session: Mutex::new(None), order: OnceLock::new(), child: OnceLock::new() };
+
+static REGIONS_ARE_SHARED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone)]
 struct Order {
@@ -84,6 +88,11 @@ pub fn request(period: Duration) -> Result<(), String> {
     start(Order { schedule: Schedule { period, ..Schedule::default() }, start_ns: 0, recording: None })
 }
 
+/// From now on, the samples of a thread outside all regions belong to the main thread's.
+pub fn share_regions() {
+    REGIONS_ARE_SHARED.store(true, Relaxed);
+}
+
 /// The samples so far, with their names.
 pub fn read() -> Option<Part> {
     let session = session()?;
@@ -132,7 +141,10 @@ fn start(order: Order) -> Result<(), String> {
         _ = published.set(store.source());
         Some(store)
     });
-    let writer = Writer { collector: Collector::new(opener, start_ns, Regions::own()), resolver: Resolver::new(false) };
+    let writer = Writer {
+        collector: Collector::new(opener, start_ns, Regions::own(|| REGIONS_ARE_SHARED.load(Relaxed))),
+        resolver: Resolver::new(false),
+    };
     let settings = inside::Settings { period, delay: delay.saturating_sub(elapsed), duration, ..Default::default() };
     let sampler = inside::Sampler::start(&settings, Box::new(writer)).map_err(|error| error.to_string())?;
     *session = Some(Session { sampler, source });

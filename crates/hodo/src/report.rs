@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use hodo_report::terminal::{self, Options, Screen};
+use hodo_report::terminal::{self, Options, Screen, View};
 use hodo_report::{Selection, json};
 
 use crate::{input, output};
@@ -36,35 +36,12 @@ enum Format {
     Json,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum View {
-    /// The largest regions and the hottest functions, on one screen
-    Summary,
-    /// The tree of regions
-    Regions,
-    /// Functions by their own time
-    Flat,
-    /// The tree of calls
-    Tree,
-    /// Source lines by their own time
-    Lines,
-    /// Threads by their time
-    Threads,
-}
-
 pub fn run(args: Args) -> anyhow::Result<()> {
     let profile = args.input.open()?;
     let (selection, path) = (Selection::new(&profile, &args.input.filter()), args.output.as_deref());
-    let view = match args.view {
-        View::Summary => terminal::View::Summary,
-        View::Regions => terminal::View::Regions,
-        View::Flat => terminal::View::Flat,
-        View::Tree => terminal::View::Tree,
-        View::Lines => terminal::View::Lines,
-        View::Threads => terminal::View::Threads,
-    };
     let screen = if output::is_stdout(path) { output::screen(&std::io::stdout()) } else { Screen::default() };
-    let options = Options { view, per_thread: args.per_thread, top: args.top, min_percent: args.min_percent, screen };
+    let options =
+        Options { view: args.view, per_thread: args.per_thread, top: args.top, min_percent: args.min_percent, screen };
     output::write(path, |out| match args.format {
         Format::Text => terminal::write(&selection, &options, out),
         Format::Json => json::write(&selection, args.per_thread, out),

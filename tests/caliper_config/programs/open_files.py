@@ -26,7 +26,7 @@ def main():
     print(timed(hatchet.GraphFrame.from_caliper(split), "time"))
     print("spin" in timed(hatchet.GraphFrame.from_caliperreader(samples), "time"))
     recording = hatchet.GraphFrame.from_caliperreader(export)
-    print(timed(recording, "time"), total(recording, "sum#region.count"))
+    print(timed(recording, "time"), total(recording, "region.count"))
     recording = hatchet.GraphFrame.from_caliper(exported_split)
     print(timed(recording, "time"), total(recording, "calls"))
     ensemble = thicket.Thicket.from_caliperreader(spots, disable_tqdm=True)

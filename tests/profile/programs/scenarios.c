@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -338,6 +339,21 @@ static void child_in_region(void) {
     hodo_end("outer");
 }
 
+/* Each name starts like the one before it, and ends at the very end of the readable memory or well before. */
+static void prefixes(void) {
+    long page = sysconf(_SC_PAGESIZE);
+    char *memory = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(memory + page, page, PROT_NONE);
+    for (int margin = 0; margin <= 32; margin += 32) {
+        for (int step = 0; step < 40; step++) {
+            int length = step < 20 ? step : 39 - step;
+            char *name = memset(memory + page - margin - length - 1, 'x', length);
+            name[length] = 0;
+            visit(name, 5);
+        }
+    }
+}
+
 static int outside_main;
 
 __attribute__((constructor)) static void before_main(int count, char **words) {
@@ -361,7 +377,7 @@ int main(int count, char **words) {
         SCENARIO(await_signals), SCENARIO(halfway), SCENARIO(alternate), SCENARIO(phases), SCENARIO(in_a_child),
         SCENARIO(resources), SCENARIO(reenter), SCENARIO(lifetime), SCENARIO(cancel), SCENARIO(handler_in_malloc),
         SCENARIO(jump), SCENARIO(killed_child), SCENARIO(short_of_descriptors), SCENARIO(leak), SCENARIO(stray),
-        SCENARIO(child_in_region),
+        SCENARIO(child_in_region), SCENARIO(prefixes),
     };
     for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (!strcmp(words[1], scenarios[i].name)) {

@@ -20,7 +20,7 @@ const MOST_FUNCTIONS: usize = 15;
 const LEAST_BRANCH_PERCENT: f64 = 0.5;
 
 /// What to show between the head and the foot.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum View {
     /// The largest regions and the hottest functions, on one screen.
     #[default]

@@ -20,6 +20,8 @@ pub struct Regions {
     processes: HashMap<u32, Followed>,
     /// Readings before and after the samples that are being delivered.
     readings: (Clock, Clock),
+    /// Whether a thread outside all regions is in those of its process's main thread.
+    shared: fn() -> bool,
 }
 
 #[derive(Default)]
@@ -36,13 +38,16 @@ struct Followed {
 impl Regions {
     /// For processes of `run` on `host` that record into `directory`. Call it before they start: it reads the clocks.
     pub fn in_directory(directory: PathBuf, run: String, host: String) -> Self {
-        Self { files: Some((directory, PartName { run, host, pid: 0, serial: 0, role: Role::Regions })), ..Self::own() }
+        Self {
+            files: Some((directory, PartName { run, host, pid: 0, serial: 0, role: Role::Regions })),
+            ..Self::own(|| false)
+        }
     }
 
-    /// For the calling process.
-    pub fn own() -> Self {
+    /// For the calling process. While `shared` says so, its main thread's regions enclose the other threads' samples.
+    pub fn own(shared: fn() -> bool) -> Self {
         let now = Ticker::get().pair();
-        Self { files: None, processes: HashMap::default(), readings: (now, now) }
+        Self { files: None, processes: HashMap::default(), readings: (now, now), shared }
     }
 
     pub(super) fn new_process(&mut self, pid: u32, (parent_pid, parent_tid): (u32, u32), time_ns: u64) {
@@ -79,11 +84,13 @@ impl Regions {
             self.readings = (older, now);
         }
         match process.parts.iter().rfind(|(locator, _)| locator.start_ns() <= time_ns) {
-            Some((locator, source)) => locator.locate(
-                &**source,
-                tid,
-                Calibration::between(self.readings.0, self.readings.1).instant_ticks(time_ns),
-            ),
+            Some((locator, source)) => {
+                let ticks = Calibration::between(self.readings.0, self.readings.1).instant_ticks(time_ns);
+                match locator.locate(&**source, tid, ticks) {
+                    Place::Outside if (self.shared)() => locator.locate(&**source, pid, ticks),
+                    place => place,
+                }
+            }
             None => process.origin.unwrap_or(Place::Outside),
         }
     }

@@ -29,6 +29,9 @@ pub fn configure(settings: &Settings) {
             SCOPE_THREAD
         }
     };
+    if scope == SCOPE_PROCESS {
+        crate::sampling::share_regions();
+    }
     let mut presets = Vec::new();
     for item in settings.list(PRESETS) {
         match item.split_once('=') {
