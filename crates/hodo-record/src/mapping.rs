@@ -15,7 +15,7 @@ pub fn map(file: Option<&File>, offset: u64, length: usize) -> io::Result<Words>
         Some(file) => MmapOptions::new().offset(offset).len(length).map_raw(file)?,
         None => MmapRaw::from(MmapOptions::new().len(length).map_anon()?),
     };
-    // Read-ahead would only fill the page cache with zeros, in pieces that are then written back whole.
+    // Read-ahead would fill the page cache with zeros, in large pieces that stay resident and are written back whole.
     _ = mapping.advise(Advice::Random);
     let start = mapping.as_mut_ptr();
     std::mem::forget(mapping);
@@ -34,6 +34,13 @@ pub fn pin(file: &File) -> io::Result<()> {
 pub fn as_bytes(words: Words) -> &'static [AtomicU8] {
     // SAFETY: the same memory, with a smaller alignment. A block's payload is written in one size only.
     unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), size_of_val(words)) }
+}
+
+/// Stores several bytes in one instruction. Only their block's one writer may call it, past the published end.
+#[inline(always)]
+pub fn store_unpublished<const N: usize>(to: &[AtomicU8; N], bytes: [u8; N]) {
+    // SAFETY: atomics may be written through a shared reference, and no reader uses bytes before they are published.
+    unsafe { to.as_ptr().cast_mut().cast::<[u8; N]>().write(bytes) };
 }
 
 /// Takes the pages of `bytes` out of resident memory. `bytes` must lie in a mapping of a file, which keeps them.

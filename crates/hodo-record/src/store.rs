@@ -55,14 +55,16 @@ impl Journal {
         &self.bytes[self.length..]
     }
 
-    /// The first `N` free bytes, if there are that many.
+    /// Stores all of `bytes`, so that nothing branches on their number, and publishes the first `count`.
     #[inline(always)]
-    pub(crate) fn window<const N: usize>(&self) -> Option<&'static [AtomicU8; N]> {
-        self.bytes.get(self.length..)?.first_chunk()
+    pub(crate) fn write_prefix<const N: usize>(&mut self, bytes: [u8; N], count: usize) -> Option<()> {
+        mapping::store_unpublished(self.bytes.get(self.length..)?.first_chunk()?, bytes);
+        self.publish(count);
+        Some(())
     }
 
     #[inline(always)]
-    pub(crate) fn publish(&mut self, count: usize) {
+    fn publish(&mut self, count: usize) {
         self.length += count;
         self.used.store(self.length as u64, Release);
     }

@@ -13,7 +13,7 @@ use super::warnings::Warnings;
 use super::{Ending, Interner, Names, Overview, Profile, Thread};
 
 /// What taking one sample costs the program, roughly. `docs/performance.md` has the measurement.
-const SAMPLE_COST_S: f64 = 5e-6;
+const SAMPLE_COST_S: f64 = 10e-6;
 
 /// A host and a process on it.
 pub(super) type ProcessKey = (String, u32);

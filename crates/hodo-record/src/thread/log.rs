@@ -69,14 +69,9 @@ impl Log {
         self.write_short(time, short_leave(time.wrapping_sub(self.time))?)
     }
 
-    /// All the bytes are stored, so that nothing branches on their number; only those that count are published.
     #[inline(always)]
     fn write_short<const N: usize>(&mut self, time: u64, (bytes, count): ([u8; N], usize)) -> Option<()> {
-        let window = self.block.window::<N>()?;
-        for index in 0..N {
-            window[index].store(bytes[index], Relaxed);
-        }
-        self.block.publish(count);
+        self.block.write_prefix(bytes, count)?;
         self.time = time;
         Some(())
     }

@@ -94,7 +94,7 @@ impl Thread {
     #[inline(always)]
     pub fn enter(&mut self, attribute: u32, value: &(impl Value + ?Sized)) -> Scope {
         if self.counting()
-            && let Some(child) = self.tree.predicted(attribute, value).or_else(|| self.search(attribute, value.bytes()))
+            && let Some(child) = self.tree.predicted(attribute, value).or_else(|| self.search(attribute, value))
             && self.meter.as_mut().is_none_or(|meter| meter.enter(&mut self.tree, child).is_ok())
         {
             self.tree.current = child;
@@ -135,9 +135,9 @@ impl Thread {
         self.tree.current = self.tree.slot(self.tree.current).parent;
     }
 
-    #[inline(never)]
-    fn search(&mut self, attribute: u32, value: &[u8]) -> Option<u32> {
-        self.tree.find(attribute, value).or_else(|| self.discover(attribute, value))
+    #[inline(always)]
+    fn search(&mut self, attribute: u32, value: &(impl Value + ?Sized)) -> Option<u32> {
+        self.tree.find(attribute, value).or_else(|| self.discover(attribute, value.bytes()))
     }
 
     #[cold]

@@ -121,10 +121,13 @@ impl Tree {
 
     /// The child of the current slot, if it exists.
     #[inline(always)]
-    pub fn find(&mut self, attribute: u32, value: &[u8]) -> Option<u32> {
-        let matches =
-            |&index: &u32| self.slot(index).parent == self.current && self.slot(index).is(attribute, Some(value));
-        let index = *self.children.find(hash(self.current, attribute, value), matches)?;
+    pub fn find(&mut self, attribute: u32, value: &(impl Value + ?Sized)) -> Option<u32> {
+        let matches = |&index: &u32| {
+            let slot = self.slot(index);
+            (slot.parent, slot.attribute) == (self.current, attribute)
+                && (value.plainly_equals(&slot.value) || value.equals(&slot.value))
+        };
+        let index = *self.children.find(hash(self.current, attribute, value.bytes()), matches)?;
         Some(self.learn(index))
     }
 
