@@ -108,6 +108,9 @@ fn best<const N: usize>(rounds: usize, mut round: impl FnMut() -> Result<[f64; N
 
 /// Three significant digits, or all before the point.
 fn figure(value: f64) -> String {
+    if value.fract() == 0.0 {
+        return value.to_string();
+    }
     format!("{value:.*}", (2.0 - value.abs().log10().floor()).clamp(0.0, 5.0) as usize)
 }
 

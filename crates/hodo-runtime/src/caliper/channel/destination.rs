@@ -142,7 +142,11 @@ fn open(path: &Path, appends: bool) -> io::Result<Option<File>> {
     if is_locked || state::with(|state| state.files.claim(&metadata)) == Some(false) {
         return Ok(None);
     }
-    file.set_len(0).map(|()| Some(file))
+    // After any truncation, ext4 writes the whole file out when it is closed.
+    if metadata.len() > 0 {
+        file.set_len(0)?;
+    }
+    Ok(Some(file))
 }
 
 /// `a.cali`, then `a-PID.cali`, then `a-PID-2.cali`.
