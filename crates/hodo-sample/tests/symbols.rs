@@ -6,6 +6,7 @@ use std::fs;
 
 use hodo_sample::Module;
 use hodo_sample::symbols::{Error, Options, Symbolizer};
+use proptest::test_runner::{Config, RngSeed};
 use support::Workshop;
 
 /// The module as a sampler would describe it, by the word of `readelf`.
@@ -137,7 +138,8 @@ fn damage_to_a_file_gives_a_refusal_or_a_name() {
     let module = module(&workshop, "inlined");
     let sound = fs::read(&module.path).unwrap();
     let damage = proptest::collection::vec((0..sound.len(), proptest::num::u8::ANY), 1..200);
-    proptest::proptest!(|(damage in damage)| {
+    let seeded = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    proptest::proptest!(seeded, |(damage in damage)| {
         let mut bytes = sound.clone();
         damage.into_iter().for_each(|(at, byte)| bytes[at] = byte);
         fs::write(&module.path, bytes).unwrap();
@@ -147,6 +149,16 @@ fn damage_to_a_file_gives_a_refusal_or_a_name() {
             }
         }
     });
+}
+
+#[test]
+fn a_symbol_that_is_only_a_clone_mark_is_no_name() {
+    let workshop = Workshop::new();
+    workshop.compile("neighbours.c", "libx.so", &["-shared", "-fPIC", "-fno-toplevel-reorder"]);
+    let hidden = address_of(&workshop, "libx.so", "hidden");
+    workshop.run("objcopy", &["--strip-debug", "--redefine-sym", "hidden=.cold", "libx.so"]);
+    let symbolizer = Symbolizer::open(&module(&workshop, "libx.so")).unwrap();
+    assert!(!function_at(&symbolizer, hidden).is_empty());
 }
 
 #[test]

@@ -79,10 +79,13 @@ impl AddressSpace {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
     proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
         #[test]
         fn the_newest_mapping_of_an_address_wins(spans in prop::collection::vec((0..40_u64, 0..20_u64), 0..20)) {
             let mut space = AddressSpace::default();

@@ -94,6 +94,7 @@ impl Walker {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
     use crate::{Event, arch, os, procfs};
@@ -114,7 +115,8 @@ mod tests {
         let code = prop::strategy::Union::new(code.collect::<Vec<_>>());
         let word = prop_oneof![4 => code, 1 => STACK..STACK + 2048, 1 => any::<u64>()];
         let state = std::cell::RefCell::new((Walker::default(), space));
-        proptest!(|(words in prop::collection::vec(word, 256))| {
+        let seeded = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+        proptest!(seeded, |(words in prop::collection::vec(word, 256))| {
             let mut registers: Registers = *words.last_chunk().unwrap();
             registers[arch::SP] = STACK;
             let stack: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();

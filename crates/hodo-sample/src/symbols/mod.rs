@@ -135,7 +135,10 @@ impl Symbolizer {
             locations.push(Location { function: String::new(), file: None, line: None });
         }
         if let Some(physical) = locations.last_mut().filter(|physical| physical.function.is_empty()) {
-            physical.function = symbol.map_or_else(|| self.name_without_symbol(address), demangle);
+            physical.function = symbol
+                .map(demangle)
+                .filter(|name| !name.is_empty())
+                .unwrap_or_else(|| self.name_without_symbol(address));
         }
         locations
     }
