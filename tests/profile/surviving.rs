@@ -28,6 +28,10 @@ fn every_way_of_dying_keeps_the_counts_and_the_open_time() {
             assert_eq!(calls(&report), CUT_SHORT);
             assert_eq!(report["run"]["exit"], json!({kind: value}));
             assert!(number(&region(&report, "main/last")["inclusive_s"]) >= 0.0499, "{how}: {report:#}");
+            let calql = "select sum(time.duration) as s where region=last group by region format json";
+            let rows: Value = serde_json::from_str(&sandbox.show(&["query", "-q", calql, RECORDING])).unwrap();
+            let reported = number(&region(&report, "main/last")["exclusive_s"]);
+            assert!((number(&rows[0]["s"]) - reported).abs() < 1e-6, "{how}: {rows} and {reported}");
             assert_warns(&report, "left open, and count until their thread ended: \"last\"");
         }
     }

@@ -31,6 +31,7 @@ mod engine;
 mod error;
 mod format;
 mod input;
+mod lives;
 pub mod profile;
 mod progress;
 pub mod recording;

@@ -1,16 +1,15 @@
-//! Reads a run's parts in turn, and works out what no single part knows: when each process ended, and how the run did.
+//! Reads a run's parts in turn, and works out what no single part knows: how the run did.
 
-use std::time::SystemTime;
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use hodo_format::Part;
 use hodo_format::directory::{PartName, Run, Unreadable};
-use hodo_format::record::{Change, Role, Sampling, Usage};
+use hodo_format::record::{Role, Sampling, Usage};
 
 use super::regions::Regions;
 use super::stacks::Stacks;
 use super::warnings::Warnings;
 use super::{Ending, Interner, Names, Overview, Profile, Thread};
+use crate::lives::{Lives, Until};
 
 /// What taking one sample costs the program, roughly. `docs/performance.md` has the measurement.
 const SAMPLE_COST_S: f64 = 10e-6;
@@ -31,19 +30,6 @@ impl Threads {
     }
 }
 
-/// What the parts tell of a process's life, on its host's monotonic clock.
-#[derive(Default)]
-struct Life {
-    /// When it exited, or began to run another program.
-    ends_ns: Vec<u64>,
-    /// From when to when each of its programs sampled itself.
-    sampled_ns: Vec<(u64, u64)>,
-    /// When the launcher last found it running.
-    last_seen_ns: Vec<u64>,
-    /// Whether a sampler knows it by this number.
-    sampled: bool,
-}
-
 #[derive(Default)]
 struct Merger {
     overview: Overview,
@@ -51,7 +37,7 @@ struct Merger {
     regions: Regions,
     stacks: Stacks,
     warnings: Warnings,
-    lives: HashMap<ProcessKey, Life>,
+    lives: Lives,
     /// More than `lives` has, if process numbers came round again.
     spawned: usize,
     running: HashSet<ProcessKey>,
@@ -78,20 +64,16 @@ pub(super) fn read(run: &Run, names: Names<'_>) -> Result<Profile, Unreadable> {
     Ok(merger.finish(leader.role == Role::Launch))
 }
 
-/// The present moment on the writer's monotonic clock.
-fn now_ns(part: &Part) -> u64 {
-    let unix_ns = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
-    part.writer.start_ns.saturating_add(unix_ns.saturating_sub(part.writer.start_unix_ns))
-}
-
 impl Merger {
     fn add(&mut self, name: &PartName, part: &Part, live: bool, names: Names<'_>) {
         let process = (name.host.clone(), name.pid);
-        self.note_lives(name, part);
-        let known_end_ns = if live { Some(now_ns(part)) } else { self.end_ns(&process, part) };
-        let end_ns = known_end_ns.unwrap_or_else(|| self.last_seen_ns(&process, part));
+        self.lives.note(part);
+        if name.role == Role::Launch {
+            self.spawned += part.tasks.iter().filter(|task| task.pid == task.tid).count();
+        }
+        let Until { ns: end_ns, exact } = self.lives.until(part, live);
         let has_open_regions = part.threads.iter().any(|history| !history.ended && history.position.node != 0);
-        self.warnings.unseen_end |= known_end_ns.is_none() && has_open_regions;
+        self.warnings.unseen_end |= !exact && has_open_regions;
         self.end_unix_ns =
             self.end_unix_ns.max(part.writer.start_unix_ns.saturating_add(end_ns.saturating_sub(part.writer.start_ns)));
         if live && name.role != Role::Launch {
@@ -111,42 +93,6 @@ impl Merger {
         overview.overhead_s += events * part.clock.length_ns(part.writer.clock_cost) / 1e9
             + part.samples.len() as f64 * SAMPLE_COST_S
             + part.end.map_or(0.0, |end| end.own_cpu_ns as f64 / 1e9);
-    }
-
-    fn note_lives(&mut self, name: &PartName, part: &Part) {
-        let mut life = |pid, note: &dyn Fn(&mut Life)| note(self.lives.entry((name.host.clone(), pid)).or_default());
-        match name.role {
-            Role::Launch => self.spawned += part.tasks.iter().filter(|task| task.pid == task.tid).count(),
-            Role::Samples => life(name.pid, &|life| life.sampled_ns.push((part.writer.start_ns, part.last_sign_ns()))),
-            Role::Regions => life(name.pid, &|_| {}),
-        }
-        part.tasks.iter().for_each(|task| life(task.pid, &|life| life.sampled = true));
-        part.last_seen.iter().for_each(|seen| life(seen.pid, &|life| life.last_seen_ns.push(seen.ns)));
-        part.exit.iter().for_each(|exit| life(exit.pid, &|life| life.ends_ns.push(exit.usage.ns)));
-        for change in part.task_changes.iter().filter(|change| !matches!(change.change, Change::Renamed(_))) {
-            let task = &part.tasks[change.task as usize];
-            if task.pid == task.tid {
-                life(task.pid, &|life| life.ends_ns.push(change.ns));
-            }
-        }
-    }
-
-    /// When the part's writer stopped, if it says so, or a sampler or launcher saw it.
-    fn end_ns(&self, process: &ProcessKey, part: &Part) -> Option<u64> {
-        let last_ns = part.last_sign_ns();
-        let own = part.exit.map(|exit| exit.usage.ns).or(part.end.map(|end| end.ns));
-        own.map(|ns| ns.max(last_ns))
-            .or_else(|| self.lives.get(process)?.ends_ns.iter().copied().filter(|&ns| ns >= last_ns).min())
-    }
-
-    fn last_seen_ns(&self, process: &ProcessKey, part: &Part) -> u64 {
-        let (last_ns, life) = (part.last_sign_ns(), self.lives.get(process));
-        let sampled = life
-            .and_then(|life| life.sampled_ns.iter().filter(|(start, _)| *start <= last_ns).map(|(_, end)| *end).max());
-        // The number may have passed to another process later, so only the first sighting can be this one's.
-        let seen =
-            life.and_then(|life| life.last_seen_ns.iter().copied().filter(|&ns| ns >= part.writer.start_ns).min());
-        sampled.max(seen).unwrap_or(0).max(last_ns)
     }
 
     /// Takes the run's facts from the launcher's part or, without one, from those of the first process.
@@ -171,7 +117,7 @@ impl Merger {
 
     fn finish(mut self, launched: bool) -> Profile {
         let mut run = self.overview;
-        run.processes = self.lives.len().max(self.spawned).max(1);
+        run.processes = self.lives.processes().max(self.spawned).max(1);
         run.wall_s = match (run.ending, run.usage) {
             (Ending::Ended(_), Some(usage)) if launched => usage.ns,
             _ => self.end_unix_ns.saturating_sub(run.start_unix_ns),
@@ -184,7 +130,7 @@ impl Merger {
             && matches!(run.ending, Ending::Ended(_))
             && run.sampling.as_ref().is_some_and(sees_all)
         {
-            self.warnings.add_unsampled(self.lives.values().filter(|life| !life.sampled).count());
+            self.warnings.add_unsampled(self.lives.unsampled());
         }
         self.warnings.add_ending(run.ending, launched, self.running.len());
         if run.ending == Ending::Unknown && !self.running.is_empty() {

@@ -12,6 +12,7 @@ use super::names::{Metric, Names, label};
 use super::samples::{Stacks, offset};
 use super::{Columns, Filter, SampleColumns, Selection, push_events, push_totals};
 use crate::input::Reader;
+use crate::lives::Lives;
 use crate::{Context, Entry, Error, NodeId, Query, QuerySpec, Report, Result, Type};
 
 pub(crate) const READER: Reader = Reader {
@@ -80,10 +81,12 @@ fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut V
         ];
         let problems = incomplete.into_iter().filter(|(applies, _)| *applies);
         warnings.extend(problems.map(|(_, problem)| format!("{} {problem}", path.join(name.to_string()).display())));
-        Ok::<_, Error>(part)
+        Ok::<_, Error>((part, live))
     };
     let (regions, samplers): (Vec<_>, Vec<_>) = run.parts.iter().partition(|name| name.role == Role::Regions);
-    let samplers = samplers.into_iter().map(&mut read_part).collect::<Result<Vec<Part>>>()?;
+    let samplers = samplers.into_iter().map(|name| Ok(read_part(name)?.0)).collect::<Result<Vec<Part>>>()?;
+    let mut lives = Lives::default();
+    samplers.iter().for_each(|part| lives.note(part));
     let mut origins: HashMap<String, u64> = HashMap::default();
     let mut origin = |part: &Part| *origins.entry(part.writer.host.clone()).or_insert(part.writer.start_ns);
     samplers.iter().for_each(|part| _ = origin(part));
@@ -99,12 +102,12 @@ fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut V
     samplers.first().inspect(|first| describe_run(query.context_mut(), first));
     let mut processes = HashMap::default();
     for name in regions {
-        let part = read_part(name)?;
+        let (part, live) = read_part(name)?;
         if samplers.is_empty() && processes.is_empty() {
             describe_run(query.context_mut(), &part);
         }
         let base = describe(query.context_mut(), &part);
-        push_regions(&part, base, (origin(&part), end_ns(&part, &samplers)), query)?;
+        push_regions(&part, base, (origin(&part), lives.until(&part, live).ns), query)?;
         let key = (name.host.as_str(), name.pid, name.serial);
         let mut names = Names::new(&part, Some(base));
         let nodes = samples.get(&key).into_iter().flatten().copied().filter(|&node| (node as usize) < part.nodes.len());
@@ -148,15 +151,6 @@ fn describe_run(context: &mut Context, first: &Part) {
     context.set_global("hodo.command", first.writer.command.join(" ").as_str().into());
     context.set_global("hodo.host", first.writer.host.as_str().into());
     context.set_global("starttime.sec", (first.writer.start_unix_ns / 1_000_000_000).into());
-}
-
-/// When a process ended. One that was killed could not say, but a launcher may have seen it.
-fn end_ns(part: &Part, samplers: &[Part]) -> u64 {
-    let same_host = samplers.iter().filter(|sampler| sampler.writer.host == part.writer.host);
-    let exits = same_host.filter_map(|sampler| sampler.exit).filter(|exit| exit.pid == part.writer.pid);
-    let is_killed = |exit: &hodo_format::record::Exit| matches!(exit.status, hodo_format::record::Status::Signal(_));
-    let end = part.end.map(|end| end.ns).or(exits.filter(is_killed).map(|exit| exit.usage.ns).next());
-    end.unwrap_or(0).max(part.last_sign_ns())
 }
 
 fn process_label(context: &mut Context, part: &Part, pid: u32) -> NodeId {
