@@ -80,19 +80,13 @@ fn build_runtime(crates: &Path, out: &Path) -> Result<PathBuf> {
 fn main() -> Result<()> {
     let crates = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for input in [
-        "hodo-config",
-        "hodo-format",
-        "hodo-query",
-        "hodo-record",
-        "hodo-runtime",
-        "hodo-sample",
-        "../Cargo.lock",
-        "../Cargo.toml",
-    ] {
-        if crates.join(input).exists() {
-            println!("cargo::rerun-if-changed={}", crates.join(input).display());
-        }
+    let libraries = ["config", "counters", "format", "patch", "perf", "query", "record", "runtime", "sample", "text"];
+    let inputs = libraries
+        .map(|name| format!("hodo-{name}"))
+        .into_iter()
+        .chain(["../Cargo.lock".into(), "../Cargo.toml".into()]);
+    for input in inputs.map(|name| crates.join(name)).filter(|path| path.exists()) {
+        println!("cargo::rerun-if-changed={}", input.display());
     }
 
     let mut listing = Listing::default();
@@ -101,7 +95,6 @@ fn main() -> Result<()> {
     listing.add("lib/libhodo.so", r#"Link("libhodo.so.1")"#)?;
     listing.add_library("lib/libcaliper.so.2", &CALIPER.build(&runtime)?)?;
     listing.add("lib/libcaliper.so", r#"Link("libcaliper.so.2")"#)?;
-    listing.add("bin/cali-query", r#"Link("hodo")"#)?;
     let prefix = crates.join("hodo-runtime/prefix");
     listing.add_tree(&prefix, &prefix)?;
     let source = format!("Kit {{ id: \"{:016x}\", files: &[\n{}] }}", listing.hasher.finish(), listing.files);

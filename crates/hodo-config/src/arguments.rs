@@ -1,6 +1,6 @@
 //! The options of a config string: `name`, `name=value` and `name(text)`.
 
-use hodo_query::did_you_mean;
+use hodo_text::did_you_mean;
 
 use crate::cursor::Cursor;
 use crate::spec::Recipe;

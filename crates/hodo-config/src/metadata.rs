@@ -1,6 +1,6 @@
 //! `metadata(name=value, ...)` and `metadata(file=FILE, keys=...)`.
 
-use hodo_query::did_you_mean;
+use hodo_text::did_you_mean;
 
 use crate::cursor::{Cursor, split_list};
 use crate::json::{self, Json};

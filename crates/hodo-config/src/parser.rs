@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use hodo_query::did_you_mean;
+use hodo_text::did_you_mean;
 
 use crate::arguments::{self, METADATA, SEPARATORS, or_true};
 use crate::cursor::{Cursor, split_list};

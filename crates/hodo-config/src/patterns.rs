@@ -1,7 +1,7 @@
 //! Lists of region names and of `match(...)`, `startswith(...)` and `regex(...)`.
 
-use hodo_query::did_you_mean;
 use hodo_query::recording::Pattern;
+use hodo_text::did_you_mean;
 
 use crate::cursor::{Cursor, split_list};
 

@@ -1,6 +1,6 @@
 //! Expands a recipe and its options into variables.
 
-use hodo_query::did_you_mean;
+use hodo_text::did_you_mean;
 
 use crate::arguments::{self, METADATA};
 use crate::cursor::{Cursor, split_list};

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use hodo_query::did_you_mean;
+use hodo_text::did_you_mean;
 
 use crate::json::Json;
 

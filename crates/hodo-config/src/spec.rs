@@ -1,6 +1,6 @@
 //! Recipes and options, as their JSON describes them.
 
-use hodo_query::did_you_mean;
+use hodo_text::did_you_mean;
 
 use crate::json::Json;
 use crate::{Pairs, lookup};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::{env, fs, io};
 
-use hodo_query::did_you_mean;
+use hodo_text::did_you_mean;
 
 use crate::cursor::split_list;
 

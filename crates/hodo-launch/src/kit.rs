@@ -43,19 +43,17 @@ pub struct Unwritable {
 }
 
 impl Kit {
-    /// Puts the files and the running command under `prefix`.
-    pub fn install(&self, prefix: &Path) -> Result<(), Unwritable> {
+    /// Puts the files and the running command under `prefix`. The command also gets the names in `aliases`.
+    pub fn install<'a>(&self, prefix: &Path, aliases: impl IntoIterator<Item = &'a str>) -> Result<(), Unwritable> {
         let prefix = std::path::absolute(prefix).map_err(|cause| Unwritable { path: prefix.into(), cause })?;
         put(&prefix.join("bin/hodo"), |path| write(path, &fs::read("/proc/self/exe")?, 0o755))?;
+        aliases.into_iter().try_for_each(|name| put(&prefix.join("bin").join(name), |path| link(path, "hodo")))?;
         self.files.iter().try_for_each(|(name, content)| {
             put(&prefix.join(name), |path| match content {
                 Content::Library(bytes) => write(path, bytes, 0o755),
                 Content::Text(text) => write(path, text.as_bytes(), 0o644),
                 Content::Script(text) => write(path, &fill_in(text, &prefix), 0o644),
-                Content::Link(target) => {
-                    tempfile::Builder::new().make_in(parent(path), |link| symlink(target, link))?.persist(path)?;
-                    Ok(())
-                }
+                Content::Link(target) => link(path, target),
             })
         })
     }
@@ -107,6 +105,11 @@ fn write(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(parent(path))?;
     file.write_all(bytes)?;
     file.persist(path)?;
+    Ok(())
+}
+
+fn link(path: &Path, target: &str) -> io::Result<()> {
+    tempfile::Builder::new().make_in(parent(path), |link| symlink(target, link))?.persist(path)?;
     Ok(())
 }
 

@@ -2,7 +2,9 @@
 
 use std::io;
 
-use crate::{ParseError, printable};
+use hodo_text::printable;
+
+use crate::ParseError;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

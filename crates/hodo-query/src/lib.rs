@@ -35,9 +35,7 @@ mod lives;
 pub mod profile;
 mod progress;
 pub mod recording;
-mod suggest;
 mod table;
-mod text;
 mod workers;
 
 pub use calql::{Format, ParseError, QuerySpec};
@@ -45,6 +43,4 @@ pub use engine::{Query, Report};
 pub use error::{Error, Result};
 pub use input::Inputs;
 pub use progress::Progress;
-pub use suggest::{did_you_mean, nearest_word};
 pub use table::{Attribute, AttributeId, Column, Context, Entry, Node, NodeId, Properties, Table, Type, Value};
-pub use text::{printable, shorten, width};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use hodo_query::printable;
+use hodo_text::printable;
 
 use crate::Selection;
 

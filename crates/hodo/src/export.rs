@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use clap::ValueEnum;
 use hodo_format::directory::Choice;
-use hodo_query::printable;
 use hodo_query::recording::{export_cali, export_json_split};
 use hodo_report::{Selection, folded};
+use hodo_text::printable;
 
 use crate::{input, output};
 

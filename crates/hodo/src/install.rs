@@ -12,7 +12,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    KIT.install(&args.prefix)?;
+    KIT.install(&args.prefix, crate::ALIASES.iter().map(|(name, _)| *name))?;
     eprintln!("Installed. To use it, source {:?}", args.prefix.join("share/hodo/setup-env.sh"));
     Ok(())
 }

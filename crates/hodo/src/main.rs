@@ -38,10 +38,15 @@ enum Command {
     Demo(demo::Args),
 }
 
+type Main = fn() -> ExitCode;
+
+/// Other tools' commands, which are links to this one.
+const ALIASES: &[(&str, Main)] = &[(cali_query::NAME, cali_query::run)];
+
 fn main() -> ExitCode {
-    // Other tools' commands are links to this one.
-    if std::env::args_os().next().is_some_and(|name| Path::new(&name).ends_with(cali_query::NAME)) {
-        return cali_query::run();
+    let called = std::env::args_os().next().unwrap_or_default();
+    if let Some((_, main)) = ALIASES.iter().find(|(name, _)| Path::new(&called).ends_with(name)) {
+        return main();
     }
     let result = match Cli::parse().command {
         Command::Run(args) => return run::run(args),

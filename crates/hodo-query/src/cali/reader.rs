@@ -5,12 +5,14 @@
 
 use std::io::Read;
 
+use hodo_text::printable;
+
 use super::Problem;
 use super::chunks::{Chunk, Chunker};
 use super::definitions::Definitions;
 use super::scanner::Scanner;
 use crate::engine::{Collector, Plan, Share};
-use crate::{Context, Error, Inputs, Query, Result, printable};
+use crate::{Context, Error, Inputs, Query, Result};
 
 /// Enough to even out the workers' loads; the cap bounds memory.
 const CHUNKS_PER_THREAD: usize = 4;

@@ -1,8 +1,9 @@
 //! The FORMAT clause and its arguments.
 
+use hodo_text::did_you_mean;
+
 use super::lexer::{Lexer, ParseError, Word};
 use super::modern_name;
-use crate::did_you_mean;
 
 /// The widest field of a template.
 const MAX_FIELD_WIDTH: usize = 4096;

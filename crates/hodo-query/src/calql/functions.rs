@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use hodo_text::did_you_mean;
+
 use super::lexer::{Lexer, ParseError, Word};
 use super::modern_name;
-use crate::did_you_mean;
 
 /// A family of functions.
 pub trait Function: Copy + 'static {

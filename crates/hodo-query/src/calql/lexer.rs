@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::text::{printable, width};
+use hodo_text::{printable, width};
 
 /// End a name, beside blanks.
 const NAME_SEPARATORS: &str = ",;=<>()";

@@ -1,11 +1,12 @@
 //! CalQL's clauses.
 
+use hodo_text::did_you_mean;
+
 use super::lexer::{Lexer, ParseError, Word};
 use super::{
     Aggregate, Call, Comparison, Condition, Derivation, Format, LetFunction, MAX_QUERY_BYTES, MAX_QUERY_ITEMS,
     QuerySpec, SortKey, modern_name,
 };
-use crate::did_you_mean;
 
 type Parsed<T = ()> = Result<T, ParseError>;
 

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
+use hodo_text::{did_you_mean, printable};
+
 use super::{Aggregate, Call, Format, LetFunction, PATH, ParseError, Piece, parser};
-use crate::{Context, did_you_mean, printable};
+use crate::Context;
 
 /// What a query asks for. The default passes every row through.
 #[derive(Clone, Debug, Default, PartialEq)]

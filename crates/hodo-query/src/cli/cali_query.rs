@@ -4,11 +4,12 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::CommandFactory;
+use hodo_text::did_you_mean;
 
 use super::flags::ClauseFlags;
 use super::help::{CALQL_TOPICS, calql};
 use super::job::JobArgs;
-use crate::{Error, Result, did_you_mean};
+use crate::{Error, Result};
 
 const COMMAND: &str = "cali-query";
 

@@ -6,10 +6,11 @@ use std::num::NonZeroUsize;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use hodo_text::{printable, push_printable_lines};
+
 use super::listing::Listing;
 use crate::calql::MAX_QUERY_BYTES;
-use crate::text::push_printable_lines;
-use crate::{Error, Inputs, Progress, Query, QuerySpec, Report, Result, printable};
+use crate::{Error, Inputs, Progress, Query, QuerySpec, Report, Result};
 
 const STDIN: &str = "-";
 

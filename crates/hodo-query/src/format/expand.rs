@@ -1,11 +1,11 @@
 //! `expand`: a line of `name=value` pairs per row.
 
+use hodo_text::push_printable_lines;
 use smallvec::SmallVec;
 
 use super::{RowFormat, Selection};
 use crate::calql::PATH;
 use crate::table::{Digits, Levels, join};
-use crate::text::push_printable_lines;
 use crate::{AttributeId, Column, Context, Entry, Node, QuerySpec, Value};
 
 pub(super) struct Expand {

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use hodo_text::{printable, shorten, width};
+
 use crate::calql::{Alignment, Grid};
 use crate::table::{Digits, join};
-use crate::text::{printable, shorten, width};
 use crate::{Column, Context, Entry, Value};
 
 const NARROWEST_COLUMN: usize = 4;

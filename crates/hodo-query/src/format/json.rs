@@ -2,13 +2,13 @@
 
 use std::fmt::Write;
 
+use hodo_text::is_command;
 use smallvec::SmallVec;
 
 use super::{RowFormat, Selection, global_texts};
 use crate::cali::{NAME_ATTRIBUTE, PROPERTIES_ATTRIBUTE, TYPE_ATTRIBUTE};
 use crate::calql::{Json, JsonLayout, PATH};
 use crate::table::{Digits, Levels, join};
-use crate::text::is_command;
 use crate::{Attribute, AttributeId, Context, Entry, Properties, QuerySpec, Value};
 
 /// Appends a JSON string. Everything that a terminal would obey is escaped, not only what JSON requires.

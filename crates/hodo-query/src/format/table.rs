@@ -1,9 +1,10 @@
 //! `table`: aligned columns. One pass over the rows measures them and another writes them.
 
+use hodo_text::width;
+
 use super::grid::{Cell, GridColumn, write_globals};
 use super::{Occurrences, Output, default_heading};
 use crate::calql::Grid;
-use crate::text::width;
 use crate::{Column, Result, Table};
 
 const DEFAULT_COLUMN_WIDTH: usize = 60;

@@ -3,12 +3,12 @@
 //! Only the hierarchy is held in memory. The rows are sorted into its order, on disk if they are many.
 
 use foldhash::HashMap;
+use hodo_text::{shorten, width};
 
 use super::grid::{Cell, GridColumn, push_blanks, write_globals};
 use super::{Output, default_heading};
 use crate::calql::{Grid, PATH};
 use crate::table::{RowSorter, RowStore};
-use crate::text::{shorten, width};
 use crate::{AttributeId, Column, Context, Entry, NodeId, Result, Table, Value};
 
 const DEFAULT_COLUMN_WIDTH: usize = 48;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use hodo_query::{printable, shorten, width};
+use hodo_text::{printable, shorten, width};
 
 use super::{Screen, units};
 

@@ -94,7 +94,7 @@ fn write_loops(reading: &Reading, summary: Option<&Stages>, with_series: bool, o
     if let Some(series) = reading.channel.setup.series.as_ref().filter(|_| with_series) {
         for (name, table) in time_series(reading, series)? {
             text.extend(
-                format!("\nIteration summary ({}):\n-----------------\n\n", hodo_query::printable(&name)).bytes(),
+                format!("\nIteration summary ({}):\n-----------------\n\n", hodo_text::printable(&name)).bytes(),
             );
             table.write(&mut text)?;
         }

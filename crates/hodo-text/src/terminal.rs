@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Whether a terminal would obey the character instead of showing it.
-pub(crate) fn is_command(character: char) -> bool {
+pub fn is_command(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
@@ -30,7 +30,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// Like [`printable`], but keeps line breaks and tabs.
-pub(crate) fn push_printable_lines(text: &str, out: &mut String) {
+pub fn push_printable_lines(text: &str, out: &mut String) {
     if is_plain_ascii(text) {
         return out.push_str(text);
     }
