@@ -1,0 +1,73 @@
+use hodo_text::{nearest_word, printable};
+
+use crate::{Component, Error, ErrorKind, Event, Options, Reader, Result, Sysroot, components, mixed};
+
+const LONGEST_NAME: usize = 1023;
+
+/// All components, and their events by name.
+pub struct Catalog {
+    components: Vec<Box<dyn Component>>,
+}
+
+impl Catalog {
+    /// The components of this build. Nothing is read yet.
+    pub fn new(root: &Sysroot) -> Self {
+        Self { components: components::all(root) }
+    }
+
+    /// All of them, active or not.
+    pub fn components(&self) -> &[Box<dyn Component>] {
+        &self.components
+    }
+
+    /// The component of this name.
+    pub fn component(&self, name: &str) -> Result<&dyn Component> {
+        let mut all = self.components.iter().map(Box::as_ref);
+        all.clone().find(|component| component.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let names: Vec<_> = all.by_ref().map(Component::name).collect();
+            unknown(format!("there is no component `{}`", printable(name)), nearest_word(name, names))
+        })
+    }
+
+    /// The event of this name. Without `component:::`, the first component that knows it has it.
+    pub fn find(&self, name: &str) -> Result<Event> {
+        let name = name.trim();
+        if name.len() > LONGEST_NAME {
+            return Err(Error::new(ErrorKind::Unknown, format!("an event's name has at most {LONGEST_NAME} bytes")));
+        }
+        let found = match name.split_once(":::") {
+            Some((component, name)) => self.component(component)?.find(name)?,
+            None => self.find_unprefixed(name)?,
+        };
+        found.ok_or_else(|| unknown(format!("there is no event `{}`", printable(name)), self.nearest(name).as_deref()))
+    }
+
+    fn find_unprefixed(&self, name: &str) -> Result<Option<Event>> {
+        for component in &self.components {
+            match component.find(name) {
+                Ok(None) => {}
+                // A component that fails for every name says nothing about this one.
+                Err(error) if component.events().err().as_ref() == Some(&error) => {}
+                answer => return answer,
+            }
+        }
+        Ok(None)
+    }
+
+    fn nearest(&self, name: &str) -> Option<String> {
+        let events: Vec<_> =
+            self.components.iter().flat_map(|component| component.events().unwrap_or_default()).collect();
+        let names = events.iter().flat_map(|event| [event.name.as_str(), event.short_name()]);
+        nearest_word(name, names).map(String::from)
+    }
+
+    /// Starts counting events of any components.
+    pub fn open(&self, events: &[Event], options: &Options) -> Result<Box<dyn Reader>> {
+        mixed::open(self, events, options)
+    }
+}
+
+fn unknown(cause: String, nearest: Option<&str>) -> Error {
+    let cure = nearest.map_or("`hodo avail` lists what there is".into(), |name| format!("did you mean `{name}`?"));
+    Error::new(ErrorKind::Unknown, cause).cured_by(cure)
+}

@@ -1,0 +1,8 @@
+//! One module for each component.
+
+use crate::{Component, Sysroot};
+
+/// The components of this build. PAPI's clients expect the CPU first and the uncore second.
+pub fn all(_root: &Sysroot) -> Vec<Box<dyn Component>> {
+    vec![]
+}

@@ -1,0 +1,20 @@
+//! Counts events.
+//!
+//! A [`Component`] is one source of events. The [`Catalog`] holds them all and finds an [`Event`] by its name.
+//! Opening events gives a [`Reader`] of running totals; a [`Set`] turns those into counts since a start.
+
+mod catalog;
+mod component;
+mod components;
+mod error;
+mod event;
+mod mixed;
+mod set;
+mod sysroot;
+
+pub use catalog::Catalog;
+pub use component::{Component, Domain, Options, Overflow, Reader, Reading, Target};
+pub use error::{Error, ErrorKind, Result};
+pub use event::{Event, Kind, Scope, Term};
+pub use set::Set;
+pub use sysroot::Sysroot;
