@@ -1,5 +1,6 @@
 use hodo_text::{nearest_word, printable};
 
+use crate::disabled::Disabled;
 use crate::{Component, Error, ErrorKind, Event, Options, Reader, Result, Sysroot, components, mixed};
 
 const LONGEST_NAME: usize = 1023;
@@ -13,6 +14,25 @@ impl Catalog {
     /// The components of this build. Nothing is read yet.
     pub fn new(root: &Sysroot) -> Self {
         Self { components: components::all(root) }
+    }
+
+    /// The same, with those turned off that `PAPI_DISABLE_COMPONENTS` lists between commas.
+    pub fn for_papi(root: &Sysroot) -> Self {
+        let mut catalog = Self::new(root);
+        for name in std::env::var_os("PAPI_DISABLE_COMPONENTS").unwrap_or_default().to_string_lossy().split(',') {
+            catalog.disable(name.trim(), "PAPI_DISABLE_COMPONENTS turns it off");
+        }
+        catalog
+    }
+
+    /// Makes a component fail with this cause from now on. False if there is none of that name.
+    pub fn disable(&mut self, name: &str, cause: &str) -> bool {
+        let Some(slot) = self.components.iter_mut().find(|slot| slot.name().eq_ignore_ascii_case(name)) else {
+            return false;
+        };
+        let why = Error::new(ErrorKind::Absent, cause);
+        *slot = Box::new(Disabled { name: slot.name(), description: slot.description(), why });
+        true
     }
 
     /// All of them, active or not.

@@ -6,14 +6,17 @@
 mod catalog;
 mod component;
 mod components;
+mod disabled;
 mod error;
 mod event;
 mod mixed;
+pub mod presets;
 mod set;
 mod sysroot;
 
 pub use catalog::Catalog;
 pub use component::{Component, Domain, Options, Overflow, Reader, Reading, Target};
+pub use components::sysdetect::hardware;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Kind, Scope, Term};
 pub use set::Set;
