@@ -13,6 +13,11 @@ pub trait Component: Send + Sync {
     /// The events that it knows on this machine, presets aside. Whether one can be counted shows when it is opened.
     fn events(&self) -> Result<Vec<Event>>;
 
+    /// Further names that it knows, to suggest for a mistyped one.
+    fn aliases(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The event of this name, which lacks `component:::` and may be in any letter case.
     fn find(&self, name: &str) -> Result<Option<Event>> {
         Ok(self.events()?.into_iter().find(|event| event.short_name().eq_ignore_ascii_case(name)))

@@ -16,6 +16,7 @@ mod sysroot;
 
 pub use catalog::Catalog;
 pub use component::{Component, Domain, Options, Overflow, Reader, Reading, Target};
+pub use components::perf_event::split_names;
 pub use components::sysdetect::hardware;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Kind, Scope, Term};

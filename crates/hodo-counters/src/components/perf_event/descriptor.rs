@@ -1,0 +1,58 @@
+//! A descriptor inside a program that may close it and give its number to a file of its own.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, IntoRawFd, OwnedFd, RawFd};
+
+use rustix::process::{Resource, getrlimit};
+
+/// Above what programs use and `select` takes, yet small enough for `fork` to copy the table quickly.
+const HIGH_NUMBER: u64 = 3072;
+
+pub struct Descriptor {
+    pub number: RawFd,
+    pub id: u64,
+}
+
+impl Descriptor {
+    pub fn new(event: OwnedFd) -> io::Result<Self> {
+        Ok(Self { id: hodo_perf::id(event.as_fd())?, number: event.into_raw_fd() })
+    }
+
+    /// Whatever has the number now.
+    #[inline]
+    pub fn unchecked(&self) -> BorrowedFd<'_> {
+        // SAFETY: the number is not -1, and callers cope with a file that is closed or another.
+        unsafe { BorrowedFd::borrow_raw(self.number) }
+    }
+
+    /// The event, if the number is still its own.
+    pub fn checked(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.unchecked()).filter(|&file| hodo_perf::id(file).is_ok_and(|id| id == self.id))
+    }
+
+    /// Moves to a number that the program is unlikely to get, if one is free.
+    pub fn move_up(&mut self) {
+        let lowest = getrlimit(Resource::Nofile).current.map_or(HIGH_NUMBER, |limit| HIGH_NUMBER.min(limit / 4 * 3));
+        if let Ok(high) = rustix::io::fcntl_dupfd_cloexec(self.unchecked(), lowest as RawFd) {
+            *self = Self { number: high.into_raw_fd(), id: self.id };
+        }
+    }
+
+    /// Reads from whatever has the number now.
+    #[inline(always)]
+    pub fn read(&self, words: &mut [u64]) -> rustix::io::Result<usize> {
+        // SAFETY: the bytes are those of the words, and any bytes make a word.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(words.as_mut_ptr().cast::<u8>(), size_of_val(words)) };
+        rustix::io::read(self.unchecked(), bytes)
+    }
+}
+
+impl Drop for Descriptor {
+    fn drop(&mut self) {
+        if self.checked().is_some() {
+            // SAFETY: the number is this event's, and is not used again.
+            unsafe { rustix::io::close(self.number) };
+        }
+    }
+}
