@@ -9,6 +9,7 @@ mod components;
 mod disabled;
 mod error;
 mod event;
+mod files;
 mod mixed;
 pub mod presets;
 mod set;

@@ -1,7 +1,25 @@
 //! One module for each component.
 
+#[cfg(feature = "infiniband")]
+mod infiniband;
+#[cfg(feature = "io")]
+mod io;
+#[cfg(feature = "lustre")]
+mod lustre;
+#[cfg(feature = "net")]
+mod net;
 pub mod perf_event;
 mod perf_event_uncore;
+#[cfg(feature = "powercap")]
+mod powercap;
+#[cfg(feature = "powercap_ppc")]
+mod powercap_ppc;
+#[cfg(feature = "rapl")]
+mod rapl;
+#[cfg(feature = "sensors_ppc")]
+mod sensors_ppc;
+#[cfg(feature = "stealtime")]
+mod stealtime;
 pub mod sysdetect;
 
 use crate::{Component, Sysroot};
@@ -12,5 +30,23 @@ pub fn all(root: &Sysroot) -> Vec<Box<dyn Component>> {
         Box::new(perf_event::PerfEvent::new(root)),
         Box::new(perf_event_uncore::Uncore::new(root)),
         Box::new(sysdetect::Sysdetect),
+        #[cfg(feature = "net")]
+        net::FILES.under(root),
+        #[cfg(feature = "io")]
+        Box::new(io::Io(root.clone())),
+        #[cfg(feature = "stealtime")]
+        stealtime::FILES.under(root),
+        #[cfg(feature = "lustre")]
+        lustre::FILES.under(root),
+        #[cfg(feature = "infiniband")]
+        infiniband::FILES.under(root),
+        #[cfg(feature = "powercap")]
+        powercap::FILES.under(root),
+        #[cfg(feature = "powercap_ppc")]
+        powercap_ppc::FILES.under(root),
+        #[cfg(feature = "rapl")]
+        rapl::FILES.under(root),
+        #[cfg(feature = "sensors_ppc")]
+        sensors_ppc::FILES.under(root),
     ]
 }
