@@ -3,7 +3,7 @@ use anyhow::Result;
 use crate::setup;
 use crate::shell::{cargo, command, repository, show, target};
 
-const PACKAGES: &str = "binutils bsdutils clang cmake dwz g++ gcc gfortran lammps libc6-dev make ninja-build pkg-config python3-venv util-linux";
+const PACKAGES: &str = "binutils bsdutils clang cmake dwz g++ gcc gfortran lammps libc6-dev libpfm4-dev make ninja-build pkg-config python3-venv util-linux";
 
 pub fn run() -> Result<()> {
     setup::packages(PACKAGES)?;

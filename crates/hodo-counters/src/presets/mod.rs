@@ -3,6 +3,8 @@
 mod names;
 mod processor;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use names::ALL;
 

@@ -1,19 +1,35 @@
 //! Reads the files under `data/`. `docs/presets.md` describes their lines.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use super::Definition;
 use super::processor::Processor;
 use crate::Term;
 
 /// Where several sections hold for a CPU, the earlier gives the better definition.
-const FILES: &[&str] = &[include_str!("data/generic.txt")];
+const FILES: &[&str] = &[
+    include_str!("data/intel.txt"),
+    include_str!("data/amd.txt"),
+    include_str!("data/arm.txt"),
+    include_str!("data/generic.txt"),
+];
 
 /// The lines from one `[name] title` to the next. They are read only for the CPU at hand.
 pub struct Section {
     pub name: &'static str,
     pub title: &'static str,
     pub body: &'static str,
+    rows: OnceLock<Vec<Row>>,
+}
+
+/// `name = value ; remark`
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub name: &'static str,
+    /// A preset's sum, or an event's fields.
+    pub value: &'static str,
+    /// A preset's note, or libpfm4's name for an event.
+    pub remark: &'static str,
 }
 
 pub fn sections() -> &'static [Section] {
@@ -21,7 +37,7 @@ pub fn sections() -> &'static [Section] {
         let section = |text: &'static str| {
             let (head, body) = text.split_once('\n')?;
             let (name, title) = head.split_once(']')?;
-            Some(Section { name, title: title.trim(), body })
+            Some(Section { name, title: title.trim(), body, rows: OnceLock::new() })
         };
         FILES.iter().flat_map(|file| file.split("\n[").skip(1)).filter_map(section).collect()
     });
@@ -44,35 +60,56 @@ impl Section {
         self.list("includes").filter_map(|name| sections().iter().find(|section| section.name == name))
     }
 
-    /// What follows `name =`, here or else in an included section.
-    pub fn value(&self, name: &str) -> Option<&'static str> {
-        let own = self.body.lines().find_map(|line| line.strip_prefix(name)?.trim_start().strip_prefix('='));
-        own.map(str::trim).or_else(|| self.included().find_map(|section| section.value(name)))
+    pub fn rows(&self) -> &[Row] {
+        self.rows.get_or_init(|| {
+            let entries = entries(self.body).filter(|entry| !entry.starts_with('#'));
+            let row = |entry: &'static str| {
+                let (name, rest) = entry.split_once(" = ")?;
+                let (value, remark) = rest.split_once(';').unwrap_or((rest, ""));
+                Some(Row { name: name.trim(), value: value.trim(), remark: remark.trim() })
+            };
+            entries.filter_map(row).collect()
+        })
+    }
+
+    /// The row of this name, here or else in the first included section that has one.
+    pub fn row(&self, name: &str) -> Option<Row> {
+        let own = self.rows().iter().find(|row| row.name == name).copied();
+        own.or_else(|| self.included().find_map(|section| section.row(name)))
     }
 
     pub fn define(&self, preset: &str, processor: &Processor) -> Option<Definition> {
-        let row = self.value(preset)?;
-        let (sum, note) = row.split_once(';').unwrap_or((row, ""));
+        let row = self.row(preset)?;
         let term = |(weight, name): (i64, &str)| {
             let encoding = if name.starts_with("perf::") {
                 name.into()
             } else {
-                let fields = self.value(name).filter(|fields| !processor.disowns(name, fields))?;
+                let fields =
+                    self.row(name).map(|event| event.value).filter(|fields| !processor.disowns(name, fields))?;
                 format!("{}/{fields}/", processor.pmu)
             };
             Some(Term { weight, name: name.into(), encoding })
         };
-        let terms = summands(sum)?.into_iter().map(term).collect::<Option<_>>()?;
-        Some(Definition { terms, note: note.trim().into() })
+        let terms = summands(row.value)?.into_iter().map(term).collect::<Option<_>>()?;
+        Some(Definition { terms, note: row.remark.into() })
     }
 }
 
-/// The weights and names in `A + 4*B - C`. `none` has none.
+/// Each line, with the indented ones that go on with it.
+fn entries(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (end, _) = text.match_indices('\n').find(|&(at, _)| !text[at + 1..].starts_with(' '))?;
+        let entry = &text[..end];
+        text = &text[end + 1..];
+        Some(entry)
+    })
+}
+
+/// The weights and names in `A + 4*B - C`.
 pub fn summands(sum: &str) -> Option<Vec<(i64, &str)>> {
     let words: Vec<_> = ["+"].into_iter().chain(sum.split_whitespace()).collect();
     let summands = words.chunks(2).map(|pair| {
         let (sign, product) = match *pair {
-            [_, "none"] => return None,
             ["+", product] => (1, product),
             ["-", product] => (-1, product),
             _ => return None,

@@ -105,3 +105,46 @@ fn intel_tlb([_, shape, sets, kind]: [u32; 4]) -> Option<Tlb> {
     let ways = shape >> 16;
     Some(Tlb { level: kind >> 5 & 7, content, entries: ways.checked_mul(sets)?, page_bytes, ways: Some(ways) })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    type Summary = (u32, Content, u32, Vec<u64>, Option<u32>);
+
+    fn summary(cpuid: fn(u32, u32) -> [u32; 4]) -> Vec<Summary> {
+        Cpuid(cpuid)
+            .tlbs()
+            .into_iter()
+            .map(|tlb| (tlb.level, tlb.content, tlb.entries, tlb.page_bytes, tlb.ways))
+            .collect()
+    }
+
+    #[test]
+    fn amd_leaves_give_each_level() {
+        let zen3 = |leaf, _| match leaf {
+            EXTENDED => [AMD_L2, 0, 0, 0],
+            AMD_L1 => [0, 0xff40_ff40, 0, 0],
+            AMD_L2 => [0, 0x6800_4200, 0, 0],
+            _ => [0; 4],
+        };
+        let expected = [
+            (1, Content::Data, 64, vec![SMALL], Some(64)),
+            (1, Content::Instruction, 64, vec![SMALL], Some(64)),
+            (2, Content::Data, 2048, vec![SMALL], Some(8)),
+            (2, Content::Instruction, 512, vec![SMALL], Some(4)),
+        ];
+        assert_eq!(summary(zen3), expected);
+    }
+
+    #[test]
+    fn intel_subleaves_give_each_tlb_and_nothing_past_the_highest_leaf() {
+        let intel = |leaf, subleaf| match (leaf, subleaf) {
+            (0, _) => [INTEL_TLBS, 0, 0, 0],
+            (EXTENDED, _) => [EXTENDED, 0, 0, 0],
+            (INTEL_TLBS, 0) => [1, 0, 0, 0],
+            _ => [0, 0x0008_0003, 128, 0x43],
+        };
+        assert_eq!(summary(intel), [(2, Content::Unified, 1024, vec![SMALL, HUGE], Some(8))]);
+    }
+}

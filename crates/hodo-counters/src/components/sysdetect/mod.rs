@@ -4,6 +4,8 @@ mod cpuid;
 pub mod files;
 pub mod hardware;
 pub mod identity;
+#[cfg(test)]
+mod tests;
 mod topology;
 
 use crate::{Component, Error, ErrorKind, Event, Options, Reader, Result};
