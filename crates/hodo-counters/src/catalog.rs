@@ -1,7 +1,7 @@
 use hodo_text::{nearest_word, printable};
 
 use crate::disabled::Disabled;
-use crate::{Component, Error, ErrorKind, Event, Options, Reader, Result, Sysroot, components, mixed};
+use crate::{Component, Error, ErrorKind, Event, Options, Reader, Result, Sysroot, components, mixed, presets};
 
 const LONGEST_NAME: usize = 1023;
 
@@ -56,29 +56,50 @@ impl Catalog {
             return Err(Error::new(ErrorKind::Unknown, format!("an event's name has at most {LONGEST_NAME} bytes")));
         }
         let found = match name.split_once(":::") {
-            Some((component, name)) => self.component(component)?.find(name)?,
-            None => self.find_unprefixed(name)?,
+            Some((component, name)) => self.component(component)?.find(name),
+            None => self.find_unprefixed(name),
         };
-        found.ok_or_else(|| unknown(format!("there is no event `{}`", printable(name)), self.nearest(name).as_deref()))
+        let cause = match found {
+            Ok(Some(event)) => return Ok(event),
+            Ok(None) => format!("there is no event `{}`", printable(name)),
+            Err(Error { kind: ErrorKind::Unknown, cause, cure: None }) => cause,
+            Err(error) => return Err(error),
+        };
+        Err(unknown(cause, self.nearest(name).as_deref()))
     }
 
     fn find_unprefixed(&self, name: &str) -> Result<Option<Event>> {
+        let is_preset = name.split(':').next().and_then(presets::find).is_some();
+        let mut objection = None;
         for component in &self.components {
             match component.find(name) {
                 Ok(None) => {}
                 // A component that fails for every name says nothing about this one.
-                Err(error) if component.events().err().as_ref() == Some(&error) => {}
+                Err(error) if !is_preset => {
+                    objection =
+                        objection.or_else(|| Some(error).filter(|it| component.find("").err().as_ref() != Some(it)));
+                }
                 answer => return answer,
             }
         }
-        Ok(None)
+        objection.map_or(Ok(None), Err)
     }
 
+    /// The nearest name, with the same modifiers.
     fn nearest(&self, name: &str) -> Option<String> {
-        let events: Vec<_> =
-            self.components.iter().flat_map(|component| component.events().unwrap_or_default()).collect();
-        let names = events.iter().flat_map(|event| [event.name.as_str(), event.short_name()]);
-        nearest_word(name, names).map(String::from)
+        let mut known = Vec::new();
+        for component in &self.components {
+            let events = component.events().unwrap_or_default();
+            let names = events.iter().map(|event| event.short_name().to_owned()).chain(component.aliases());
+            for short in names {
+                let bare = short.split_once("::").map(|(_, bare)| bare.to_owned());
+                let prefix = if name.contains(":::") { format!("{}:::", component.name()) } else { String::new() };
+                known.extend([Some(short), bare].into_iter().flatten().map(|known| format!("{prefix}{known}")));
+            }
+        }
+        let (base, modifiers) = name.split_at(components::perf_event::modifiers_start(name));
+        let others = known.iter().map(String::as_str).filter(|known| !known.eq_ignore_ascii_case(base));
+        nearest_word(base, others).map(|nearest| format!("{nearest}{modifiers}"))
     }
 
     /// Starts counting events of any components.
@@ -88,6 +109,7 @@ impl Catalog {
 }
 
 fn unknown(cause: String, nearest: Option<&str>) -> Error {
-    let cure = nearest.map_or("`hodo avail` lists what there is".into(), |name| format!("did you mean `{name}`?"));
+    let cure = nearest
+        .map_or("`hodo avail` lists what there is".into(), |name| format!("did you mean `{}`?", printable(name)));
     Error::new(ErrorKind::Unknown, cause).cured_by(cure)
 }

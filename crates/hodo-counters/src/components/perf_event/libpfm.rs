@@ -202,6 +202,9 @@ impl Library {
 }
 
 pub fn find(name: &str) -> Result<Option<Found>> {
+    if name.is_empty() {
+        return Ok(None);
+    }
     let Some(library) = library()? else { return Ok(None) };
     let (attributes, event) = match library.encode(name) {
         Ok(encoded) => encoded,
@@ -209,8 +212,7 @@ pub fn find(name: &str) -> Result<Option<Found>> {
         Err(error) => {
             // SAFETY: it takes any number.
             let reason = text(unsafe { (library.describe_error)(error) });
-            let error = Error::new(ErrorKind::Unknown, format!("libpfm4 rejects `{}`: {reason}", printable(name)));
-            return Err(error.cured_by("`hodo avail` lists the event's masks"));
+            return Err(Error::new(ErrorKind::Unknown, format!("libpfm4 rejects `{}`: {reason}", printable(name))));
         }
     };
     let found = library.event(event).and_then(|event| {

@@ -30,7 +30,7 @@ use self::kernel::Kernel;
 use self::linux::Linux;
 use self::machine::Machine;
 use self::name::Name;
-pub use self::name::split_names;
+pub use self::name::{modifiers_start, split_names};
 use self::opening::Opening;
 use self::pmu::Class;
 use crate::presets::{self, Table};
@@ -86,9 +86,12 @@ impl<K: Kernel + Send + Sync> Component for PerfEvent<K> {
 
     fn find(&self, name: &str) -> Result<Option<Event>> {
         let name = Name::parse(name)?;
-        let event = match presets::find(&name.event).filter(|_| name.pmu.is_none()) {
-            Some(preset) => Some(self.preset(preset)?),
-            None => self.machine.native(&name)?.map(|native| native.event),
+        let (first, stray) =
+            name.event.split_once(':').map_or((&*name.event, None), |(first, rest)| (first, Some(rest)));
+        let event = match (presets::find(first).filter(|_| name.pmu.is_none()), stray) {
+            (Some(_), Some(word)) => return Err(name::no_modifier(word)),
+            (Some(preset), None) => Some(self.preset(preset)?),
+            (None, _) => self.machine.native(&name)?.map(|native| native.event),
         };
         Ok(event.map(|event| Event { name: event.name + &name.modifiers.text, ..event }))
     }

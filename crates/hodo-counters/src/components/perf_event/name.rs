@@ -24,6 +24,15 @@ pub fn split_names(list: &str) -> Vec<&str> {
     names
 }
 
+/// Where the modifiers begin that end a name.
+pub fn modifiers_start(name: &str) -> usize {
+    let mut base = name;
+    while let Some((shorter, _)) = base.rsplit_once(':').filter(|(_, word)| Modifiers::default().take(word)) {
+        base = shorter;
+    }
+    base.len()
+}
+
 /// A name, taken apart.
 #[derive(Debug, PartialEq)]
 pub struct Name<'a> {
