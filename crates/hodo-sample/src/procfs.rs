@@ -118,10 +118,6 @@ impl Status {
         let mask = self.field("SigBlk").and_then(|mask| u64::from_str_radix(mask, 16).ok());
         mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
     }
-
-    pub fn has_seccomp_filter(&self) -> bool {
-        self.field("Seccomp") == Some("2")
-    }
 }
 
 #[cfg(test)]

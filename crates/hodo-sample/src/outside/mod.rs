@@ -129,7 +129,7 @@ impl Sampler {
             Mode::PerThread => per_thread(),
             Mode::Automatic if cpus.len() > MOST_INHERITED_EVENTS => per_thread(),
             Mode::Automatic => match per_cpu(Some(COMFORTABLE_RING)) {
-                Err(Error::LockedMemory | Error::Descriptors) => per_thread(),
+                Err(Error::LockedMemory | Error::Denied(hodo_perf::Denial::Descriptors)) => per_thread(),
                 outcome => outcome,
             },
         }

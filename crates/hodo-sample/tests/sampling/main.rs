@@ -82,11 +82,11 @@ fn trial(group: &str, way: Way, &(name, test): &Case) -> Trial {
 }
 
 fn kernel_allows(mode: Mode) -> Outcome {
-    use hodo_sample::outside::Error::{Denied, LockedMemory, Paranoid, Seccomp, Unsupported};
+    use hodo_sample::outside::Error::{Denied, LockedMemory, Unsupported};
     match Sampler::for_children(&Settings { mode, ..Settings::default() }) {
         // EINVAL would be our mistake, and must fail the test.
         Err(Unsupported(cause)) if cause.raw_os_error() != Some(libc::EINVAL) => Err(Unsupported(cause).to_string()),
-        Err(reason @ (Paranoid(_) | Seccomp | Denied | LockedMemory)) => Err(reason.to_string()),
+        Err(reason @ (Denied(_) | LockedMemory)) => Err(reason.to_string()),
         _ => Ok(()),
     }
 }
