@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's own chores.
 
 mod bench;
+mod pmu;
 mod setup;
 mod shell;
 mod test;
@@ -14,6 +15,8 @@ enum Task {
     Test,
     /// Measure hodo beside its peers and floors
     Bench(bench::Args),
+    /// Build for aarch64, and count known loops on an emulated PMU
+    Pmu(pmu::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -21,5 +24,6 @@ fn main() -> anyhow::Result<()> {
     match task {
         Task::Test => test::run(),
         Task::Bench(args) => bench::run(&args),
+        Task::Pmu(args) => pmu::run(&args),
     }
 }
