@@ -104,7 +104,8 @@ fn mistakes_are_explained_in_the_log() {
     for (variables, message) in [
         (&[(services, "event,trace,recroder")][..], "Service \"recroder\" not found; did you mean `recorder`?"),
         (&[(services, "event,timer,report")], "add aggregate or trace to CALI_SERVICES_ENABLE"),
-        (&[(services, "event,trace,report,papi")], "service papi is not available yet: it needs hardware counters"),
+        (&[(services, "event,trace,report,tau")], "service tau is not available yet: it needs a bridge to that tool"),
+        (&[(services, "event,trace,report,papi")], "No counters specified: set CALI_PAPI_COUNTERS"),
         (&[(services, "event,trace,report"), (query, "selct a")], "CALI_REPORT_CONFIG: config parse error: line 1"),
         (&[(services, "event,trace,report"), (query, "select regoin")], "did you mean `region`?"),
         (&[("CONFIG_PROFILE", "serial-trce")], "\"serial-trce\" not defined; did you mean `serial-trace`?"),

@@ -38,6 +38,8 @@ pub struct Setup {
     pub loop_monitor: Option<LoopMonitor>,
     /// Whether snapshots hold the sizes from `/proc/self/statm`.
     pub memory: bool,
+    /// The events that snapshots count, with commas between them.
+    pub events: Option<String>,
     /// Whether rows have `mpi.rank`.
     pub ranked: bool,
     /// Whether wrong annotations are to be reported even if nothing is kept.
@@ -150,6 +152,17 @@ impl Reader<'_> {
         }
     }
 
+    fn events(&mut self) -> Option<String> {
+        let list = self.settings.get("CALI_PAPI_COUNTERS").filter(|list| !list.trim().is_empty());
+        let problem = match list {
+            None => "papi: No counters specified: set CALI_PAPI_COUNTERS",
+            Some(_) if !self.has("event") => "papi is available only with event",
+            Some(list) => return Some(list.into()),
+        };
+        self.problems.push(problem.into());
+        None
+    }
+
     fn check_services(&mut self) {
         for name in &self.services {
             match services::find(name).map(|service| &service.needs) {
@@ -194,6 +207,7 @@ impl Setup {
             sampling: reader.has("sampler").then(|| reader.sampling()),
             loop_monitor: reader.has("loop_monitor").then(|| reader.loop_monitor()),
             memory: reader.has("memstat"),
+            events: reader.has("papi").then(|| reader.events()).flatten(),
             ranked: reader.has("mpi") || reader.has("mpireport") || reader.switch("CALI_REPORT_RANK", false),
             validates: reader.has("validator"),
             outputs: Output::all(&mut reader),
@@ -202,8 +216,8 @@ impl Setup {
             checks_names: !from_recipe,
             name,
         };
-        if setup.memory && (setup.filter.silent || !setup.aggregates) && setup.loop_monitor.is_none() {
-            reader.problems.push("memstat is available only with event and aggregate, or with loop_monitor".into());
+        if setup.memory && setup.filter.silent && setup.loop_monitor.is_none() {
+            reader.problems.push("memstat is available only with event or loop_monitor".into());
         }
         let checks_chain = reader.switch("CALI_CHANNEL_CONFIG_CHECK", true);
         notices.extend(reader.problems.drain(..).map(|problem| format!("{}: {problem}", setup.name)));

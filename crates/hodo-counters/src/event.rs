@@ -74,6 +74,15 @@ impl Event {
         }
     }
 
+    /// A preset's definition as text, such as `LOADS + 2 * PAIRS - HITS`. Empty for other events.
+    pub fn formula(&self) -> String {
+        let term = |Term { weight, name, .. }: &Term| {
+            let factor = if weight.abs() == 1 { String::new() } else { format!("{} * ", weight.abs()) };
+            format!(" {} {factor}{name}", if *weight < 0 { '-' } else { '+' })
+        };
+        self.definition.iter().map(term).collect::<String>().trim_start_matches(" +").trim_start().into()
+    }
+
     /// The name without `component:::`.
     pub fn short_name(&self) -> &str {
         self.name.split_once(":::").map_or(&self.name, |(_, name)| name)

@@ -12,6 +12,7 @@ mod event;
 mod files;
 mod mixed;
 pub mod presets;
+pub mod recording;
 mod set;
 mod sysroot;
 

@@ -78,6 +78,13 @@ pub mod cell {
 
     /// The words of one metric over intervals: sum, inverted minimum and maximum.
     pub const SPREAD_WORDS: usize = 3;
+    /// The words of one counter: a spread, then for how long it should have counted and for how long it did.
+    pub const COUNTER_WORDS: usize = SPREAD_WORDS + 2;
+
+    /// The words that follow a cell with this many spreads: that of time, and then those of counters.
+    pub const fn detail_words(spreads: usize) -> usize {
+        if spreads == 0 { 0 } else { SPREAD_WORDS + (spreads - 1) * COUNTER_WORDS }
+    }
 }
 
 /// Where a thread is now. A later thread takes over the line, and its ring, once the owner's end is recorded.

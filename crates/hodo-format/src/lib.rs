@@ -4,6 +4,7 @@
 //! Everything here is safe code, and treats what it reads as untrusted.
 
 mod calibration;
+pub mod counter;
 pub mod directory;
 mod error;
 pub mod layout;

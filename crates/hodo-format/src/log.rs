@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::counter::Count;
 use crate::record::Entry;
 
 /// One entry of a log block.
@@ -43,6 +44,8 @@ pub enum Note<'a> {
     Context(Vec<Entry>),
     /// The program asked for a snapshot with these extra values.
     Mark(Vec<Entry>),
+    /// What the counters of this epoch counted, where it is known, in the interval that ends here.
+    Counts(u32, Vec<Option<Count>>),
 }
 
 impl Event<'_> {

@@ -1,3 +1,4 @@
+use crate::counter::{Count, Counter, Total};
 use crate::error::require;
 use crate::layout::{LINE, LINE_WORDS, cell, header, state};
 use crate::log::{self, Event, Note};
@@ -55,6 +56,10 @@ pub struct Part {
     pub exit: Option<Exit>,
     /// When the launcher last saw each of the program's descendants.
     pub last_seen: Vec<LastSeen>,
+    /// The counters of the whole program.
+    pub counters: Vec<Counter>,
+    /// What they had counted, over time.
+    pub totals: Vec<Total>,
     heartbeat_ns: u64,
     clocks: Vec<Clock>,
     cells: Vec<(Cell, Option<Subject>)>,
@@ -116,8 +121,10 @@ pub struct Statistics {
     pub visits: Option<Spread>,
     /// When the latest visit began.
     pub since: u64,
-    /// Over the intervals: their length, then each counter of the epoch. Empty unless that detail was asked for.
-    pub spreads: Vec<Option<Spread>>,
+    /// The lengths of the intervals, if that detail was asked for.
+    pub lengths: Option<Spread>,
+    /// For each counter of the epoch, where it was read: its spread over the intervals, and their count together.
+    pub counts: Vec<Option<(Spread, Count)>>,
 }
 
 /// A summary of some numbers.
@@ -185,6 +192,7 @@ impl Part {
                     Event::Enter(node) | Event::Note(Note::Resume(node)) => within(*node, &self.nodes)?,
                     Event::Note(Note::Push(id, _) | Note::Set(id, _) | Note::Pop(id)) => within(*id, &self.attributes)?,
                     Event::Note(Note::Context(entries) | Note::Mark(entries)) => self.check_entries(entries)?,
+                    Event::Note(Note::Counts(epoch, _)) => within(*epoch, &self.epochs)?,
                     Event::Leave | Event::Note(Note::Switch { .. } | Note::Suspend) => {}
                 }
                 visit(thread, time, event)
@@ -246,6 +254,8 @@ impl Part {
             usage: Vec::new(),
             exit: None,
             last_seen: Vec::new(),
+            counters: Vec::new(),
+            totals: Vec::new(),
             heartbeat_ns: 0,
             clocks: Vec::new(),
             cells: Vec::new(),
@@ -277,6 +287,7 @@ impl Part {
                 let metrics = self.epochs[cell.epoch as usize].counters.len() + 1;
                 require([0, metrics].contains(&(cell.spreads as usize)), "a cell does not fit its epoch")
             }
+            Record::Total(total) => within(total.counter, &self.counters),
             Record::Frame(frame) => within(frame.parent, &self.frames).and(self.check_code(frame.code)),
             Record::TaskChange(change) => within(change.task, &self.tasks),
             Record::Sample(sample) => within(sample.task, &self.tasks).and(within(sample.frame, &self.frames)),
@@ -322,6 +333,8 @@ impl Part {
             Record::Usage(usage) => self.usage.push(usage),
             Record::LastSeen(seen) => self.last_seen.push(seen),
             Record::Exit(exit) => self.exit = Some(exit),
+            Record::Counter(counter) => self.counters.push(counter),
+            Record::Total(total) => self.totals.push(total),
         }
         Ok(())
     }
@@ -331,12 +344,14 @@ impl Part {
         let size = source.size()?;
         let inside =
             |offset: u64, bytes: u64| require(offset.saturating_add(bytes) <= size, "an offset lies outside it");
-        const SPREAD_BYTES: u64 = 8 * cell::SPREAD_WORDS as u64;
         for (key, subject) in std::mem::take(&mut self.cells) {
-            inside(key.offset, LINE as u64 + u64::from(key.spreads) * SPREAD_BYTES)?;
+            let detail = |spreads: u32| key.offset + 8 * (LINE_WORDS + cell::detail_words(spreads as usize)) as u64;
+            inside(key.offset, 0).and_then(|()| inside(detail(key.spreads), 0))?;
             let line: [u64; LINE_WORDS] = read_words(source, key.offset)?;
-            let spreads = (0..u64::from(key.spreads)).map(|index| {
-                read_words(source, key.offset + LINE as u64 + index * SPREAD_BYTES).map(Spread::from_words)
+            let counts = (1..key.spreads).zip(&self.epochs[key.epoch as usize].counters).map(|(index, counter)| {
+                let [sum, inverted_min, max, enabled_ns, running_ns] = read_words(source, detail(index))?;
+                let count = Count { count: if counter.is_level { max } else { sum }, enabled_ns, running_ns };
+                Ok(Spread::from_words([sum, inverted_min, max]).map(|spread| (spread, count)))
             });
             let statistics = Statistics {
                 key,
@@ -346,7 +361,11 @@ impl Part {
                 exclusive: line[cell::EXCLUSIVE],
                 visits: Spread::from_words([line[cell::TOTAL], line[cell::INVERTED_MIN], line[cell::MAX]]),
                 since: line[cell::SINCE],
-                spreads: spreads.collect::<Result<_, _>>()?,
+                lengths: (key.spreads > 0)
+                    .then(|| read_words(source, detail(0)))
+                    .transpose()?
+                    .and_then(Spread::from_words),
+                counts: counts.collect::<Result<_, Error>>()?,
             };
             match subject {
                 Some(subject) => self.tallies.push((subject, statistics)),

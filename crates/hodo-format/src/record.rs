@@ -1,10 +1,12 @@
 //! What a part says once and never changes.
 //!
 //! The order of variants and fields is the format: add variants at the end, and change none.
-//! Attributes, threads, epochs, modules, tasks and texts are numbered from 0 in the order of their records.
+//! Attributes, threads, epochs, modules, tasks, texts and counters are numbered from 0 in the order of their records.
 //! Nodes and frames are numbered from 1; 0 is the root.
 
 use serde::{Deserialize, Serialize};
+
+use crate::counter::{Counter, Total};
 
 /// The node or frame above all others.
 pub const ROOT: u32 = 0;
@@ -37,6 +39,8 @@ pub enum Record {
     Exit(Exit),
     Tally(Cell, Subject),
     LastSeen(LastSeen),
+    Counter(Counter),
+    Total(Total),
 }
 
 impl Record {
@@ -201,8 +205,8 @@ pub struct Epoch {
     pub active: bool,
     /// Whether every event in it is logged.
     pub traced: bool,
-    /// The names of the counters that its cells hold.
-    pub counters: Vec<String>,
+    /// The counters that its cells hold.
+    pub counters: Vec<Counter>,
 }
 
 /// A thread that had an event.
@@ -242,7 +246,7 @@ pub struct Cell {
     pub epoch: u32,
     /// Where the cell lies.
     pub offset: u64,
-    /// How many spreads follow it: none, or one for time and one for each counter of the epoch.
+    /// How many spreads follow it: none, or one for time and one for each counter of the epoch, with its two times.
     pub spreads: u32,
 }
 

@@ -13,6 +13,7 @@ use hodo_sample::recording::{Collector, Regions, Resolver};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 use rustix::stdio;
 
+use crate::counting::{Counting, Events};
 use crate::environment;
 use crate::kit::Kit;
 use crate::sampling::{Method, Scheduled};
@@ -39,6 +40,8 @@ pub struct Launch {
     pub schedule: Schedule,
     /// How much of each stack the outside sampler copies, if not its default.
     pub stack_bytes: Option<usize>,
+    /// What to count.
+    pub events: Events,
 }
 
 /// A finished run.
@@ -62,6 +65,9 @@ pub enum Error {
     /// The sampler that was asked for is not to be had.
     #[error("cannot sample with perf_event: {0}")]
     Sampler(outside::Error),
+    /// An event that was asked for cannot be counted.
+    #[error(transparent)]
+    Counter(#[from] hodo_counters::Error),
     /// The launcher cannot do its own work.
     #[error("cannot watch the program: {0}")]
     Watch(io::Error),
@@ -87,7 +93,15 @@ impl Launch {
         let mut command = Command::new(&self.program);
         relay.restore_in(command.args(&self.arguments));
         let mut records = Vec::new();
-        let (mut sampler, sampled) = self.prepare_sampling(kit, &mut command, &mut records)?;
+        let (mut sampler, sampled) = self.prepare_sampling(&mut records)?;
+        let mut counting = Counting::prepare(&self.events, &mut command, &mut records)?;
+        let needs = [(sampled == Sampled::Inside, "were sampled"), (counting.needs_runtime, "were counted")];
+        provide_runtime(
+            kit,
+            &mut command,
+            needs.iter().filter(|(needed, _)| *needed).map(|(_, it)| *it).collect(),
+            &mut records,
+        );
 
         let writer = describe_writer(
             Role::Launch,
@@ -118,7 +132,8 @@ impl Launch {
         let mut collector = Collector::new(Box::new(|| Some(store)), start_ns, regions);
         _ = collector.store();
         let cpu_before = clock::thread_cpu_ns();
-        let exit = watch(program, start_ns, &mut relay, sampler.as_mut(), &mut collector).map_err(Error::Watch)?;
+        let exit = watch(program, start_ns, &mut relay, (sampler.as_mut(), &mut counting), &mut collector)
+            .map_err(Error::Watch)?;
         let own_cpu_ns = clock::thread_cpu_ns() - cpu_before;
         relay.dismiss_witness();
         _ = last_words.append(&Record::Exit(exit));
@@ -135,19 +150,7 @@ impl Launch {
     }
 
     /// Settles who samples, and adds to `records` what the report should say about it.
-    fn prepare_sampling(
-        &self,
-        kit: &Kit,
-        command: &mut Command,
-        records: &mut Vec<Record>,
-    ) -> Result<(Option<Scheduled>, Sampled), Error> {
-        let runtime = kit.runtime().map_err(|error| error.to_string());
-        match &runtime {
-            Ok(path) => environment::offer(command, path),
-            Err(reason) => {
-                records.push(Record::Warning(format!("only programs linked to libhodo record regions: {reason}")))
-            }
-        }
+    fn prepare_sampling(&self, records: &mut Vec<Record>) -> Result<(Option<Scheduled>, Sampled), Error> {
         let Some(method) = self.method else { return Ok((None, Sampled::No)) };
         match (method != Method::Timer).then(|| Scheduled::new(method, self.schedule, self.stack_bytes)) {
             Some(Ok(sampler)) => {
@@ -161,10 +164,23 @@ impl Launch {
             None => {}
         }
         records.push(self.schedule.describe("timer"));
-        if let Err(reason) = runtime.and_then(|path| environment::preload(command, &path)) {
-            records.push(Record::Warning(format!("only programs linked to libhodo were sampled: {reason}")));
-        }
         Ok((None, Sampled::Inside))
+    }
+}
+
+/// Lets the program find the runtime, and makes it load that if there is work to be `done_inside`.
+fn provide_runtime(kit: &Kit, command: &mut Command, done_inside: Vec<&str>, records: &mut Vec<Record>) {
+    let runtime = kit.runtime().map_err(|error| error.to_string());
+    let mut warn =
+        |work, reason: &str| records.push(Record::Warning(format!("only programs linked to libhodo {work}: {reason}")));
+    match &runtime {
+        Ok(path) => environment::offer(command, path),
+        Err(reason) => warn("record regions", reason),
+    }
+    if !done_inside.is_empty()
+        && let Err(reason) = runtime.and_then(|path| environment::preload(command, &path))
+    {
+        done_inside.into_iter().for_each(|work| warn(work, &reason));
     }
 }
 
@@ -180,7 +196,7 @@ fn watch(
     program: Pid,
     start_ns: u64,
     relay: &mut Relay,
-    mut sampler: Option<&mut Scheduled>,
+    (mut sampler, counting): (Option<&mut Scheduled>, &mut Counting),
     collector: &mut Collector,
 ) -> io::Result<Exit> {
     let mut watch = Watch::new(program, start_ns);
@@ -188,13 +204,18 @@ fn watch(
         records.iter().for_each(|record| _ = collector.store().and_then(|store| store.append(record)));
     };
     loop {
-        append(collector, watch.read());
+        let readings = watch.read();
+        if !readings.is_empty() {
+            append(collector, readings);
+            append(collector, counting.read());
+        }
         let now_ns = clock::monotonic_ns();
         let pause = sampler
             .as_mut()
             .map_or(Duration::MAX, |sampler| sampler.step(Duration::from_nanos(now_ns - start_ns), collector));
         relay.wait(program, pause.min(Duration::from_nanos(watch.due_ns.saturating_sub(now_ns))));
         if let Some((exit, descendants)) = watch.reap()? {
+            append(collector, counting.read());
             append(collector, descendants);
             return Ok(exit);
         }

@@ -1,5 +1,6 @@
 //! Starting and watching a program, and putting in place the files that it needs.
 
+mod counting;
 mod environment;
 pub mod kit;
 mod launch;
@@ -7,5 +8,6 @@ mod sampling;
 mod signals;
 mod usage;
 
+pub use counting::Events;
 pub use launch::{Error, Launch, Outcome};
 pub use sampling::Method;

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use hodo_format::counter::{Count, Counter};
 use hodo_format::record::Attribute;
 
 /// What a source of settings, such as a set of Caliper channels, needs measured. The default is nothing.
@@ -18,19 +19,19 @@ pub struct Demand {
     /// The attributes outside the path by whose values statistics are kept apart.
     pub tags: Option<Tags>,
     /// Counts to attribute like time.
-    pub counters: Option<Arc<dyn Counters>>,
+    pub counters: Vec<Arc<dyn Counters>>,
 }
 
 /// Chooses attributes. It runs inside the recorder, and must not call it.
 pub type Tags = Arc<dyn Fn(&Attribute) -> bool + Send + Sync>;
 
-/// Stores a thread's running total of each counter.
-pub type CounterReader = Box<dyn FnMut(&mut [u64])>;
+/// Stores each counter's level or running total, or says why it cannot.
+pub type CounterReader = Box<dyn FnMut(&mut [Count]) -> Result<(), String>>;
 
 /// A set of counters that each thread reads at every event.
 pub trait Counters: Send + Sync {
-    /// Their names, in the order of their totals.
-    fn names(&self) -> Vec<String>;
+    /// What they are, in the order of their readings.
+    fn describe(&self) -> &[Counter];
     /// Starts them for the calling thread. A failure is told in words, and that thread goes without.
     fn open(&self) -> Result<CounterReader, String>;
 }
@@ -41,6 +42,6 @@ impl Demand {
     }
 
     pub(crate) fn detailed(&self) -> bool {
-        self.intervals || self.counters.is_some()
+        self.intervals || !self.counters.is_empty()
     }
 }

@@ -15,6 +15,8 @@ mod store;
 mod sys;
 mod thread;
 
+use std::sync::Arc;
+
 pub use attribute::Attribute;
 pub use demand::{CounterReader, Counters, Demand, Tags};
 use hodo_format::record::{self, Entry};
@@ -144,6 +146,19 @@ pub fn demand(demand: Demand) -> Option<u32> {
     epoch
 }
 
+/// Adds `counters` to every demand. It replaces the present one, so it must come before the others.
+pub fn always_count(counters: Arc<dyn Counters>) {
+    with_process(|process| {
+        process.always_counted.push(counters);
+        process.open_epoch(Demand::default())
+    });
+}
+
+/// Adds records to this process's part.
+pub fn append(records: impl IntoIterator<Item = record::Record>) {
+    with_process(|process| records.into_iter().try_for_each(|record| process.append(&record)));
+}
+
 /// Reads the environment now, before the program can change it or its directory. Returns what it asks for.
 pub fn start() -> Option<settings::Settings> {
     with_process(|process| process.settings().cloned())?
@@ -173,6 +188,11 @@ pub fn source() -> Option<(u32, Box<dyn Source>)> {
 /// Notes that the process still runs, so that its open visits last at least until now if it is killed.
 pub fn heartbeat() {
     with_process(|process| process.heartbeat());
+}
+
+/// Gives the calling thread's innermost region what the counters have counted since its latest event.
+pub fn settle_counts() {
+    with_thread(Thread::settle_counts);
 }
 
 /// Notes that the process exits with `code`. No count depends on it, and later events still count.

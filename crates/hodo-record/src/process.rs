@@ -3,7 +3,7 @@
 use std::mem;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 use hodo_format::Source;
@@ -14,7 +14,7 @@ use crate::clock::{Ticker, monotonic_ns};
 use crate::settings::{Sampled, Settings};
 use crate::store::{Full, Store, describe_writer};
 use crate::thread::{Seat, Variables};
-use crate::{Attribute, Demand, Shield, current, sys};
+use crate::{Attribute, Counters, Demand, Shield, current, sys};
 
 /// Visits at least this long go into the log of a recording.
 const RESOLUTION_NS: u64 = 100_000;
@@ -64,6 +64,8 @@ pub struct Process {
     pub epochs: Vec<Epoch>,
     /// The values of attributes with process scope.
     pub shared: Variables,
+    /// What is counted whatever the demand.
+    pub always_counted: Vec<Arc<dyn Counters>>,
     told: HashSet<String>,
     written: Written,
 }
@@ -93,6 +95,7 @@ impl Process {
             metadata: Vec::new(),
             epochs: Vec::new(),
             shared: Variables::default(),
+            always_counted: Vec::new(),
             told: HashSet::default(),
             written: Written::default(),
         };
@@ -157,6 +160,7 @@ impl Process {
             demand.trace |= settings.trace;
             demand.sampled |= settings.sampled != Sampled::No;
         }
+        demand.counters.extend(self.always_counted.iter().cloned());
         self.epochs.push(Epoch { start: Ticker::get().now(), demand });
         self.attributes.values().for_each(|attribute| self.choose_tag(attribute));
         if self.written.store.is_some() {
@@ -180,7 +184,7 @@ impl Process {
             *attributes += 1;
         }
         for Epoch { start, demand } in &self.epochs[*epochs..] {
-            let counters = demand.counters.as_ref().map(|counters| counters.names()).unwrap_or_default();
+            let counters = demand.counters.iter().flat_map(|counters| counters.describe()).cloned().collect();
             let epoch = record::Epoch { start: *start, active: demand.active(), traced: demand.trace, counters };
             store.append(&Record::Epoch(epoch))?;
             *epochs += 1;

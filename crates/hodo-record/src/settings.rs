@@ -24,6 +24,10 @@ pub const DELAY: &str = "HODO_SAMPLE_DELAY";
 pub const DURATION: &str = "HODO_SAMPLE_DURATION";
 /// When the run started, in monotonic nanoseconds; the launcher sets it so that all processes share one window.
 pub const START: &str = "HODO_START";
+/// The events to count for each region, with commas between them. Without a launcher, for the whole process too.
+pub const COUNTERS: &str = "HODO_COUNTERS";
+/// The events whose totals the launcher leaves to each process.
+pub const TOTALS: &str = "HODO_COUNTER_TOTALS";
 
 /// Who takes samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 use hodo_format::Part;
+use hodo_format::counter::{Count, Counter};
 use hodo_format::log::{Event, Note};
 use hodo_format::record::{self, Kind, property};
 use hodo_record::{Attribute, CounterReader, Counters, Demand, begin_region, demand, end_region};
@@ -151,21 +152,25 @@ fn a_sleeping_thread_splits_its_visit_between_epochs() {
 
 thread_local!(static WIDGETS: std::cell::Cell<u64> = const { std::cell::Cell::new(1000) });
 
-struct Widgets;
+struct Widgets([Counter; 2]);
 
 impl Counters for Widgets {
-    fn names(&self) -> Vec<String> {
-        vec!["widgets".into()]
+    fn describe(&self) -> &[Counter] {
+        &self.0
     }
 
     fn open(&self) -> Result<CounterReader, String> {
-        Ok(Box::new(|totals| totals[0] = WIDGETS.get()))
+        Ok(Box::new(|counts| {
+            counts.fill(Count { count: WIDGETS.get(), enabled_ns: 4 * WIDGETS.get(), running_ns: WIDGETS.get() });
+            Ok(())
+        }))
     }
 }
 
 #[test]
 fn counters_are_attributed_like_time() {
-    let (part, epoch) = measure(Demand { counters: Some(Arc::new(Widgets)), ..Demand::default() }, || {
+    let widgets = Widgets([Counter::plain("made"), Counter { is_level: true, ..Counter::plain("in stock") }]);
+    let (part, epoch) = measure(Demand { counters: vec![Arc::new(widgets)], ..Demand::default() }, || {
         begin_region(&b"outer"[..]);
         for amount in [3, 40] {
             WIDGETS.set(WIDGETS.get() + 1);
@@ -176,6 +181,9 @@ fn counters_are_attributed_like_time() {
         end_region(&b"outer"[..]);
     });
     let cells = part.statistics.iter().filter(|cell| cell.key.epoch == epoch && cell.begun > 0);
-    let widgets: Vec<_> = cells.map(|cell| cell.spreads[1].map(|it| (it.sum, it.min, it.max))).collect();
-    assert_eq!(widgets, [Some((2, 0, 1)), Some((43, 3, 40))]);
+    let counts = |cell: &hodo_format::Statistics| {
+        let [(made, count), (_, stock)] = [0, 1].map(|counter| cell.counts[counter].unwrap());
+        (made.min, made.max, count.count, count.estimate(), stock.count)
+    };
+    assert_eq!(cells.map(counts).collect::<Vec<_>>(), [(0, 1, 2, Some(8), 1045), (3, 40, 43, Some(172), 1045)]);
 }

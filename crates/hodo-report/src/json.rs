@@ -3,12 +3,15 @@
 use std::io::{self, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
+use hodo_format::counter::Counter;
 use hodo_format::record::{Kind, Usage};
 use hodo_query::profile::{Ending, Overview, Profile, ROOT};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::Selection;
+use crate::counts::{self, Figure};
+use crate::derived::derive;
 use crate::totals::{FunctionTotal, RegionTotal, heaviest};
 
 /// A list whose items are built one at a time, while it is written.
@@ -23,6 +26,7 @@ impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Lazy<F> {
 #[derive(Serialize)]
 struct Report<'a, R, F, T> {
     run: Value,
+    counters: Vec<Value>,
     regions: R,
     functions: F,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,6 +47,7 @@ pub fn write(selection: &Selection<'_>, per_thread: bool, out: &mut dyn Write) -
     };
     let report = Report {
         run: run(selection),
+        counters: profile.counters.iter().map(counter).collect(),
         regions: Lazy(|| regions(selection)),
         functions: Lazy(|| functions(selection)),
         threads: per_thread.then_some(Lazy(threads)),
@@ -69,7 +74,7 @@ fn run(selection: &Selection<'_>) -> Value {
         _ => json!(text),
     };
     let (samples, whole_stacks) = selection.sample_counts();
-    json!({
+    let facts = json!({
         "command": run.command,
         "wall_s": run.wall_s,
         "processes": run.processes,
@@ -93,7 +98,25 @@ fn run(selection: &Selection<'_>) -> Value {
             "sampled_s": selection.sampled_s(),
         })),
         "overhead_s": run.overhead_s,
-    })
+    });
+    with_counts(facts, &counts::of_run(selection.profile))
+}
+
+fn counter(counter: &Counter) -> Value {
+    let Counter { name, event, definition, unit, is_level, scope, .. } = counter;
+    json!({"name": name, "event": event, "definition": definition, "unit": unit, "level": is_level, "scope": scope})
+}
+
+/// Adds `counters`, `coverage` and `derived`, each by the counters' names.
+fn with_counts(mut object: Value, figures: &[Figure<'_>]) -> Value {
+    let by_name =
+        |value: fn(&Figure<'_>) -> Value| figures.iter().map(|it| (it.counter.name.clone(), value(it))).collect();
+    let amount = |it: &Figure<'_>| if it.counter.scale == 1.0 { json!(it.count) } else { json!(it.amount()) };
+    object["counters"] = Value::Object(by_name(amount));
+    object["coverage"] = Value::Object(by_name(|figure| json!(figure.coverage)));
+    let derived = derive(figures).into_iter().map(|it| (it.counter, json!({"value": it.value, "unit": it.unit})));
+    object["derived"] = Value::Object(derived.collect());
+    object
 }
 
 fn usage(usage: &Usage) -> Value {
@@ -115,7 +138,7 @@ fn usage(usage: &Usage) -> Value {
 fn regions<'a>(selection: &Selection<'a>) -> impl Iterator<Item = Value> + use<'a> {
     let profile = selection.profile;
     selection.regions().into_iter().map(|region: RegionTotal| {
-        json!({
+        let facts = json!({
             "path": profile.path_names(region.path),
             "calls": region.calls,
             "inclusive_s": region.inclusive_s,
@@ -125,8 +148,8 @@ fn regions<'a>(selection: &Selection<'a>) -> impl Iterator<Item = Value> + use<'
             "open": region.open,
             "threads": region.threads,
             "sampled_s": profile.run.sampling.as_ref().map(|_| region.sampled_s),
-            "counters": region.counters,
-        })
+        });
+        with_counts(facts, &region.figures(profile))
     })
 }
 

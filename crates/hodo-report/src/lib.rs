@@ -1,5 +1,7 @@
 //! Views of a recording. Each is a module that reads a [`Selection`] of a [`Profile`].
 
+mod counts;
+mod derived;
 pub mod folded;
 pub mod json;
 mod selection;

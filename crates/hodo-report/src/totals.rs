@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use hodo_query::profile::{Call, Function, Interner, Profile, ROOT, widen};
+use hodo_query::profile::{Call, Counted, Function, Interner, Profile, ROOT, widen};
 
 use crate::Selection;
+use crate::counts::{self, Figure};
 
 /// A region, summed over threads.
 #[derive(Clone, Debug, Default)]
@@ -18,10 +19,25 @@ pub struct RegionTotal {
     pub range_s: Option<(f64, f64)>,
     pub open: bool,
     pub threads: usize,
-    /// Inclusive.
-    pub counters: BTreeMap<String, u64>,
+    /// By thread, inclusive.
+    counts: BTreeMap<usize, Vec<Counted>>,
     /// The CPU time of the samples in the region itself.
     pub sampled_s: f64,
+}
+
+impl RegionTotal {
+    fn add_counts(&mut self, profile: &Profile, thread: usize, counts: &[Counted]) {
+        counts.iter().for_each(|it| it.add_to(self.counts.entry(thread).or_default(), &profile.counters[it.counter]));
+    }
+
+    /// What was counted in it, and in the regions inside it.
+    pub fn figures<'a>(&self, profile: &'a Profile) -> Vec<Figure<'a>> {
+        let sights = self
+            .counts
+            .iter()
+            .flat_map(|(&thread, counts)| counts.iter().map(move |it| (&profile.threads[thread].observer, *it)));
+        counts::figures(profile, sights)
+    }
 }
 
 /// A function, summed over stacks.
@@ -91,7 +107,7 @@ impl<'a> Selection<'a> {
             total.range_s = widen(total.range_s, visits.range_s);
             total.open |= visits.open;
             total.threads += 1;
-            add_counters(&mut total.counters, &visits.counters);
+            total.add_counts(self.profile, visits.thread, &visits.counts);
         }
         self.samples
             .iter()
@@ -104,7 +120,7 @@ impl<'a> Selection<'a> {
             total.inclusive_s += total.exclusive_s;
             let parent = totals.entry(self.profile.paths[path].parent).or_default();
             parent.inclusive_s += total.inclusive_s;
-            add_counters(&mut parent.counters, &total.counters);
+            total.counts.iter().for_each(|(&thread, counts)| parent.add_counts(self.profile, thread, counts));
             done.insert(path, total);
         }
         let order = depth_first(done.keys().map(|&path| (path, self.profile.paths[path].parent)));
@@ -167,12 +183,5 @@ impl<'a> Selection<'a> {
         by_weight.sort_by(|&a, &b| branches[b].total_s.total_cmp(&branches[a].total_s));
         let order = depth_first(by_weight.into_iter().map(|index| (index, branches[index].parent)));
         order.into_iter().map(|(index, depth)| Branch { depth, ..branches[index].clone() }).collect()
-    }
-}
-
-fn add_counters(sum: &mut BTreeMap<String, u64>, more: &BTreeMap<String, u64>) {
-    for (name, count) in more {
-        let total = sum.entry(name.clone()).or_default();
-        *total = total.saturating_add(*count);
     }
 }

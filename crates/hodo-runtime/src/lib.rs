@@ -4,6 +4,7 @@
 
 mod c_string;
 mod caliper;
+mod counting;
 mod lifetime;
 mod native;
 mod sampling;

@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 
 use hodo_record::Shield;
 
-use crate::{caliper, sampling};
+use crate::{caliper, counting, sampling};
 
 unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
@@ -27,6 +27,7 @@ extern "C" fn at_load() {
     unsafe { on_exit(at_exit, std::ptr::null_mut()) };
     if let Some(settings) = hodo_record::start() {
         sampling::start_if_asked(&settings);
+        counting::start_if_asked(&settings);
     }
     caliper::install();
 }
@@ -34,6 +35,8 @@ extern "C" fn at_load() {
 /// Being registered first, it runs after the program's own exit handlers and destructors, which may still annotate.
 extern "C" fn at_exit(code: c_int, _: *mut c_void) {
     let _shield = Shield::raise();
+    hodo_record::settle_counts();
+    counting::finish();
     caliper::flush_at_exit();
     hodo_record::finish(code);
     sampling::finish();

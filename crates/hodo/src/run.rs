@@ -5,10 +5,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::ValueEnum;
+use hodo_counters::split_names;
 use hodo_format::directory::Choice;
 use hodo_format::record::Status;
-use hodo_launch::{Launch, Method};
-use hodo_record::settings::{Schedule, parse_rate, parse_seconds};
+use hodo_launch::{Events, Launch, Method};
+use hodo_record::settings::{self, Schedule, parse_rate, parse_seconds};
 use hodo_report::terminal::{self, Options};
 use hodo_report::{Filter, Selection};
 
@@ -35,6 +36,12 @@ pub struct Recording {
     /// Print no report
     #[arg(short, long)]
     quiet: bool,
+    /// Count these events, such as PAPI_TOT_INS,perf::PAGE-FAULTS; `hodo avail` lists them
+    #[arg(long, value_name = "A,B", env = settings::COUNTERS, help_heading = "Counting")]
+    counters: Vec<String>,
+    /// Count only for this. Counting for both takes two hardware counters for each event
+    #[arg(long, value_enum, value_name = "WHAT", requires = "counters", help_heading = "Counting")]
+    count_only: Option<Counted>,
     /// Take no samples
     #[arg(long, help_heading = "Sampling", conflicts_with_all = ["period", "delay", "duration", "sampler", "stack_size"])]
     no_sample: bool,
@@ -53,6 +60,14 @@ pub struct Recording {
     /// How much of each stack perf_event copies, in KiB [default: 32]
     #[arg(long, value_name = "KIB", value_parser = clap::value_parser!(u8).range(1..=64), help_heading = "Sampling")]
     stack_size: Option<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Counted {
+    /// The whole run: annotations stay as cheap as without counters
+    Run,
+    /// Each region
+    Regions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -90,6 +105,11 @@ impl Recording {
             method: (!self.no_sample).then_some(method),
             schedule: Schedule { period, delay: self.delay.unwrap_or_default(), duration: self.duration },
             stack_bytes: self.stack_size.map(|kib| usize::from(kib) << 10),
+            events: Events {
+                names: self.counters.iter().flat_map(|list| split_names(list)).map(Into::into).collect(),
+                for_regions: self.count_only != Some(Counted::Run),
+                for_run: self.count_only != Some(Counted::Regions),
+            },
         };
         let outcome = match launch.run(&KIT) {
             Ok(outcome) => outcome,

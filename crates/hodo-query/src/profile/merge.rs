@@ -1,18 +1,23 @@
 //! Reads a run's parts in turn, and works out what no single part knows: how the run did.
 
 use foldhash::HashSet;
-use hodo_format::Part;
+use hodo_format::counter::Scope;
 use hodo_format::directory::{PartName, Run, Unreadable};
 use hodo_format::record::{Role, Sampling, Usage};
+use hodo_format::{Part, Statistics};
 
+use super::counts::Counts;
 use super::regions::Regions;
 use super::stacks::Stacks;
 use super::warnings::Warnings;
-use super::{Ending, Interner, Names, Overview, Profile, Thread};
+use super::{Ending, Interner, Names, Observer, Overview, Profile, Thread};
 use crate::lives::{Lives, Until};
 
 /// What taking one sample costs the program, roughly. `docs/performance.md` has the measurement.
 const SAMPLE_COST_S: f64 = 10e-6;
+/// Likewise for reading a thread's counters, and for reading those that files hold.
+const GROUP_COST_S: f64 = 0.4e-6;
+const FILE_COST_S: f64 = 5e-6;
 
 /// A host and a process on it.
 pub(super) type ProcessKey = (String, u32);
@@ -22,11 +27,18 @@ pub(super) struct Threads(Interner<(ProcessKey, u32), Thread>);
 
 impl Threads {
     pub fn number(&mut self, host: &str, pid: u32, tid: u32, name: &str) -> usize {
-        let number = self.0.number_with(((host.into(), pid), tid), |_| Thread { pid, tid, name: String::new() });
+        let number = self.0.number_with(((host.into(), pid), tid), |_| Thread { pid, tid, ..Thread::default() });
         if !name.is_empty() {
             name.clone_into(&mut self.0.items[number].name);
         }
         number
+    }
+
+    /// Notes a stretch of a thread's life. After `exec` it has another.
+    pub fn saw(&mut self, thread: usize, host: &str, (from, to): (u64, u64)) {
+        let Thread { pid, observer, .. } = &mut self.0.items[thread];
+        let from = if observer.host.is_empty() { from } else { from.min(observer.life_ns.0) };
+        *observer = Observer { host: host.into(), pid: *pid, life_ns: (from, to.max(observer.life_ns.1)) };
     }
 }
 
@@ -35,12 +47,15 @@ struct Merger {
     overview: Overview,
     threads: Threads,
     regions: Regions,
+    counts: Counts,
     stacks: Stacks,
     warnings: Warnings,
     lives: Lives,
     /// More than `lives` has, if process numbers came round again.
     spawned: usize,
     running: HashSet<ProcessKey>,
+    /// The processes that gave their own totals of counters.
+    counted_inside: usize,
     end_unix_ns: u64,
 }
 
@@ -79,7 +94,9 @@ impl Merger {
         if live && name.role != Role::Launch {
             self.running.insert(process);
         }
-        self.regions.add(name, part, end_ns, &mut self.threads);
+        self.counts.add_totals(part);
+        self.counted_inside += usize::from(name.role == Role::Regions && !part.totals.is_empty());
+        self.regions.add(name, part, end_ns, &mut self.threads, &mut self.counts);
         self.stacks.add(name, part, &mut self.threads, names);
         self.warnings.add_part(part);
 
@@ -89,8 +106,14 @@ impl Merger {
             let attribute = &part.attributes[entry.attribute as usize];
             overview.metadata.insert(attribute.name.clone(), (attribute.kind, part.display(entry)));
         }
-        let events: f64 = part.statistics.iter().map(|cell| cell.begun as f64 + cell.ended as f64).sum();
-        overview.overhead_s += events * part.clock.length_ns(part.writer.clock_cost) / 1e9
+        let clock_cost_s = part.clock.length_ns(part.writer.clock_cost) / 1e9;
+        let cost = |cell: &Statistics| {
+            let counters = &part.epochs[cell.key.epoch as usize].counters;
+            let shared = counters.iter().filter(|counter| counter.scope != Scope::Thread).count();
+            let reading_s = GROUP_COST_S * f64::from(shared < counters.len()) + FILE_COST_S * f64::from(shared > 0);
+            (cell.begun as f64 + cell.ended as f64) * (clock_cost_s + reading_s)
+        };
+        overview.overhead_s += part.statistics.iter().map(cost).sum::<f64>()
             + part.samples.len() as f64 * SAMPLE_COST_S
             + part.end.map_or(0.0, |end| end.own_cpu_ns as f64 / 1e9);
     }
@@ -132,6 +155,7 @@ impl Merger {
         {
             self.warnings.add_unsampled(self.lives.unsampled());
         }
+        self.warnings.add_uncounted(self.counted_inside, run.processes);
         self.warnings.add_ending(run.ending, launched, self.running.len());
         if run.ending == Ending::Unknown && !self.running.is_empty() {
             run.ending = Ending::Running;
@@ -146,6 +170,8 @@ impl Merger {
             functions,
             calls,
             samples,
+            counters: self.counts.counters.items,
+            totals: self.counts.totals,
             warnings: Vec::new(),
         };
         profile.warnings = self.warnings.finish(&profile);

@@ -1,5 +1,6 @@
 //! One run of a recording, with its parts merged into a few tables. hodo's own views read nothing else.
 
+mod counts;
 mod interner;
 mod merge;
 mod regions;
@@ -9,6 +10,8 @@ mod warnings;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+pub use counts::{Counted, Observer};
+use hodo_format::counter::Counter;
 use hodo_format::directory::{Run, Unreadable};
 use hodo_format::record::{Kind, Module, Sampling, Status, Usage};
 pub use interner::Interner;
@@ -36,6 +39,10 @@ pub struct Profile {
     pub calls: Vec<Call>,
     /// The sampled time of each thread, stack and region.
     pub samples: Vec<Samples>,
+    /// What was counted beside time.
+    pub counters: Vec<Counter>,
+    /// The counts of whole programs: the launcher's, or each process's.
+    pub totals: Vec<(Observer, Counted)>,
     /// What is missing or doubtful, and why.
     pub warnings: Vec<String>,
 }
@@ -90,6 +97,8 @@ pub enum Ending {
 pub struct Thread {
     /// Its process.
     pub pid: u32,
+    /// Where it ran, and from when to its last event. Known only if it has regions.
+    pub observer: Observer,
     /// The kernel's number for it.
     pub tid: u32,
     /// Its latest name.
@@ -121,7 +130,7 @@ pub struct Visits {
     /// Whether the last one did not end.
     pub open: bool,
     /// The counts that go with the exclusive time.
-    pub counters: BTreeMap<String, u64>,
+    pub counts: Vec<Counted>,
 }
 
 /// A function.

@@ -5,6 +5,7 @@ use hodo_format::Part;
 use hodo_format::directory::PartName;
 use hodo_format::record::property;
 
+use super::counts::{Counted, Counts};
 use super::merge::{ProcessKey, Threads};
 use super::{Interner, Path, ROOT, Visits, widen};
 
@@ -27,7 +28,7 @@ impl Default for Regions {
 
 impl Regions {
     /// Visits that are still open last until `end_ns`.
-    pub fn add(&mut self, name: &PartName, part: &Part, end_ns: u64, threads: &mut Threads) {
+    pub fn add(&mut self, name: &PartName, part: &Part, end_ns: u64, threads: &mut Threads, counts: &mut Counts) {
         if part.threads.is_empty() {
             return;
         }
@@ -55,13 +56,10 @@ impl Regions {
             visits.exclusive_s += seconds(cell.exclusive);
             visits.range_s =
                 widen(visits.range_s, cell.visits.map(|spread| (seconds(spread.min), seconds(spread.max))));
-            for (counter, spread) in
-                part.epochs[cell.key.epoch as usize].counters.iter().zip(cell.spreads.iter().skip(1))
-            {
-                spread.inspect(|spread| {
-                    let count = visits.counters.entry(counter.clone()).or_default();
-                    *count = count.saturating_add(spread.sum);
-                });
+            for (counter, read) in part.epochs[cell.key.epoch as usize].counters.iter().zip(&cell.counts) {
+                let Some((_, count)) = *read else { continue };
+                Counted { counter: counts.number(counter), count, seconds: seconds(cell.exclusive) }
+                    .add_to(&mut visits.counts, counter);
             }
             if cell.begun > 0 {
                 begun.insert((cell.key.thread, cell.key.node));
@@ -69,6 +67,11 @@ impl Regions {
         }
         for (index, history) in (0..).zip(&part.threads) {
             let (thread, position) = (numbers[index as usize], history.position);
+            threads.saw(
+                thread,
+                &name.host,
+                [history.thread.start, position.time].map(|it| part.clock.instant_ns(it)).into(),
+            );
             // A visit that a forked child inherited is its parent's to end.
             for node in part.ancestry(position.node).filter(|&node| begun.contains(&(index, node))) {
                 self.visits(thread, paths[node as usize]).open = true;

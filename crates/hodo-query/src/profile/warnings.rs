@@ -63,6 +63,12 @@ impl Warnings {
         }
     }
 
+    pub fn add_uncounted(&mut self, counted: usize, processes: usize) {
+        if (1..processes).contains(&counted) {
+            self.add(format!("the totals that processes count themselves cover {counted} of {processes}; the others were killed, called _exit, or lack libhodo"));
+        }
+    }
+
     pub fn add_ending(&mut self, ending: Ending, launched: bool, running: usize) {
         match ending {
             Ending::Unknown if launched => self
@@ -127,6 +133,9 @@ impl Warnings {
         names.extend((innermost.len() > NAMED).then(|| format!("{} more", innermost.len() - NAMED)));
         let until = if self.unseen_end { "was last seen, so their times are lower bounds" } else { "ended" };
         self.add(format!("regions were left open, and count until their thread {until}: {}", names.join(", ")));
+        if profile.visits.iter().any(|visits| !visits.counts.is_empty()) {
+            self.add("the counters of an open region end at its thread's last annotation, unless that thread ended or called exit".into());
+        }
     }
 
     fn add_sampling_gaps(&mut self, profile: &Profile) {

@@ -181,6 +181,7 @@ fn push_regions(part: &Part, base: NodeId, (origin_ns, end_ns): (u64, u64), quer
         origin_ns,
         filter: &Filter::default(),
         keeps: &|_| true,
+        shows: &|_| true,
         base: Some(base),
         reader: None,
         closes_open: true,

@@ -1,6 +1,7 @@
 //! Rows like those of Caliper's trace service, from a part's log. Each shows the moment just before its event.
 
 use hodo_format::Part;
+use hodo_format::counter::Count;
 use hodo_format::log::{Event, Note};
 use hodo_format::record::{self, ROOT};
 use smallvec::SmallVec;
@@ -10,7 +11,7 @@ use super::filter::Verdict;
 use super::names::{Edge, Labels, Metric, Names, is_iteration, thread_label};
 use super::windows::Windows;
 use crate::engine::Stencil;
-use crate::{AttributeId, Context, Entry, NodeId, Query, Result, Value};
+use crate::{AttributeId, Context, Entry, NodeId, Query, Result, Type, Value};
 
 /// The attribute with which a snapshot names the one channel that it is for.
 pub const ADDRESSEE: &str = "snapshot.channel";
@@ -50,6 +51,8 @@ struct Thread {
     labels: Labels,
     /// The measured nanoseconds up to its previous row.
     previous_ns: u64,
+    /// What its counters have counted since then.
+    counts: Vec<(AttributeId, Count)>,
 }
 
 impl Thread {
@@ -180,7 +183,7 @@ impl<'a> Replay<'a> {
         let named = self.selection.columns.event_info;
         let path = |names: &mut Names<'_>, context: &mut Context| names.event(context, node, edge, named);
         let place = STENCILS_PER_NODE * node as usize + usize::from(edge == Edge::End);
-        self.push_like(query, (place, path), &thread.labels, ending, times)
+        self.push_like(query, (place, path), thread, ending, times)
     }
 
     /// Pushes a row, from the stencil at `place` if all its direct values are whole numbers.
@@ -189,7 +192,7 @@ impl<'a> Replay<'a> {
         &mut self,
         query: &mut Query<'_>,
         (place, path): (usize, impl FnOnce(&mut Names<'_>, &mut Context) -> Option<NodeId>),
-        labels: &Labels,
+        Thread { labels, counts, .. }: &mut Thread,
         ending: Ending,
         times: Times,
     ) -> Result<()> {
@@ -202,7 +205,7 @@ impl<'a> Replay<'a> {
                 count += 1;
             }
         }
-        let fits = count == labels.direct.len() && self.seconds.is_none() && !ending.is_iteration;
+        let fits = count == labels.direct.len() && self.seconds.is_none() && !ending.is_iteration && counts.is_empty();
         let timed = self.time.is_some();
         let length = times.length.unwrap_or(0);
         for (present, number) in
@@ -215,7 +218,7 @@ impl<'a> Replay<'a> {
             return query.push_numbers(stencil, &numbers[..count]);
         }
         let path = path(&mut self.names, query.context_mut());
-        self.push_row(query, path, labels, ending, times)?;
+        self.push_row(query, path, (labels, counts), ending, times)?;
         if fits {
             self.stencils[place] = Some(Box::new((look, Stencil::new(self.row.clone()))));
         }
@@ -240,7 +243,7 @@ impl<'a> Replay<'a> {
         &mut self,
         query: &mut Query<'_>,
         path: Option<NodeId>,
-        labels: &Labels,
+        (labels, counts): (&Labels, &mut Vec<(AttributeId, Count)>),
         ending: Ending,
         times: Times,
     ) -> Result<()> {
@@ -257,6 +260,8 @@ impl<'a> Replay<'a> {
         if let Some(ns) = times.length.filter(|_| ending.is_iteration) {
             self.row.push(Entry::Value(Metric::ITERATION.define(query.context_mut()), Value::UInt(ns)));
         }
+        // The time of a counter that got no turn waits for the next row in which it has one.
+        counts.retain(|&(id, count)| count.estimate().map(|sum| self.row.push(Entry::Value(id, sum.into()))).is_none());
         query.push(&self.row)
     }
 
@@ -269,6 +274,10 @@ impl<'a> Replay<'a> {
             Note::Switch { .. } => return Ok(()),
             Note::Resume(node) => thread.open.push(Visit { node, since: None }),
             Note::Suspend => thread.open.clear(),
+            Note::Counts(epoch, counts) => {
+                self.add_counts(query.context_mut(), thread, epoch, counts);
+                return Ok(());
+            }
             Note::Mark(entries) => return self.push_mark(query, thread, time, &entries),
             Note::Context(entries) => {
                 let renew = |record::Entry { attribute, value }: &record::Entry| {
@@ -305,6 +314,20 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
+    fn add_counts(&self, context: &mut Context, thread: &mut Thread, epoch: u32, counts: Vec<Option<Count>>) {
+        let all = self.part.epochs[epoch as usize].counters.iter().zip(counts);
+        for (counter, count) in
+            all.filter(|(it, _)| self.selection.has_epoch(epoch) && (self.selection.shows)(&it.name))
+        {
+            let Some(count) = count else { continue };
+            let id = Metric::amount(&counter.name, Type::UInt).define(context);
+            match thread.counts.iter_mut().find(|(known, _)| *known == id) {
+                Some((_, known)) => *known = counter.join(*known, count),
+                None => thread.counts.push((id, count)),
+            }
+        }
+    }
+
     /// Adds the event to the thread's labels, which the change outdates anyway.
     fn push_change(
         &mut self,
@@ -328,7 +351,7 @@ impl<'a> Replay<'a> {
         }
         let path = |names: &mut Names<'_>, context: &mut Context| names.path(context, node);
         let place = STENCILS_PER_NODE * node as usize + 2 + usize::from(edge == Edge::End);
-        self.push_like(query, (place, path), &thread.labels, ending, times)
+        self.push_like(query, (place, path), thread, ending, times)
     }
 
     fn push_mark(
@@ -348,6 +371,6 @@ impl<'a> Replay<'a> {
         }
         let Some(times) = self.measure(thread, time, Ending::default()) else { return Ok(()) };
         let path = self.names.path(query.context_mut(), thread.node());
-        self.push_row(query, path, &labels, Ending::default(), times)
+        self.push_row(query, path, (&labels, &mut thread.counts), Ending::default(), times)
     }
 }

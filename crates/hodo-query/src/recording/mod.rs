@@ -35,6 +35,8 @@ pub struct Selection<'a> {
     pub filter: &'a Filter,
     /// The attributes outside the path by which totals are kept apart.
     pub keeps: &'a dyn Fn(&record::Attribute) -> bool,
+    /// The counters that rows show, by name.
+    pub shows: &'a dyn Fn(&str) -> bool,
     /// Values that every row has, such as the run's metadata.
     pub base: Option<NodeId>,
     /// The channel that reads; snapshots addressed to others are left out.

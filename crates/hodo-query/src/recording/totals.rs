@@ -1,6 +1,7 @@
 //! Rows like those of Caliper's aggregate service, from a part's statistics.
 
 use foldhash::HashMap;
+use hodo_format::counter::Count;
 use hodo_format::record::{self, ROOT, Subject, property};
 use hodo_format::{Part, Spread, Statistics};
 
@@ -191,12 +192,16 @@ impl<'a> Totals<'a> {
         } else {
             group.events = group.events.saturating_sub_unsigned(cell.ended);
         }
-        if let Some(Some(Spread { min, max, .. })) = cell.spreads.first() {
+        if let Some(Spread { min, max, .. }) = &cell.lengths {
             group.extremes = Some(group.extremes.map_or((*min, *max), |(low, high)| (low.min(*min), high.max(*max))));
         }
         group.metrics.add(Metric::INCLUSIVE.name, visits);
-        for (name, spread) in part.epochs[epoch as usize].counters.iter().zip(cell.spreads.iter().skip(1)) {
-            group.metrics.add(name, spread.map(|spread| Summary::of(cell.intervals, spread, |count| count)));
+        for (counter, read) in part.epochs[epoch as usize].counters.iter().zip(&cell.counts) {
+            let known = read.filter(|(_, count)| count.estimate().is_some() && (selection.shows)(&counter.name));
+            let summary = |(spread, whole): (Spread, Count)| {
+                Summary::of(cell.intervals, spread, |count| Count { count, ..whole }.estimate().unwrap_or(count))
+            };
+            group.metrics.add(&counter.name, known.map(summary));
         }
         for (attribute, entry) in amounts {
             let amount = super::value(attribute.kind, &entry.value);

@@ -9,6 +9,7 @@ use hodo_format::log::Note;
 use hodo_format::record::{self, Entry, Node, ROOT, Record, Subject};
 use smallvec::SmallVec;
 
+use super::counting::Counting;
 use super::log::Log;
 use super::ring::Ring;
 use super::tree::{Line, NO_CELL, Slot, TOP, Tree};
@@ -16,7 +17,7 @@ use crate::clock::Ticker;
 use crate::mapping::Words;
 use crate::process::{self, Process};
 use crate::store::{Full, Store};
-use crate::{CounterReader, Demand, KeepErrno, Shield};
+use crate::{Demand, KeepErrno};
 
 /// Taking a sample makes its interval longer than this, so shorter ones need no place in the ring.
 const SAMPLE_NS: u64 = 400;
@@ -70,7 +71,7 @@ pub struct Meter {
     cells: HashMap<(u32, u32), Words>,
     /// This epoch's tallies by slot, tags and subject.
     tallies: HashMap<(u32, u32, Subject), Words>,
-    counters: Option<(CounterReader, Vec<u64>, Vec<u64>)>,
+    counting: Counting,
 }
 
 #[inline(always)]
@@ -114,7 +115,7 @@ impl Meter {
             calibration_due: 0,
             cells: HashMap::default(),
             tallies: HashMap::default(),
-            counters: None,
+            counting: Counting::default(),
         })
     }
 
@@ -270,27 +271,35 @@ impl Meter {
 
     #[inline(never)]
     fn note_interval(&mut self, current: u32, now: u64, length: u64) {
+        if self.demand.detailed() {
+            self.add_details(current, now, length);
+        }
         if self.demand.sampled && length >= self.sample_ticks {
             self.seat.ring.push(now, self.node, self.ring_patience, self.seat.state);
         }
-        if self.demand.detailed() {
-            self.add_details(current, length);
-        }
         if now >= self.calibration_due {
-            self.calibration_due = process::lock().calibrate();
+            self.calibration_due = self.counting.excluding(|| process::lock().calibrate());
         }
     }
 
-    fn add_details(&mut self, current: u32, length: u64) {
-        let words = self.cells.get(&(current, self.tags)).map_or(&[][..], |words| &words[LINE_WORDS..]);
-        let mut spreads = words.chunks_exact(cell::SPREAD_WORDS);
-        spreads.next().inspect(|time| spread(time, length));
-        if let Some((read, before, after)) = &mut self.counters {
-            let _shield = Shield::raise();
-            read(after);
-            let deltas = after.iter().zip(&*before).map(|(after, before)| after.wrapping_sub(*before));
-            spreads.zip(deltas).for_each(|(words, delta)| spread(words, delta));
-            std::mem::swap(before, after);
+    fn add_details(&mut self, current: u32, now: u64, length: u64) {
+        let counts_events = self.counts_events();
+        if counts_events {
+            self.counting.read();
+        }
+        let words = self.cells.get(&(current, self.tags));
+        if let Some((time, counters)) = words.and_then(|words| words[LINE_WORDS..].split_at_checked(cell::SPREAD_WORDS))
+        {
+            spread(time, length);
+            for (words, count) in counters.chunks_exact(cell::COUNTER_WORDS).zip(&self.counting.latest) {
+                let Some(count) = count else { continue };
+                spread(words, count.count);
+                add(&words[cell::SPREAD_WORDS], count.enabled_ns);
+                add(&words[cell::SPREAD_WORDS + 1], count.running_ns);
+            }
+        }
+        if counts_events && self.tracing() {
+            self.seat.log.write_note(now, Note::Counts(self.epoch, self.counting.latest.clone()), 0);
         }
     }
 
@@ -299,23 +308,29 @@ impl Meter {
     fn bind(&mut self, tree: &mut Tree, index: u32) -> Result<(), Full> {
         let words = match self.cells.get(&(index, self.tags)) {
             Some(&words) => words,
-            None => self.add_cell(&mut process::lock(), tree, index)?,
+            None => {
+                let mut counting = std::mem::take(&mut self.counting);
+                let spreads = if self.demand.detailed() { 1 + counting.latest.len() } else { 0 };
+                let added = counting.excluding(|| self.add_cell(&mut process::lock(), tree, index, spreads));
+                self.counting = counting;
+                added?
+            }
         };
         let slot = tree.slot_mut(index);
         (slot.cell, slot.stamp) = (words.first_chunk().ok_or(Full)?, self.stamp);
         Ok(())
     }
 
-    fn add_cell(&mut self, process: &mut Process, tree: &mut Tree, index: u32) -> Result<Words, Full> {
+    fn add_cell(&mut self, process: &mut Process, tree: &mut Tree, index: u32, spreads: usize) -> Result<Words, Full> {
         let unnumbered: Vec<_> = tree.ancestry(index).take_while(|&index| tree.slot(index).node == ROOT).collect();
         for &index in unnumbered.iter().rev() {
             let slot = tree.slot(index);
             let entry = Entry { attribute: slot.attribute, value: slot.value.bytes().to_vec() };
             tree.slot_mut(index).node = process.node(Node { parent: tree.slot(slot.parent).node, entry })?;
         }
-        let counters = self.demand.counters.as_ref().map_or(0, |counters| counters.names().len());
-        let spreads = if self.demand.detailed() { 1 + counters } else { 0 };
-        let (offset, words) = process.store()?.words(LINE_WORDS + spreads * cell::SPREAD_WORDS)?;
+        let (offset, words) = process.store()?.words(LINE_WORDS + cell::detail_words(spreads))?;
+        // The first store to a page is a fault, which must not be the region's.
+        [words.first(), words.last()].into_iter().flatten().for_each(|word| word.store(0, Relaxed));
         let (thread, node, tags, epoch) = (self.thread, tree.slot(index).node, self.tags, self.epoch);
         process.append(&Record::Cell(record::Cell { thread, node, tags, epoch, offset, spreads: spreads as u32 }))?;
         self.cells.insert((index, tags), words);
@@ -351,6 +366,10 @@ impl Meter {
         Ok(words)
     }
 
+    pub fn counts_events(&self) -> bool {
+        !self.counting.latest.is_empty()
+    }
+
     pub fn counts_changes(&self) -> bool {
         self.demand.changes
     }
@@ -378,18 +397,11 @@ impl Meter {
         }
         self.move_to(&NO_CELL, ROOT);
         self.seat.state[state::TAGS].store(ROOT.into(), Release);
-        self.counters = None;
+        self.counting.choose(&[]);
     }
 
     /// [`Self::retag`] must follow.
     pub fn open_epoch(&mut self, epoch: u32, demand: Demand) {
-        let _shield = Shield::raise();
-        self.counters = demand.counters.as_ref().and_then(|counters| {
-            let mut read = counters.open().map_err(|reason| process::lock().warn(reason)).ok()?;
-            let mut totals = vec![0; counters.names().len()];
-            read(&mut totals);
-            Some((read, totals.clone(), totals))
-        });
         let mut process = process::lock();
         self.calibration_due = process.calibrate();
         let clock = process.store().map(|store| store.calibration()).unwrap_or_default();
@@ -400,9 +412,11 @@ impl Meter {
             _ => clock.length_ticks(LEISURE_NS),
         };
         self.resolution = process.resolution(&demand);
+        drop(process);
         (self.epoch, self.demand) = (epoch, demand);
         self.cells.clear();
         self.tallies.clear();
+        self.counting.choose(&self.demand.counters);
     }
 
     /// Makes `entries` the tags of the interval that is under way.
@@ -440,7 +454,7 @@ impl Meter {
             Note::Context(entries) | Note::Mark(entries) => {
                 entries.iter().map(|entry| entry.attribute).max().unwrap_or(0)
             }
-            Note::Switch { .. } | Note::Resume(_) | Note::Suspend => 0,
+            Note::Switch { .. } | Note::Resume(_) | Note::Suspend | Note::Counts(..) => 0,
         };
         self.seat.log.write_note(time, note, newest_attribute);
     }

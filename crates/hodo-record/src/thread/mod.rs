@@ -1,6 +1,7 @@
 //! One thread's recorder: what begins and ends mean, also when they do not pair up.
 
 mod attributes;
+mod counting;
 mod log;
 mod meter;
 mod quick;
@@ -260,6 +261,13 @@ impl Thread {
         (self.meter, self.parked, self.starved) = (None, None, false);
         self.begun.clear();
         (self.generation, self.next_epoch, self.forked) = (STALE, epoch as usize, true);
+    }
+
+    pub fn settle_counts(&mut self) {
+        // A thread that has had no event must not make a part for this.
+        if self.meter.as_ref().is_some_and(Meter::counts_events) && self.counting() {
+            self.meter.iter_mut().for_each(|meter| meter.close_epoch(&self.tree, meter.now()));
+        }
     }
 
     pub fn retire(mut self) {

@@ -1,5 +1,6 @@
 //! The report for people.
 
+mod counters;
 mod overview;
 mod page;
 mod tables;
@@ -27,6 +28,8 @@ pub enum View {
     Summary,
     /// The tree of regions.
     Regions,
+    /// What was counted, in the whole run and in each region.
+    Counters,
     /// Functions by their own time.
     Flat,
     /// The tree of calls.
@@ -67,6 +70,9 @@ pub struct Options {
 pub fn write(selection: &Selection<'_>, options: &Options, out: &mut dyn Write) -> io::Result<()> {
     let page = &mut Page::new(out, options.screen);
     overview::head(page, selection.profile)?;
+    if matches!(options.view, View::Summary | View::Counters) {
+        counters::whole_run(page, selection.profile)?;
+    }
     if let Some(reason) = why_empty(selection, options.view) {
         page.blank()?;
         page.paragraph(PLAIN, reason)?;
@@ -85,12 +91,14 @@ pub fn write(selection: &Selection<'_>, options: &Options, out: &mut dyn Write) 
 fn why_empty(selection: &Selection<'_>, view: View) -> Option<&'static str> {
     let profile = selection.profile;
     let (wants_regions, wants_samples) =
-        (!matches!(view, View::Flat | View::Tree | View::Lines), view != View::Regions);
+        (!matches!(view, View::Flat | View::Tree | View::Lines), !matches!(view, View::Regions | View::Counters));
     let any = |regions: usize, samples: usize| (wants_regions && regions > 0) || (wants_samples && samples > 0);
     Some(match view {
+        View::Counters if profile.counters.is_empty() => "Nothing was counted: see --counters in hodo run --help.",
         _ if any(selection.visits.len(), selection.samples.len()) => return None,
         _ if any(profile.visits.len(), profile.samples.len()) => "Nothing passes the filters.",
-        View::Regions => "The program has no regions.",
+        View::Regions | View::Counters => "The program has no regions.",
+        View::Summary if !profile.totals.is_empty() => return None,
         _ if profile.run.sampling.is_some() => {
             "No sample was due: the program used too little CPU time outside the kernel."
         }
@@ -103,6 +111,7 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
         rows: options.top.unwrap_or(rows),
         least_share: options.min_percent.unwrap_or(percent) / 100.0,
         hint,
+        bars: true,
     };
     let all = limit(usize::MAX, 0.0, "see --top and --min-percent");
     match options.view {
@@ -114,6 +123,11 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
             let for_regions =
                 if selection.samples.is_empty() { rows } else { (rows * 3 / 5).min(selection.regions().len()) };
             tables::regions(page, selection, limit(for_regions, 0.0, "hodo report --view regions"))?;
+            counters::regions(
+                page,
+                selection,
+                limit(for_regions.min(FEWEST_ROWS), 0.0, "hodo report --view counters"),
+            )?;
             tables::functions(
                 page,
                 selection,
@@ -122,6 +136,7 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
             )
         }
         View::Regions => tables::regions(page, selection, all),
+        View::Counters => counters::regions(page, selection, all),
         View::Flat => tables::functions(page, selection, true, all),
         View::Tree => tables::call_tree(page, selection, limit(usize::MAX, LEAST_BRANCH_PERCENT, all.hint)),
         View::Lines => tables::lines(page, selection, all),

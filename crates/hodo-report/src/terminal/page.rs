@@ -38,6 +38,10 @@ pub struct Page<'a> {
     colour: bool,
 }
 
+fn used(widths: impl Iterator<Item = usize>) -> usize {
+    widths.filter(|&cells| cells > 0).map(|cells| cells + GAP.len()).sum()
+}
+
 impl<'a> Page<'a> {
     pub fn new(out: &'a mut dyn Write, screen: Screen) -> Self {
         Self { out, width: screen.columns.map_or(usize::MAX, |columns| columns.max(20)), colour: screen.colour }
@@ -80,20 +84,22 @@ impl<'a> Page<'a> {
         self.flow(style, " ", text.split(' '))
     }
 
+    /// Whether columns of these widths leave room for names.
+    pub fn has_room(&self, widths: impl Iterator<Item = usize>) -> bool {
+        used(widths) + ROOM_FOR_NAMES.min(self.width / 2) <= self.width
+    }
+
     /// `headings` names the numbers; `title` stands above the names.
-    pub fn table(&mut self, headings: &[&str], title: &str, rows: &[Row]) -> io::Result<()> {
+    pub fn table(&mut self, headings: &[&str], title: &str, rows: &[Row], bars: bool) -> io::Result<()> {
         let widest = |(column, heading): (usize, &&str)| {
             rows.iter().map(|row| width(&row.numbers[column])).fold(width(heading), usize::max)
         };
         let mut widths: Vec<_> = headings.iter().enumerate().map(widest).collect();
-        let mut bar_cells = BAR_CELLS;
-        let used = |widths: &[usize], bar_cells: usize| {
-            widths.iter().chain([&bar_cells]).filter(|&&cells| cells > 0).map(|cells| cells + GAP.len()).sum::<usize>()
-        };
-        while used(&widths, bar_cells) + ROOM_FOR_NAMES.min(self.width / 2) > self.width && widths.len() > 1 {
+        let mut bar_cells = if bars { BAR_CELLS } else { 0 };
+        while !self.has_room(widths.iter().copied().chain([bar_cells])) && widths.len() > 1 {
             if widths.len() <= 3 && bar_cells > 0 { bar_cells = 0 } else { _ = widths.pop() }
         }
-        let room = self.width.saturating_sub(used(&widths, bar_cells));
+        let room = self.width.saturating_sub(used(widths.iter().copied().chain([bar_cells])));
         let numbers = |cells: &mut dyn Iterator<Item = &str>| {
             cells.zip(&widths).map(|(cell, width)| format!("{cell:>width$}{GAP}")).collect::<String>()
         };

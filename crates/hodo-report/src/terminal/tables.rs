@@ -7,7 +7,7 @@ use hodo_query::profile::{Profile, ROOT, Thread};
 use super::page::{FAINT, Page, Row};
 use super::units::{self, percent, share, time};
 use crate::Selection;
-use crate::totals::heaviest;
+use crate::totals::{RegionTotal, heaviest};
 
 /// Which rows a table shows.
 #[derive(Clone, Copy)]
@@ -16,10 +16,16 @@ pub struct Limit {
     pub least_share: f64,
     /// The flag that shows the others.
     pub hint: &'static str,
+    /// Whether the shares are drawn.
+    pub bars: bool,
+}
+
+impl Limit {
+    pub const NONE: Self = Self { rows: usize::MAX, least_share: 0.0, hint: "", bars: false };
 }
 
 /// Keeps the rows with the largest shares, in their order. In a tree these include their ancestors.
-fn show(page: &mut Page<'_>, headings: &[&str], title: &str, mut rows: Vec<Row>, limit: Limit) -> io::Result<()> {
+pub fn show(page: &mut Page<'_>, headings: &[&str], title: &str, mut rows: Vec<Row>, limit: Limit) -> io::Result<()> {
     let all = rows.len();
     if all == 0 {
         return Ok(());
@@ -30,7 +36,7 @@ fn show(page: &mut Page<'_>, headings: &[&str], title: &str, mut rows: Vec<Row>,
     ranking.sort_unstable();
     let kept: Vec<_> = ranking.into_iter().map(|index| std::mem::take(&mut rows[index])).collect();
     page.blank()?;
-    page.table(headings, title, &kept)?;
+    page.table(headings, title, &kept, limit.bars)?;
     if kept.len() < all {
         page.line(FAINT, &format!("{} more: {}", units::count((all - kept.len()) as u64), limit.hint))?;
     }
@@ -48,14 +54,19 @@ fn sampled_title(subject: &str, selection: &Selection<'_>) -> String {
     format!("{subject} ({}, {whole}% whole)", units::counted(all, "stack", "stacks"))
 }
 
+/// Each region's part of the time in all of them.
+pub fn region_shares(totals: &[RegionTotal]) -> impl Iterator<Item = f64> {
+    let whole_s = totals.iter().filter(|total| total.depth == 0).map(|total| total.inclusive_s).sum();
+    totals.iter().map(move |total| share(total.inclusive_s, whole_s))
+}
+
 pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
     let totals = selection.regions();
-    let whole_s = totals.iter().filter(|total| total.depth == 0).map(|total| total.inclusive_s).sum();
-    let rows = totals.into_iter().map(|total| {
+    let rows = totals.iter().zip(region_shares(&totals)).map(|(total, share)| {
         let [min, max] = total.range_s.map_or(["-".into(), "-".into()], |(min, max)| [time(min), time(max)]);
         Row {
             numbers: vec![time(total.inclusive_s), time(total.exclusive_s), units::count(total.calls), min, max],
-            share: share(total.inclusive_s, whole_s),
+            share,
             depth: total.depth,
             name: format!("{}{}", selection.profile.paths[total.path].name, if total.open { " (open)" } else { "" }),
             notes: (total.threads > 1)

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 
+use hodo_format::counter::{Count, Counter, Scope};
 use hodo_record::{CounterReader, Counters};
 
 pub const NAMES: [&str; 3] = ["memstat.vmsize", "memstat.vmrss", "memstat.data"];
@@ -21,21 +22,26 @@ pub fn pages() -> io::Result<[u64; 3]> {
     }
 }
 
-pub struct Memory;
+pub struct Memory([Counter; 3]);
+
+impl Memory {
+    pub fn new() -> Self {
+        let level =
+            |name| Counter { unit: "pages".into(), is_level: true, scope: Scope::Process, ..Counter::plain(name) };
+        Self(NAMES.map(level))
+    }
+}
 
 impl Counters for Memory {
-    fn names(&self) -> Vec<String> {
-        NAMES.map(String::from).into()
+    fn describe(&self) -> &[Counter] {
+        &self.0
     }
 
-    /// The recorder takes differences of running totals, so a total of all readings gives it each reading.
     fn open(&self) -> Result<CounterReader, String> {
-        let mut latest = pages().map_err(|cause| format!("memstat cannot read {FILE}: {cause}"))?;
-        let mut running = [0u64; 3];
-        Ok(Box::new(move |totals| {
-            latest = pages().unwrap_or(latest);
-            running.iter_mut().zip(latest).for_each(|(total, pages)| *total = total.wrapping_add(pages));
-            totals.copy_from_slice(&running);
+        Ok(Box::new(|counts| {
+            let pages = pages().map_err(|cause| format!("cannot read {FILE}: {cause}"))?;
+            counts.copy_from_slice(&pages.map(|count| Count { count, ..Count::default() }));
+            Ok(())
         }))
     }
 }

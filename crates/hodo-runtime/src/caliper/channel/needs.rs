@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hodo_config::Setup;
+use hodo_counters::recording::Chosen;
 use hodo_format::record::{self, property};
 use hodo_query::QuerySpec;
 use hodo_query::calql::AggregateFunction;
 use hodo_query::recording::Metric;
-use hodo_record::{Attribute, Demand};
+use hodo_record::{Attribute, Counters, Demand};
 
-use super::memory::Memory;
+use super::memory::{self, Memory};
+use crate::counting;
 
 pub struct Needs {
     /// Whether its totals come from the recorder's statistics.
@@ -22,6 +24,7 @@ pub struct Needs {
     sampled: bool,
     validates: bool,
     memory: bool,
+    events: Option<Chosen>,
     intervals: bool,
     changes: bool,
     /// Whether a query shows, or keeps apart, whatever its rows have.
@@ -39,7 +42,8 @@ fn stems(names: BTreeSet<&str>) -> impl Iterator<Item = String> {
 }
 
 impl Needs {
-    pub fn of(setup: &Setup) -> Self {
+    /// Adds to `problems` the events that cannot be counted.
+    pub fn of(setup: &Setup, problems: &mut Vec<String>) -> Self {
         let queries: Vec<&QuerySpec> = setup.outputs.iter().filter_map(|output| output.content.first_query()).collect();
         // With no output, the program will bring its own query.
         let everything = queries.is_empty() || queries.iter().any(|it| !it.is_aggregating() || it.group_by.is_none());
@@ -54,6 +58,8 @@ impl Needs {
         let is_extreme = |name: &str| used.contains(name) || aggregates().any(|it| it.result_name() == name);
         let has_other_source = setup.sampling.is_some() || setup.loop_monitor.is_some();
         let statistics = setup.aggregates && !setup.filter.silent;
+        let complain = |problem| problems.push(format!("{}: papi: {problem}", setup.name));
+        let events = setup.events.as_ref().and_then(|list| counting::choose(list, "papi.", complain));
         Self {
             statistics,
             log: if setup.filter.silent {
@@ -65,13 +71,19 @@ impl Needs {
                 && (everything || used.contains("sourceloc#cali.sampler.pc")),
             sampled: setup.sampling.is_some(),
             validates: setup.validates,
-            memory: statistics && setup.memory,
+            memory: setup.memory && !setup.filter.silent,
+            events,
             intervals: statistics && setup.columns.time && (everything || extremes.any(is_extreme)),
             changes: statistics && (everything || counts || of_events.iter().any(|name| used.contains(*name))),
             everything,
             used,
             keys,
         }
+    }
+
+    /// Whether its rows hold this counter.
+    pub fn shows(&self, name: &str) -> bool {
+        (self.memory && memory::NAMES.contains(&name)) || self.events.as_ref().is_some_and(|events| events.has(name))
     }
 
     /// Whether totals are kept apart by the attribute, or include its amounts.
@@ -95,11 +107,21 @@ pub fn demand(all: Vec<Arc<Needs>>) -> Demand {
         sampled: any(|needs| needs.sampled),
         intervals: any(|needs| needs.intervals),
         changes: any(|needs| needs.changes),
-        counters: any(|needs| needs.memory).then(|| Arc::new(Memory) as _),
+        counters: counters(&all),
         tags: None,
     };
     if any(|needs| needs.statistics) {
         demand.tags = Some(Arc::new(move |attribute| all.iter().any(|needs| needs.keeps(attribute))));
     }
     demand
+}
+
+/// An event that several channels name is counted once.
+fn counters(all: &[Arc<Needs>]) -> Vec<Arc<dyn Counters>> {
+    let memory = all.iter().any(|needs| needs.memory).then(|| Arc::new(Memory::new()) as Arc<dyn Counters>);
+    let events = all.iter().filter_map(|needs| needs.events.clone()).reduce(|mut events, more| {
+        events.extend(more);
+        events
+    });
+    memory.into_iter().chain(events.map(|events| Arc::new(events) as _)).collect()
 }

@@ -57,7 +57,7 @@ impl Channel {
         let setup = Setup::new(plan, &mut problems, &mut doubts);
         Self {
             id,
-            needs: Arc::new(Needs::of(&setup)),
+            needs: Arc::new(Needs::of(&setup, &mut problems)),
             settings,
             metadata: Pairs::new(),
             epochs: Vec::new(),

@@ -112,6 +112,7 @@ impl Reading {
             origin_ns: self.origin.monotonic_ns,
             filter: &self.channel.setup.filter,
             keeps: &|attribute| self.channel.needs.keeps(attribute),
+            shows: &|name| self.channel.needs.shows(name),
             base,
             reader: Some(self.channel.id),
             closes_open: self.is_final,

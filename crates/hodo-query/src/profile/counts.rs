@@ -1,0 +1,69 @@
+//! Gathers the parts' counters by name, with their totals for whole programs.
+
+use hodo_format::Part;
+use hodo_format::counter::{Count, Counter};
+
+use super::Interner;
+
+/// What one observer, a thread or a whole program, saw of one counter.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counted {
+    /// The index in [`super::Profile::counters`].
+    pub counter: usize,
+    /// The count; for a level, the highest.
+    pub count: Count,
+    /// The time that it covers.
+    pub seconds: f64,
+}
+
+/// Where and when something ran. Those that ran together saw the same counts of their machine or process.
+#[derive(Clone, Debug, Default)]
+pub struct Observer {
+    /// The host.
+    pub host: String,
+    /// The process.
+    pub pid: u32,
+    /// From when to when, on that host's monotonic clock.
+    pub life_ns: (u64, u64),
+}
+
+#[derive(Default)]
+pub(super) struct Counts {
+    pub counters: Interner<String, Counter>,
+    pub totals: Vec<(Observer, Counted)>,
+}
+
+impl Counted {
+    /// Adds a later stretch of time to the counter's entry in `list`.
+    pub fn add_to(self, list: &mut Vec<Self>, counter: &Counter) {
+        match list.iter_mut().find(|known| known.counter == self.counter) {
+            Some(known) => {
+                *known =
+                    Self { count: counter.join(known.count, self.count), seconds: known.seconds + self.seconds, ..self }
+            }
+            None => list.push(self),
+        }
+    }
+}
+
+impl Counts {
+    pub fn number(&mut self, counter: &Counter) -> usize {
+        self.counters.number_with(counter.name.clone(), |_| counter.clone())
+    }
+
+    pub fn add_totals(&mut self, part: &Part) {
+        let mut latest: Vec<Option<(u64, Count)>> = vec![None; part.counters.len()];
+        for total in &part.totals {
+            let (counter, known) = (&part.counters[total.counter as usize], &mut latest[total.counter as usize]);
+            let highest = known.filter(|_| counter.is_level).map(|(_, count)| counter.join(count, total.count));
+            *known = Some((total.ns, highest.unwrap_or(total.count)));
+        }
+        for (counter, latest) in part.counters.iter().zip(latest) {
+            let (counter, writer) = (self.number(counter), &part.writer);
+            let Some((ns, count)) = latest else { continue };
+            let observer = Observer { host: writer.host.clone(), pid: writer.pid, life_ns: (writer.start_ns, ns) };
+            let seconds = ns.saturating_sub(writer.start_ns) as f64 / 1e9;
+            self.totals.push((observer, Counted { counter, count, seconds }));
+        }
+    }
+}
