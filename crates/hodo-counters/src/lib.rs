@@ -6,6 +6,7 @@
 mod catalog;
 mod component;
 mod components;
+mod core_counters;
 mod disabled;
 mod error;
 mod event;
@@ -20,6 +21,7 @@ pub use catalog::Catalog;
 pub use component::{Component, Domain, Options, Overflow, Reader, Reading, Target};
 pub use components::perf_event::split_names;
 pub use components::sysdetect::hardware;
+pub use core_counters::CoreCounters;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, Kind, Scope, Term};
 pub use set::Set;

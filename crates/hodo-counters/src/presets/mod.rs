@@ -1,11 +1,13 @@
 //! PAPI's portable event names, and what each adds up on a given CPU.
 
+mod derivation;
 mod names;
 mod processor;
 mod table;
 #[cfg(test)]
 mod tests;
 
+pub use derivation::Derivation;
 pub use names::ALL;
 
 use self::processor::Processor;
