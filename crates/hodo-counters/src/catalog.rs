@@ -113,3 +113,6 @@ fn unknown(cause: String, nearest: Option<&str>) -> Error {
         .map_or("`hodo avail` lists what there is".into(), |name| format!("did you mean `{}`?", printable(name)));
     Error::new(ErrorKind::Unknown, cause).cured_by(cure)
 }
+
+#[cfg(test)]
+mod tests;

@@ -2,7 +2,7 @@
 
 use std::os::fd::RawFd;
 
-use crate::{Catalog, Event, Options, Overflow, Reader, Reading, Result};
+use crate::{Catalog, Error, ErrorKind, Event, Options, Overflow, Reader, Reading, Result};
 
 struct Share {
     reader: Box<dyn Reader>,
@@ -14,9 +14,12 @@ struct Share {
 struct Mixed(Vec<Share>);
 
 pub fn open(catalog: &Catalog, events: &[Event], options: &Options) -> Result<Box<dyn Reader>> {
+    if let Some(overflow) = options.overflows.iter().find(|overflow| overflow.event >= events.len()) {
+        return Err(Error::new(ErrorKind::Unknown, format!("there is no event {} to overflow", overflow.event)));
+    }
     let mut shares: Vec<Share> = Vec::new();
     for (first, event) in events.iter().enumerate() {
-        if shares.iter().any(|share| share.places.contains(&first)) {
+        if shares.iter().any(|share| events[share.places[0]].component == event.component) {
             continue;
         }
         let places: Vec<_> = (first..events.len()).filter(|&at| events[at].component == event.component).collect();

@@ -40,10 +40,13 @@ impl Tally {
 impl Set {
     /// Opens the events, and starts from zero.
     pub fn open(catalog: &Catalog, events: &[Event], options: &Options) -> Result<Self> {
-        let tallies =
-            events.iter().map(|event| Tally { is_sum: event.kind == Kind::Sum, ..Tally::default() }).collect();
-        let mut set =
-            Self { reader: catalog.open(events, options)?, readings: vec![Reading::default(); events.len()], tallies };
+        Self::of(catalog.open(events, options)?, events)
+    }
+
+    pub(crate) fn of(reader: Box<dyn Reader>, events: &[Event]) -> Result<Self> {
+        let tally = |event: &Event| Tally { is_sum: event.kind == Kind::Sum, ..Tally::default() };
+        let tallies = events.iter().map(tally).collect();
+        let mut set = Self { reader, readings: vec![Reading::default(); events.len()], tallies };
         set.reset().map(|()| set)
     }
 
@@ -85,5 +88,85 @@ impl Set {
     /// The events themselves.
     pub fn reader(&mut self) -> &mut dyn Reader {
         self.reader.as_mut()
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::Scope;
+
+    pub fn seeded(cases: u32) -> ProptestConfig {
+        ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    }
+
+    struct Script(std::vec::IntoIter<(u64, u64, u64)>);
+
+    impl Reader for Script {
+        fn read(&mut self, readings: &mut [Reading]) -> Result<()> {
+            let (count, enabled_ns, running_ns) = self.0.next().unwrap();
+            readings[0] = Reading { count, enabled_ns, running_ns };
+            Ok(())
+        }
+    }
+
+    /// A set whose event reads as these counts and times, from its opening on.
+    fn scripted(kind: Kind, script: &[(u64, u64, u64)]) -> Set {
+        let event = Event { kind, ..Event::new("", "", "", Scope::Thread) };
+        Set::of(Box::new(Script(Vec::from(script).into_iter())), &[event]).unwrap()
+    }
+
+    fn read(set: &mut Set) -> (u64, f64) {
+        let mut value = [0];
+        set.read(&mut value).unwrap();
+        (value[0], set.coverage(0))
+    }
+
+    #[test]
+    fn a_sum_starts_at_zero_and_wraps_but_a_level_does_neither() {
+        let script = [(u64::MAX - 1, 0, 0), (3, 0, 0), (10, 0, 0)];
+        let mut sum = scripted(Kind::Sum, &script);
+        assert_eq!(read(&mut sum), (5, 1.0));
+        sum.zero();
+        assert_eq!(read(&mut sum), (7, 1.0));
+        assert_eq!(read(&mut scripted(Kind::Level, &script)), (3, 1.0));
+    }
+
+    #[test]
+    fn time_without_a_turn_is_unknown_until_the_next_turn() {
+        let mut set = scripted(Kind::Sum, &[(50, 10, 10), (50, 40, 10), (57, 50, 20)]);
+        assert_eq!([read(&mut set), read(&mut set)], [(0, 0.0), (28, 0.25)]);
+    }
+
+    #[test]
+    fn a_difference_is_never_negative_and_forgets_nothing() {
+        let mut set = scripted(Kind::Sum, &[(0, 0, 0), (3u64.wrapping_neg(), 0, 0), (4, 0, 0)]);
+        assert_eq!([read(&mut set).0, read(&mut set).0], [0, 4]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded(256))]
+
+        #[test]
+        fn an_estimate_never_falls_nor_drops_below_the_count(
+            start: u64,
+            stretches in prop::collection::vec((0..1u64 << 30, 0..1000u64, 0..3u64), 1..30),
+        ) {
+            let mut script = vec![(start, 0, 0)];
+            for &(count, running, turns_missed) in &stretches {
+                let (total, enabled, ran) = script[script.len() - 1];
+                script.push((total.wrapping_add(count * running), enabled + running + 400 * turns_missed, ran + running));
+            }
+            let (mut set, mut latest) = (scripted(Kind::Sum, &script), 0);
+            for &(total, enabled, running) in &script[1..] {
+                let ((value, coverage), counted) = (read(&mut set), total.wrapping_sub(start));
+                prop_assert!(value >= latest && value >= counted && (0.0..=1.0).contains(&coverage));
+                prop_assert!(enabled > running || value == counted);
+                latest = value;
+            }
+        }
     }
 }

@@ -21,6 +21,8 @@ mod preset;
 mod reader;
 mod refusal;
 mod switches;
+#[cfg(test)]
+pub mod tests;
 mod user_read;
 mod wish;
 
@@ -98,7 +100,9 @@ impl<K: Kernel + Send + Sync> Component for PerfEvent<K> {
 
     fn open(&self, events: &[Event], options: &Options) -> Result<Box<dyn Reader>> {
         let mut wishes = events.iter().map(|event| self.machine.wish(event, options)).collect::<Result<Vec<_>>>()?;
-        options.overflows.iter().try_for_each(|overflow| wish::arm(&mut wishes, overflow))?;
+        for (index, wish) in wishes.iter_mut().enumerate() {
+            options.overflows.iter().filter(|it| it.event == index).try_for_each(|it| wish::arm(wish, it))?;
+        }
         self.opening(options).open(wishes)
     }
 

@@ -67,10 +67,8 @@ fn exclusions(name: &str, counter: &Counter, modifiers: &Modifiers, default: Dom
     }
 }
 
-pub fn arm(wishes: &mut [Wish], overflow: &Overflow) -> Result<()> {
-    let Some(Wish { name, terms, .. }) = wishes.get_mut(overflow.event) else {
-        return Err(Error::new(ErrorKind::Unknown, format!("there is no event {} to overflow", overflow.event)));
-    };
+/// Makes the counters of an event send signals.
+pub fn arm(Wish { name, terms, .. }: &mut Wish, overflow: &Overflow) -> Result<()> {
     let shares_a_lane = |at: usize| terms[..at].iter().any(|(_, other)| other.lane == terms[at].1.lane);
     if (0..terms.len()).any(|at| terms[at].0 != 1 || shares_a_lane(at)) {
         return Err(unsupported(name, "is made of several counters, so it cannot overflow", "use one of its terms"));

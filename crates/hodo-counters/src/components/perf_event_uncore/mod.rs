@@ -1,5 +1,8 @@
 //! The PMUs that count for the whole machine: memory controllers, shared caches, links and energy.
 
+#[cfg(test)]
+mod tests;
+
 use hodo_perf::Attributes;
 use hodo_text::printable;
 
