@@ -159,6 +159,23 @@ fn bytes_written_are_counted_from_outside_and_from_inside() {
 }
 
 #[test]
+fn samples_on_an_event_name_the_code_and_the_region_that_cause_it() {
+    let sandbox = Sandbox::new();
+    let (shown, report) = counted(&sandbox, &["--sample-on", "page-faults", "--every", "50"], "tree");
+    let function = &report["functions"][0];
+    assert_eq!((&report["run"]["sampling"]["event"], &function["name"]), (&FAULTS.into(), &"fault".into()));
+    // Each thread leaves up to one period unsampled on each CPU that it visits.
+    assert!((2200.0..2900.0).contains(&function["self_events"].as_f64().unwrap()), "{report:#}");
+    assert!((850.0..1150.0).contains(&region(&report, "inner")["sampled_events"].as_f64().unwrap()), "{report:#}");
+    assert!(function.get("self_s").is_none() && shown.contains("function by perf::PAGE-FAULTS"), "{shown}");
+    let events = query(&sandbox, "select sum(sample.events) as n group by process.host format expand", "rec");
+    assert_eq!(events.trim(), format!("n={}", report["run"]["sampling"]["sampled_events"].as_f64().unwrap()));
+
+    let refused = run(&mut sandbox.hodo(&["run", "--sample-on", "io:::rchar", "true"]));
+    assert!(refused.status.code() == Some(125) && text(&refused.stderr).contains("cannot be sampled"));
+}
+
+#[test]
 fn an_event_that_cannot_be_counted_is_refused_before_the_program_starts() {
     let sandbox = Sandbox::new();
     let cases = [

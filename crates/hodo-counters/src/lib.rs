@@ -19,7 +19,7 @@ mod sysroot;
 
 pub use catalog::Catalog;
 pub use component::{Component, Domain, Options, Overflow, Reader, Reading, Target};
-pub use components::perf_event::split_names;
+pub use components::perf_event::{split_names, trigger};
 pub use components::sysdetect::hardware;
 pub use core_counters::CoreCounters;
 pub use error::{Error, ErrorKind, Result};

@@ -34,6 +34,8 @@ pub struct Part {
     pub tallies: Vec<(Subject, Statistics)>,
     /// How samples were taken, if they were.
     pub sampling: Option<Sampling>,
+    /// See [`Record::SampledEvent`].
+    pub sampled_event: Option<String>,
     /// The modules that frames refer to.
     pub modules: Vec<Module>,
     /// The tree of stacks. Index 0 is the root, whose fields mean nothing.
@@ -243,6 +245,7 @@ impl Part {
             statistics: Vec::new(),
             tallies: Vec::new(),
             sampling: None,
+            sampled_event: None,
             modules: Vec::new(),
             frames: vec![Frame::default()],
             tasks: Vec::new(),
@@ -322,6 +325,7 @@ impl Part {
             Record::Cell(cell) => self.cells.push((cell, None)),
             Record::Tally(cell, subject) => self.cells.push((cell, Some(subject))),
             Record::Sampling(sampling) => self.sampling = Some(sampling),
+            Record::SampledEvent(event) => self.sampled_event = Some(event),
             Record::Module(module) => self.modules.push(module),
             Record::Frame(frame) => self.frames.push(frame),
             Record::Task(task) => self.tasks.push(task),

@@ -41,6 +41,8 @@ pub enum Record {
     LastSeen(LastSeen),
     Counter(Counter),
     Total(Total),
+    /// The samples were taken at overflows of this event: their period and weights count it, not nanoseconds.
+    SampledEvent(String),
 }
 
 impl Record {

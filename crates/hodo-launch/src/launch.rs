@@ -16,7 +16,7 @@ use rustix::stdio;
 use crate::counting::{Counting, Events};
 use crate::environment;
 use crate::kit::Kit;
-use crate::sampling::{Method, Scheduled};
+use crate::sampling::{Method, SampledEvent, Scheduled};
 use crate::signals::Relay;
 use crate::usage::Watch;
 
@@ -40,6 +40,8 @@ pub struct Launch {
     pub schedule: Schedule,
     /// How much of each stack the outside sampler copies, if not its default.
     pub stack_bytes: Option<usize>,
+    /// What to sample on, if not CPU time.
+    pub sampled_event: Option<SampledEvent>,
     /// What to count.
     pub events: Events,
 }
@@ -152,7 +154,15 @@ impl Launch {
     /// Settles who samples, and adds to `records` what the report should say about it.
     fn prepare_sampling(&self, records: &mut Vec<Record>) -> Result<(Option<Scheduled>, Sampled), Error> {
         let Some(method) = self.method else { return Ok((None, Sampled::No)) };
-        match (method != Method::Timer).then(|| Scheduled::new(method, self.schedule, self.stack_bytes)) {
+        if let Some(event) = &self.sampled_event {
+            let (name, trigger) = event.resolve()?;
+            let sampler =
+                Scheduled::new(method, self.schedule, self.stack_bytes, Some(trigger)).map_err(Error::Sampler)?;
+            let schedule = Schedule { period: Duration::from_nanos(trigger.period), ..self.schedule };
+            records.extend([schedule.describe(sampler.method()), Record::SampledEvent(name)]);
+            return Ok((Some(sampler), Sampled::Outside));
+        }
+        match (method != Method::Timer).then(|| Scheduled::new(method, self.schedule, self.stack_bytes, None)) {
             Some(Ok(sampler)) => {
                 records.push(self.schedule.describe(sampler.method()));
                 return Ok((Some(sampler), Sampled::Outside));

@@ -10,4 +10,4 @@ mod usage;
 
 pub use counting::Events;
 pub use launch::{Error, Launch, Outcome};
-pub use sampling::Method;
+pub use sampling::{Method, SampledEvent};

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use hodo_counters::Sysroot;
 use hodo_record::settings::Schedule;
 use hodo_sample::Sink;
-use hodo_sample::outside::{self, Mode, Sampler};
+use hodo_sample::outside::{self, Mode, Sampler, Trigger};
 
 /// How to take samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,34 @@ pub enum Method {
 /// The longest that a sample may wait: the threads' rings must still remember its region.
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
+/// An event to sample on, instead of CPU time.
+#[derive(Clone, Debug)]
+pub struct SampledEvent {
+    /// Its name.
+    pub name: String,
+    /// The counts between two samples, if not the default.
+    pub period: Option<u64>,
+}
+
+/// Primes, so that samples do not keep step with a loop.
+const HARDWARE_PERIOD: u64 = 1_000_003;
+const SOFTWARE_PERIOD: u64 = 101;
+/// The software events up to this one count nanoseconds.
+const SOFTWARE_CLOCKS: u64 = 1;
+/// Events come in bursts, so their buffers are sized and read as for this period.
+const BURST_PERIOD: Duration = Duration::from_micros(50);
+
+impl SampledEvent {
+    /// Its whole name, and how to sample on it.
+    pub(crate) fn resolve(&self) -> Result<(String, Trigger), hodo_counters::Error> {
+        let (name, events) = hodo_counters::trigger(&Sysroot::from_environment(), &self.name)?;
+        let is_rare =
+            events.iter().all(|event| event.kind == hodo_perf::kind::SOFTWARE && event.config > SOFTWARE_CLOCKS);
+        let period = self.period.unwrap_or(if is_rare { SOFTWARE_PERIOD } else { HARDWARE_PERIOD });
+        Ok((name, Trigger { events: events.leak(), period }))
+    }
+}
+
 pub struct Scheduled {
     sampler: Sampler,
     schedule: Schedule,
@@ -29,14 +58,20 @@ pub struct Scheduled {
 }
 
 impl Scheduled {
-    pub fn new(method: Method, schedule: Schedule, stack_bytes: Option<usize>) -> Result<Self, outside::Error> {
+    pub fn new(
+        method: Method,
+        schedule: Schedule,
+        stack_bytes: Option<usize>,
+        trigger: Option<Trigger>,
+    ) -> Result<Self, outside::Error> {
         let mode = match method {
             Method::PerfPerCpu => Mode::PerCpu,
             Method::PerfPerThread => Mode::PerThread,
             Method::Automatic | Method::Timer => Mode::Automatic,
         };
         let start_paused = !schedule.delay.is_zero();
-        let mut settings = outside::Settings { period: schedule.period, start_paused, mode, ..Default::default() };
+        let period = if trigger.is_some() { BURST_PERIOD } else { schedule.period };
+        let mut settings = outside::Settings { period, start_paused, mode, trigger, ..Default::default() };
         settings.stack_bytes = stack_bytes.unwrap_or(settings.stack_bytes);
         Ok(Self { sampler: Sampler::for_children(&settings)?, schedule, sampling: !start_paused })
     }

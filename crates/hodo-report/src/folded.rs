@@ -7,7 +7,7 @@ use hodo_text::printable;
 
 use crate::Selection;
 
-/// Writes the sampled stacks, each with its time in sampling periods; `with_regions` puts its regions in front.
+/// Writes the sampled stacks, each with its weight in sampling periods; `with_regions` puts its regions in front.
 ///
 /// A recording without samples gives its regions instead, each with its exclusive time in microseconds.
 pub fn write(selection: &Selection<'_>, with_regions: bool, out: &mut dyn Write) -> io::Result<()> {
@@ -20,14 +20,15 @@ pub fn write(selection: &Selection<'_>, with_regions: bool, out: &mut dyn Write)
     if profile.samples.is_empty() {
         selection.visits.iter().for_each(|row| add(profile.path_names(row.path), row.exclusive_s * 1e6));
     }
-    let period_s = profile.run.sampling.as_ref().map_or(1, |sampling| sampling.period_ns.max(1)) as f64 / 1e9;
+    let period = profile.run.sampling.as_ref().map_or(1, |sampling| sampling.period_ns.max(1)) as f64;
+    let period = if profile.run.sampled_event.is_some() { period } else { period / 1e9 };
     for row in &selection.samples {
         let mut frames: Vec<_> = profile.stack(row.call).map(|call| &*profile.functions[call.function].name).collect();
         if with_regions {
             frames.extend(profile.path_names(row.path).into_iter().rev());
         }
         frames.reverse();
-        add(frames, row.seconds / period_s);
+        add(frames, row.weight / period);
     }
     lines.iter().try_for_each(|(stack, amount)| writeln!(out, "{stack} {amount:.0}"))
 }

@@ -42,7 +42,7 @@ pub fn write(selection: &Selection<'_>, per_thread: bool, out: &mut dyn Write) -
     let threads = || {
         selection.per_thread().map(|(thread, share)| {
             let (regions, functions): (Vec<_>, Vec<_>) = (regions(&share).collect(), functions(&share).collect());
-            json!({"pid": thread.pid, "tid": thread.tid, "name": thread.name, "sampled_s": share.sampled_s(), "regions": regions, "functions": functions})
+            json!({"pid": thread.pid, "tid": thread.tid, "name": thread.name, weight_key(profile, "sampled"): share.sampled(), "regions": regions, "functions": functions})
         })
     };
     let report = Report {
@@ -67,8 +67,13 @@ fn seconds(ns: u64) -> f64 {
     ns as f64 / 1e9
 }
 
+/// A weight of samples is in seconds, or counts the event that they were taken on.
+fn weight_key(profile: &Profile, stem: &str) -> String {
+    format!("{stem}_{}", if profile.run.sampled_event.is_some() { "events" } else { "s" })
+}
+
 fn run(selection: &Selection<'_>) -> Value {
-    let Profile { run, threads, .. } = selection.profile;
+    let profile @ Profile { run, threads, .. } = selection.profile;
     let typed = |(kind, text): &(Kind, String)| match kind {
         Kind::Int | Kind::Uint | Kind::Float | Kind::Bool => serde_json::from_str(text).unwrap_or_else(|_| json!(text)),
         _ => json!(text),
@@ -90,12 +95,14 @@ fn run(selection: &Selection<'_>) -> Value {
         "usage": run.usage.as_ref().map(usage),
         "sampling": run.sampling.as_ref().map(|sampling| json!({
             "method": sampling.method,
-            "period_s": seconds(sampling.period_ns),
+            "event": run.sampled_event,
+            "period_s": run.sampled_event.is_none().then(|| seconds(sampling.period_ns)),
+            "period_events": run.sampled_event.is_some().then_some(sampling.period_ns),
             "delay_s": seconds(sampling.delay_ns),
             "duration_s": sampling.duration_ns.map(seconds),
             "samples": samples,
             "whole_stacks": whole_stacks,
-            "sampled_s": selection.sampled_s(),
+            weight_key(profile, "sampled"): selection.sampled(),
         })),
         "overhead_s": run.overhead_s,
     });
@@ -147,7 +154,7 @@ fn regions<'a>(selection: &Selection<'a>) -> impl Iterator<Item = Value> + use<'
             "max_s": region.range_s.map(|(_, max)| max),
             "open": region.open,
             "threads": region.threads,
-            "sampled_s": profile.run.sampling.as_ref().map(|_| region.sampled_s),
+            weight_key(profile, "sampled"): profile.run.sampling.as_ref().map(|_| region.sampled),
         });
         with_counts(facts, &region.figures(profile))
     })
@@ -160,11 +167,11 @@ fn functions<'a>(selection: &Selection<'a>) -> impl Iterator<Item = Value> + use
         json!({
             "name": total.function.name,
             "module": total.function.module,
-            "self_s": total.self_s,
-            "total_s": total.total_s,
+            weight_key(profile, "self"): total.own,
+            weight_key(profile, "total"): total.total,
             "file": heaviest(&total.lines).map(|(file, _)| file),
             "line": heaviest(&total.lines).map(|(_, line)| line),
-            "regions": regions.map(|(&path, self_s)| json!({"path": profile.path_names(path), "self_s": self_s})).collect::<Vec<_>>(),
+            "regions": regions.map(|(&path, own)| json!({"path": profile.path_names(path), weight_key(profile, "self"): own})).collect::<Vec<_>>(),
         })
     })
 }

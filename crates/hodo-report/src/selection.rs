@@ -84,9 +84,9 @@ impl<'a> Selection<'a> {
         shares.into_iter().map(|((_, _, thread), share)| (&profile.threads[thread], share))
     }
 
-    /// The CPU time that the samples stand for.
-    pub(crate) fn sampled_s(&self) -> f64 {
-        self.samples.iter().fold(0.0, |sum, row| sum + row.seconds)
+    /// The weight of the samples.
+    pub(crate) fn sampled(&self) -> f64 {
+        self.samples.iter().fold(0.0, |sum, row| sum + row.weight)
     }
 
     /// How many samples there are, and how many of them have whole stacks.

@@ -21,8 +21,8 @@ pub struct RegionTotal {
     pub threads: usize,
     /// By thread, inclusive.
     counts: BTreeMap<usize, Vec<Counted>>,
-    /// The CPU time of the samples in the region itself.
-    pub sampled_s: f64,
+    /// The weight of the samples in the region itself.
+    pub sampled: f64,
 }
 
 impl RegionTotal {
@@ -44,9 +44,9 @@ impl RegionTotal {
 #[derive(Debug)]
 pub struct FunctionTotal<'a> {
     pub function: &'a Function,
-    pub self_s: f64,
-    pub total_s: f64,
-    /// Its own time by source line, and by region.
+    pub own: f64,
+    pub total: f64,
+    /// Its own weight by source line, and by region.
     pub lines: BTreeMap<(&'a str, u32), f64>,
     pub regions: BTreeMap<usize, f64>,
 }
@@ -58,8 +58,8 @@ pub struct Branch {
     pub function: usize,
     pub inlined: bool,
     pub depth: usize,
-    pub self_s: f64,
-    pub total_s: f64,
+    pub own: f64,
+    pub total: f64,
 }
 
 /// The key with the most time.
@@ -112,7 +112,7 @@ impl<'a> Selection<'a> {
         self.samples
             .iter()
             .filter(|row| row.path != ROOT)
-            .for_each(|row| totals.entry(row.path).or_default().sampled_s += row.seconds);
+            .for_each(|row| totals.entry(row.path).or_default().sampled += row.weight);
 
         // Children have higher numbers than their parents, so each total is complete when its turn comes.
         let mut done = BTreeMap::new();
@@ -133,8 +133,8 @@ impl<'a> Selection<'a> {
         let mut totals = Interner::<usize, FunctionTotal<'a>>::default();
         let new = |&function: &usize| FunctionTotal {
             function: &profile.functions[function],
-            self_s: 0.0,
-            total_s: 0.0,
+            own: 0.0,
+            total: 0.0,
             lines: BTreeMap::new(),
             regions: BTreeMap::new(),
         };
@@ -144,20 +144,20 @@ impl<'a> Selection<'a> {
             for call in profile.stack(row.call).filter(|call| is_shown(profile, call)) {
                 let total = totals.item_with(call.function, new);
                 if counted.is_empty() {
-                    total.self_s += row.seconds;
-                    *total.regions.entry(row.path).or_default() += row.seconds;
+                    total.own += row.weight;
+                    *total.regions.entry(row.path).or_default() += row.weight;
                     let written = profile.stack(row.call).find(|call| !is_library_detail(profile, call));
                     if let Some((file, line)) = written.and_then(|call| call.source.as_ref()) {
-                        *total.lines.entry((file, *line)).or_default() += row.seconds;
+                        *total.lines.entry((file, *line)).or_default() += row.weight;
                     }
                 }
                 // A recursive function is on the stack several times, but the time passes once.
                 if counted.insert(call.function) {
-                    total.total_s += row.seconds;
+                    total.total += row.weight;
                 }
             }
         }
-        totals.items.sort_by(|a, b| b.self_s.total_cmp(&a.self_s).then(b.total_s.total_cmp(&a.total_s)));
+        totals.items.sort_by(|a, b| b.own.total_cmp(&a.own).then(b.total.total_cmp(&a.total)));
         totals.items
     }
 
@@ -173,14 +173,14 @@ impl<'a> Selection<'a> {
                     inlined,
                     ..Branch::default()
                 });
-                branches.items[index].total_s += row.seconds;
+                branches.items[index].total += row.weight;
                 index
             });
-            branches.items[innermost].self_s += row.seconds;
+            branches.items[innermost].own += row.weight;
         }
         let branches = branches.items;
         let mut by_weight: Vec<_> = (1..branches.len()).collect();
-        by_weight.sort_by(|&a, &b| branches[b].total_s.total_cmp(&branches[a].total_s));
+        by_weight.sort_by(|&a, &b| branches[b].total.total_cmp(&branches[a].total));
         let order = depth_first(by_weight.into_iter().map(|index| (index, branches[index].parent)));
         order.into_iter().map(|(index, depth)| Branch { depth, ..branches[index].clone() }).collect()
     }

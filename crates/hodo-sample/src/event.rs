@@ -42,7 +42,7 @@ pub enum Event<'a> {
         tid: u32,
         /// When the stack was taken.
         time_ns: u64,
-        /// The CPU time that this sample stands for.
+        /// The CPU time that this sample stands for, or the counts of the event that triggered it.
         weight_ns: u64,
         /// Innermost first; never empty.
         frames: &'a [Frame],

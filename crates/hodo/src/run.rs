@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use hodo_counters::split_names;
 use hodo_format::directory::Choice;
 use hodo_format::record::Status;
-use hodo_launch::{Events, Launch, Method};
+use hodo_launch::{Events, Launch, Method, SampledEvent};
 use hodo_record::settings::{self, Schedule, parse_rate, parse_seconds};
 use hodo_report::terminal::{self, Options};
 use hodo_report::{Filter, Selection};
@@ -48,6 +48,12 @@ pub struct Recording {
     /// Samples per second of a thread's CPU time [default: 1000]
     #[arg(long = "rate", value_name = "HZ", value_parser = parse_rate, help_heading = "Sampling")]
     period: Option<Duration>,
+    /// Sample at overflows of this event instead of CPU time, to see which code causes it
+    #[arg(long, value_name = "EVENT", conflicts_with_all = ["no_sample", "period"], help_heading = "Sampling")]
+    sample_on: Option<String>,
+    /// The event's counts between two samples [default: 1000003; 101 for faults and switches]
+    #[arg(long, value_name = "N", requires = "sample_on", value_parser = clap::value_parser!(u64).range(1..1 << 48), help_heading = "Sampling")]
+    every: Option<u64>,
     /// Start sampling after this many seconds
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Sampling")]
     delay: Option<Duration>,
@@ -94,6 +100,7 @@ impl Recording {
             Sampler::Auto => Method::Automatic,
             Sampler::Perf => Method::PerfPerCpu,
             Sampler::PerfPerThread => Method::PerfPerThread,
+            Sampler::Timer if self.sample_on.is_some() => return fail(&"timers cannot sample on an event", 2),
             Sampler::Timer => Method::Timer,
         };
         let period = self.period.unwrap_or(Schedule::default().period);
@@ -105,6 +112,7 @@ impl Recording {
             method: (!self.no_sample).then_some(method),
             schedule: Schedule { period, delay: self.delay.unwrap_or_default(), duration: self.duration },
             stack_bytes: self.stack_size.map(|kib| usize::from(kib) << 10),
+            sampled_event: self.sample_on.map(|name| SampledEvent { name, period: self.every }),
             events: Events {
                 names: self.counters.iter().flat_map(|list| split_names(list)).map(Into::into).collect(),
                 for_regions: self.count_only != Some(Counted::Run),

@@ -73,7 +73,7 @@ impl Guest {
     pub fn run<'a>(&self, steps: &[(&'a str, &str)]) -> Result<BTreeMap<&'a str, String>> {
         let mut script = String::from(START);
         for (name, line) in steps {
-            writeln!(script, "{line} > /{name}.out 2>&1; echo \"{MARK}$?\"; cat /{name}.out")?;
+            writeln!(script, "({line}) > /{name}.out 2>&1; echo \"{MARK}$?\"; cat /{name}.out")?;
         }
         fs::write(self.path("init"), format!("{script}echo '{MARK}'\nreboot -f\n"))?;
         fs::set_permissions(self.path("init"), fs::Permissions::from_mode(0o755))?;

@@ -18,7 +18,7 @@ const INSTRUCTIONS: f64 = 200e6;
 const TOLERANCE: f64 = 0.01;
 
 /// Each step's name and its command in the guest. One that fails, fails the check.
-const STEPS: [(&str, &str); 7] = [
+const STEPS: [(&str, &str); 8] = [
     ("avail", "hodo avail"),
     ("tests", "hardware-tests --test-threads=1"),
     ("papi", "known_loop papi"),
@@ -27,6 +27,10 @@ const STEPS: [(&str, &str); 7] = [
     (
         "user",
         "su nobody -s /bin/sh -c 'hodo run -q --counters instructions -o /tmp/user.hodo -- known_loop regions && hodo report /tmp/user.hodo --format json'",
+    ),
+    (
+        "samples",
+        "hodo run -q --sample-on PAPI_TOT_INS --every 500000 -o /tmp/samples.hodo -- known_loop regions && hodo report /tmp/samples.hodo --format json",
     ),
     ("calibrate", "hodo calibrate --quick"),
 ];
@@ -63,6 +67,7 @@ pub fn run(args: &Args) -> Result<()> {
         ("`PAPI_stop`", outputs["papi"].trim().parse().ok()),
         ("`hodo run`, a region", root["regions"][0]["counters"]["PAPI_TOT_INS"].as_f64()),
         ("`hodo run`, a region, as an ordinary user", user["regions"][0]["counters"]["instructions"].as_f64()),
+        ("`hodo run --sample-on`, the loop's function", report("samples")?["functions"][0]["self_events"].as_f64()),
         ("`hodo run`, the whole run with its start-up", root["run"]["counters"]["PAPI_TOT_INS"].as_f64()),
     ];
     println!("| {INSTRUCTIONS} instructions, counted by | count | error |\n|---|---|---|");

@@ -102,6 +102,7 @@ impl Merger {
 
         let overview = &mut self.overview;
         overview.sampling = overview.sampling.take().or_else(|| part.sampling.clone());
+        overview.sampled_event = overview.sampled_event.take().or_else(|| part.sampled_event.clone());
         for entry in &part.metadata {
             let attribute = &part.attributes[entry.attribute as usize];
             overview.metadata.insert(attribute.name.clone(), (attribute.kind, part.display(entry)));

@@ -76,6 +76,8 @@ pub struct Overview {
     pub usage_over_time: Vec<Usage>,
     /// How samples were taken.
     pub sampling: Option<Sampling>,
+    /// The event at whose overflows they were taken, if not CPU time.
+    pub sampled_event: Option<String>,
     /// An estimate of the CPU time that measuring took.
     pub overhead_s: f64,
 }
@@ -179,8 +181,8 @@ pub struct Samples {
     pub whole: bool,
     /// How many samples there are.
     pub count: u64,
-    /// The CPU time that they stand for.
-    pub seconds: f64,
+    /// The CPU time that they stand for, or the count of [`Overview::sampled_event`].
+    pub weight: f64,
 }
 
 impl Profile {

@@ -107,7 +107,7 @@ impl Stacks {
             };
             let (_, _, samples) = self.samples.item_with((thread, call, sample.place), new);
             samples.count += 1;
-            samples.seconds += sample.weight_ns as f64 / 1e9;
+            samples.weight += sample.weight_ns as f64 / if part.sampled_event.is_some() { 1.0 } else { 1e9 };
         }
     }
 

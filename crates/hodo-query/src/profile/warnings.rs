@@ -157,8 +157,8 @@ impl Warnings {
             return;
         };
         let (sampled_s, user_s) =
-            (profile.samples.iter().fold(0.0, |sum, samples| sum + samples.seconds), usage.user_ns as f64 / 1e9);
-        let always_on = sampling.delay_ns == 0 && sampling.duration_ns.is_none();
+            (profile.samples.iter().fold(0.0, |sum, samples| sum + samples.weight), usage.user_ns as f64 / 1e9);
+        let always_on = profile.run.sampled_event.is_none() && sampling.delay_ns == 0 && sampling.duration_ns.is_none();
         if always_on && self.losses.records == 0 && user_s - sampled_s > NOTABLE_GAP_S.max(NOTABLE_GAP_SHARE * user_s) {
             let unseen = if sampling.method == "timer" { "statically linked or set-uid" } else { "set-uid" };
             self.add(format!("samples cover {sampled_s:.2} of {user_s:.2} s of user CPU time; they miss very short threads and {unseen} programs"));

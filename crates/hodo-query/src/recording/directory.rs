@@ -117,6 +117,7 @@ fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut V
 
     for part in &samplers {
         let (mut stacks, origin_ns) = (Stacks::new(part, SAMPLE_COLUMNS), origin(part));
+        let weight = if part.sampled_event.is_some() { "sample.events" } else { "sample.duration.ns" };
         for sample in &part.samples {
             let (context, pid) = (query.context_mut(), part.tasks[sample.task as usize].pid);
             let inside = |(pid, serial, node)| {
@@ -127,7 +128,7 @@ fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut V
             let path = path.unwrap_or_else(|| process_label(context, part, pid));
             let mut row = stacks.row(context, Some(path), sample, true);
             row.push(offset(context, part, sample, origin_ns));
-            for (name, amount) in [("sample.count", 1), ("sample.duration.ns", sample.weight_ns)] {
+            for (name, amount) in [("sample.count", 1), (weight, sample.weight_ns)] {
                 row.push(Entry::Value(Metric::amount(name, Type::UInt).define(context), amount.into()));
             }
             query.push(&row)?;
@@ -150,6 +151,7 @@ fn describe_run(context: &mut Context, first: &Part) {
     context.set_global("hodo.version", first.writer.version.as_str().into());
     context.set_global("hodo.command", first.writer.command.join(" ").as_str().into());
     context.set_global("hodo.host", first.writer.host.as_str().into());
+    first.sampled_event.iter().for_each(|event| context.set_global("sample.event", event.as_str().into()));
     context.set_global("starttime.sec", (first.writer.start_unix_ns / 1_000_000_000).into());
 }
 

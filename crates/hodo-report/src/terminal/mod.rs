@@ -99,6 +99,7 @@ fn why_empty(selection: &Selection<'_>, view: View) -> Option<&'static str> {
         _ if any(profile.visits.len(), profile.samples.len()) => "Nothing passes the filters.",
         View::Regions | View::Counters => "The program has no regions.",
         View::Summary if !profile.totals.is_empty() => return None,
+        _ if profile.run.sampled_event.is_some() => "No sample was due: the event was too rare. See --every.",
         _ if profile.run.sampling.is_some() => {
             "No sample was due: the program used too little CPU time outside the kernel."
         }

@@ -47,11 +47,21 @@ fn file_and_line((file, line): (&str, u32)) -> String {
     format!("{}:{line}", file.rsplit('/').next().unwrap_or(file))
 }
 
+/// A weight of samples: a time, or a count of the event that they were taken on.
+fn weight(selection: &Selection<'_>, weight: f64) -> String {
+    if selection.profile.run.sampled_event.is_some() { units::count(weight as u64) } else { time(weight) }
+}
+
+fn weight_heading(selection: &Selection<'_>, whose: &str) -> String {
+    format!("{whose} {}", if selection.profile.run.sampled_event.is_some() { "events" } else { "time" })
+}
+
 fn sampled_title(subject: &str, selection: &Selection<'_>) -> String {
     let (all, whole) = selection.sample_counts();
     // Rounding down keeps "100%" for when it is true.
     let whole = (1000.0 * share(whole as f64, all as f64)).floor() / 10.0;
-    format!("{subject} ({}, {whole}% whole)", units::counted(all, "stack", "stacks"))
+    let event = selection.profile.run.sampled_event.as_ref().map(|event| format!(" by {event}")).unwrap_or_default();
+    format!("{subject}{event} ({}, {whole}% whole)", units::counted(all, "stack", "stacks"))
 }
 
 /// Each region's part of the time in all of them.
@@ -83,10 +93,10 @@ fn region_note(profile: &Profile, path: Option<usize>) -> String {
 }
 
 pub fn functions(page: &mut Page<'_>, selection: &Selection<'_>, with_callers: bool, limit: Limit) -> io::Result<()> {
-    let whole_s = selection.sampled_s();
-    let rows = selection.functions().into_iter().filter(|total| with_callers || total.self_s > 0.0).map(|total| Row {
-        numbers: vec![percent(total.self_s, whole_s), percent(total.total_s, whole_s), time(total.self_s)],
-        share: share(total.self_s, whole_s),
+    let whole = selection.sampled();
+    let rows = selection.functions().into_iter().filter(|total| with_callers || total.own > 0.0).map(|total| Row {
+        numbers: vec![percent(total.own, whole), percent(total.total, whole), weight(selection, total.own)],
+        share: share(total.own, whole),
         depth: 0,
         name: total.function.name.clone(),
         notes: vec![
@@ -94,16 +104,22 @@ pub fn functions(page: &mut Page<'_>, selection: &Selection<'_>, with_callers: b
             region_note(selection.profile, heaviest(&total.regions)),
         ],
     });
-    show(page, &["self", "total", "self time"], &sampled_title("function", selection), rows.collect(), limit)
+    show(
+        page,
+        &["self", "total", &weight_heading(selection, "self")],
+        &sampled_title("function", selection),
+        rows.collect(),
+        limit,
+    )
 }
 
 pub fn lines(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
-    let whole_s = selection.sampled_s();
+    let whole = selection.sampled();
     let mut rows = Vec::new();
     for total in selection.functions() {
-        let row = |name, seconds, notes| Row {
-            numbers: vec![percent(seconds, whole_s), time(seconds)],
-            share: share(seconds, whole_s),
+        let row = |name, amount, notes| Row {
+            numbers: vec![percent(amount, whole), weight(selection, amount)],
+            share: share(amount, whole),
             depth: 0,
             name,
             notes,
@@ -113,28 +129,34 @@ pub fn lines(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io
             total
                 .lines
                 .iter()
-                .map(|(&at, &seconds)| row(file_and_line(at), seconds, vec![function.clone(), at.0.into()])),
+                .map(|(&at, &amount)| row(file_and_line(at), amount, vec![function.clone(), at.0.into()])),
         );
-        let unplaced_s = total.self_s - total.lines.values().sum::<f64>();
-        rows.extend((unplaced_s > 1e-9).then(|| row(function.clone(), unplaced_s, vec!["no line information".into()])));
+        let unplaced = total.own - total.lines.values().sum::<f64>();
+        rows.extend((unplaced > 1e-9).then(|| row(function.clone(), unplaced, vec!["no line information".into()])));
     }
     rows.sort_by(|a, b| b.share.total_cmp(&a.share));
-    show(page, &["self", "self time"], &sampled_title("line", selection), rows, limit)
+    show(page, &["self", &weight_heading(selection, "self")], &sampled_title("line", selection), rows, limit)
 }
 
 pub fn call_tree(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
-    let whole_s = selection.sampled_s();
+    let whole = selection.sampled();
     let rows = selection.branches().into_iter().map(|branch| {
         let function = &selection.profile.functions[branch.function];
         Row {
-            numbers: vec![percent(branch.total_s, whole_s), percent(branch.self_s, whole_s), time(branch.total_s)],
-            share: share(branch.total_s, whole_s),
+            numbers: vec![percent(branch.total, whole), percent(branch.own, whole), weight(selection, branch.total)],
+            share: share(branch.total, whole),
             depth: branch.depth,
             name: function.name.clone(),
             notes: vec![if branch.inlined { "inlined".into() } else { function.module.clone() }],
         }
     });
-    show(page, &["total", "self", "total time"], &sampled_title("call", selection), rows.collect(), limit)
+    show(
+        page,
+        &["total", "self", &weight_heading(selection, "total")],
+        &sampled_title("call", selection),
+        rows.collect(),
+        limit,
+    )
 }
 
 pub fn thread_name(thread: &Thread) -> String {
@@ -144,11 +166,11 @@ pub fn thread_name(thread: &Thread) -> String {
 pub fn threads(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
     let in_regions_s = |selection: &Selection<'_>| selection.visits.iter().fold(0.0, |sum, row| sum + row.exclusive_s);
     let sampled = selection.profile.run.sampling.is_some();
-    let weight = |selection: &Selection<'_>| if sampled { selection.sampled_s() } else { in_regions_s(selection) };
-    let whole_s = weight(selection);
+    let size = |selection: &Selection<'_>| if sampled { selection.sampled() } else { in_regions_s(selection) };
+    let whole = size(selection);
     let rows = selection.per_thread().map(|(thread, own)| Row {
-        numbers: vec![if sampled { time(own.sampled_s()) } else { "-".into() }, time(in_regions_s(&own))],
-        share: share(weight(&own), whole_s),
+        numbers: vec![if sampled { weight(selection, own.sampled()) } else { "-".into() }, time(in_regions_s(&own))],
+        share: share(size(&own), whole),
         depth: 0,
         name: thread_name(thread),
         notes: own.functions().first().map(|hottest| hottest.function.name.clone()).into_iter().collect(),

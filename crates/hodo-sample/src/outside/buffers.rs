@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::perf::{PerfEvent, Target};
+use super::perf::{PerfEvent, Target, cpu_clock};
 use super::record::SAMPLE_OVERHEAD;
 use super::ring::Ring;
-use super::{Error, Settings};
+use super::{Error, Settings, Trigger};
 use crate::os;
 
 /// Larger rings only slow the start, since the kernel clears every page.
@@ -30,6 +30,7 @@ const SHORTEST_PERIOD: Duration = Duration::from_micros(10);
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
     pub period: Duration,
+    pub trigger: Option<Trigger>,
     pub ring_bytes: usize,
     wanted_stack_bytes: usize,
 }
@@ -42,7 +43,7 @@ impl Shape {
         let samples = (WANTED_SPAN.div_duration_f64(period) as usize).max(FEWEST_SAMPLES);
         let share = (TOTAL_BUDGET / rings.next_power_of_two()).clamp(COMFORTABLE_RING, LARGEST_RING);
         let ring_bytes = (samples * wanted_stack_bytes).next_power_of_two().clamp(COMFORTABLE_RING, share);
-        Self { period, ring_bytes, wanted_stack_bytes }
+        Self { period, trigger: settings.trigger, ring_bytes, wanted_stack_bytes }
     }
 
     /// The shape for one more thread, when others have rings of these sizes.
@@ -63,6 +64,16 @@ impl Shape {
         self.period.as_nanos() as u64
     }
 
+    /// What one sample stands for: nanoseconds, or counts of the trigger.
+    pub fn weight(&self) -> u64 {
+        self.trigger.map_or(self.period_ns(), |trigger| trigger.period)
+    }
+
+    /// How many samples this CPU time would have given; 0 if that is unknown.
+    pub fn samples_in(&self, ns: u64) -> u64 {
+        if self.trigger.is_some() { 0 } else { ns / self.period_ns() }
+    }
+
     pub fn stack_bytes(&self) -> usize {
         self.wanted_stack_bytes.min((self.ring_bytes / FEWEST_SAMPLES).max(SHORTENED_STACK))
     }
@@ -74,9 +85,11 @@ impl Shape {
 
     /// Opens a ring for each target, and halves the size until all fit or it would fall below `smallest`.
     pub fn open(&mut self, targets: &[Target], paused: bool, smallest: Option<usize>) -> Result<Vec<Ring>, Error> {
+        let clock = [cpu_clock()];
+        let events = self.trigger.map_or(&clock[..], |trigger| trigger.events);
         loop {
             let open = |&target| {
-                let event = PerfEvent::sampling(target, self.period_ns(), self.stack_bytes() as u32, paused);
+                let event = PerfEvent::sampling(target, (events, self.weight()), self.stack_bytes() as u32, paused);
                 Ring::map(event.map_err(Error::from_open)?, self.ring_bytes).map_err(Error::from_map)
             };
             match targets.iter().map(open).collect() {

@@ -116,9 +116,9 @@ impl Sampler {
             _ => Refusal::ForNow { cause: NO_EVENT },
         })?;
         self.sources.extend(rings.into_iter().map(|ring| Source::new(ring, Some(shape), Some((pid, tid)))));
-        let samples = procfs::thread_cpu_ns(pid, tid).unwrap_or(0) / shape.period_ns();
-        if is_late && samples > 0 {
-            sink.event(Event::Lost { samples, cause: FOUND_LATE });
+        let missed_ns = procfs::thread_cpu_ns(pid, tid).unwrap_or(0);
+        if is_late && missed_ns >= shape.period_ns() {
+            sink.event(Event::Lost { samples: shape.samples_in(missed_ns), cause: FOUND_LATE });
         }
         Ok(())
     }

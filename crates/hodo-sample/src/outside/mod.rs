@@ -47,6 +47,7 @@ const TOTALS_INTERVAL_NS: u64 = 100_000_000;
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 const OTHER_CPUS: &str = "the program ran on CPUs outside the affinity mask that it started with";
+const UNCOUNTED: &str = "the event took turns on a counter, or the program left its first affinity mask";
 
 /// How events are attached to the program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,11 +72,28 @@ pub struct Settings {
     pub start_paused: bool,
     /// How events are attached.
     pub mode: Mode,
+    /// What to sample on instead of CPU time. `period` is then a guess of the time between samples.
+    pub trigger: Option<Trigger>,
+}
+
+/// An event whose overflows take the samples. Their weights count that event.
+#[derive(Clone, Copy, Debug)]
+pub struct Trigger {
+    /// The event, for each type of core.
+    pub events: &'static [hodo_perf::Attributes],
+    /// The counts between two samples.
+    pub period: u64,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { period: Duration::from_millis(1), stack_bytes: 32 << 10, start_paused: false, mode: Mode::Automatic }
+        Self {
+            period: Duration::from_millis(1),
+            stack_bytes: 32 << 10,
+            start_paused: false,
+            mode: Mode::Automatic,
+            trigger: None,
+        }
     }
 }
 
@@ -126,6 +144,8 @@ impl Sampler {
         };
         match settings.mode {
             Mode::PerCpu => per_cpu(None),
+            // A thread's own event would count on one type of core only.
+            _ if settings.trigger.is_some_and(|trigger| trigger.events.len() > 1) => per_cpu(None),
             Mode::PerThread => per_thread(),
             Mode::Automatic if cpus.len() > MOST_INHERITED_EVENTS => per_thread(),
             Mode::Automatic => match per_cpu(Some(COMFORTABLE_RING)) {
@@ -138,7 +158,7 @@ impl Sampler {
     fn new(settings: &Settings, sources: Vec<Source>, shape: Shape, cpus: usize, per_thread: bool) -> Self {
         Self {
             sources,
-            processes: Processes::new(shape.period_ns()),
+            processes: Processes::new(shape.weight()),
             per_thread,
             shape,
             cpus,
@@ -214,7 +234,8 @@ impl Sampler {
             let elsewhere_ns = anywhere_ns.saturating_sub(totals.iter().map(|totals| totals.running_ns).sum());
             // The events start and stop a moment apart, which leaves a small difference.
             if elsewhere_ns > self.shape.period_ns().max(anywhere_ns / 50) {
-                sink.event(Event::Lost { samples: elsewhere_ns / self.shape.period_ns(), cause: OTHER_CPUS });
+                let cause = if self.shape.trigger.is_some() { UNCOUNTED } else { OTHER_CPUS };
+                sink.event(Event::Lost { samples: self.shape.samples_in(elsewhere_ns), cause });
             }
         }
     }

@@ -15,17 +15,24 @@ use crate::arch;
 const SOFTWARE_CPU_CLOCK: u64 = 0;
 const SOFTWARE_DUMMY: u64 = 9;
 
-fn software(config: u64, flags: u64) -> Attributes {
+pub(super) fn cpu_clock() -> Attributes {
+    software(SOFTWARE_CPU_CLOCK)
+}
+
+fn software(config: u64) -> Attributes {
+    Attributes { kind: kind::SOFTWARE, config, flags: EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR, ..Attributes::default() }
+}
+
+/// The event, with a ring that follows threads.
+fn recorded(event: Attributes, flags: u64) -> Attributes {
     Attributes {
-        kind: kind::SOFTWARE,
-        config,
         sample_type: sample::TID | sample::TIME,
         read_format: read_format::TIME_ENABLED | read_format::TIME_RUNNING | read_format::LOST,
-        flags: flags | EXCLUDE_KERNEL | EXCLUDE_HYPERVISOR | TASK | SAMPLE_ID_ALL | USE_CLOCKID | WATERMARK,
+        flags: event.flags | flags | TASK | SAMPLE_ID_ALL | USE_CLOCKID | WATERMARK,
         // Nobody waits on the descriptor, and each wake-up would cost the program an interrupt.
         wakeup_watermark: u32::MAX,
         clockid: libc::CLOCK_MONOTONIC,
-        ..Attributes::default()
+        ..event
     }
 }
 
@@ -55,23 +62,32 @@ pub(super) struct Totals {
 pub(super) struct PerfEvent(pub File);
 
 impl PerfEvent {
-    /// Samples registers and stack, and reports mappings, names, forks and exits.
-    pub fn sampling(target: Target, period_ns: u64, stack_bytes: u32, paused: bool) -> io::Result<Self> {
+    /// Samples registers and stack, and reports mappings, names, forks and exits. Takes the first event that opens.
+    pub fn sampling(
+        target: Target,
+        (events, period): (&[Attributes], u64),
+        stack_bytes: u32,
+        paused: bool,
+    ) -> io::Result<Self> {
         let (tid, cpu, flags) = match target {
             Target::ChildrenOn { cpu } => (0, Some(cpu), INHERIT | DISABLED | if paused { 0 } else { ENABLE_ON_EXEC }),
             Target::Thread { tid } => (tid, None, if paused { DISABLED } else { 0 }),
         };
-        let mut attributes = software(SOFTWARE_CPU_CLOCK, flags | MMAP | MMAP2 | COMM | COMM_EXEC);
-        attributes.sample_period = period_ns;
-        attributes.sample_type |= sample::REGS_USER | sample::STACK_USER;
-        attributes.sample_regs_user = arch::PERF_REGISTER_MASK;
-        attributes.sample_stack_user = stack_bytes;
-        Self::open(attributes, tid, cpu)
+        let open = |&event| {
+            let mut attributes = recorded(event, flags | MMAP | MMAP2 | COMM | COMM_EXEC);
+            attributes.sample_period = period;
+            attributes.sample_type |= sample::REGS_USER | sample::STACK_USER;
+            attributes.sample_regs_user = arch::PERF_REGISTER_MASK;
+            attributes.sample_stack_user = stack_bytes;
+            Self::open(attributes, tid, cpu)
+        };
+        let (last, others) = events.split_last().ok_or(io::ErrorKind::NotFound)?;
+        others.iter().find_map(|event| open(event).ok()).map_or_else(|| open(last), Ok)
     }
 
     /// Reports only the forks of the calling thread.
     pub fn own_forks() -> io::Result<Self> {
-        Self::open(software(SOFTWARE_DUMMY, 0), 0, None)
+        Self::open(recorded(software(SOFTWARE_DUMMY), 0), 0, None)
     }
 
     fn open(attributes: Attributes, tid: u32, cpu: Option<u32>) -> io::Result<Self> {

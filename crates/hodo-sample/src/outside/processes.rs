@@ -23,16 +23,16 @@ struct Process {
 pub(super) struct Processes {
     by_pid: HashMap<u32, Process>,
     walker: Walker,
-    period_ns: u64,
+    weight: u64,
     own_pid: u32,
     /// The number of processes at which to look for those whose exits were lost.
     sweep_at: usize,
 }
 
 impl Processes {
-    pub fn new(period_ns: u64) -> Self {
+    pub fn new(weight: u64) -> Self {
         let (by_pid, walker) = Default::default();
-        Self { by_pid, walker, period_ns, own_pid: std::process::id(), sweep_at: FIRST_SWEEP }
+        Self { by_pid, walker, weight, own_pid: std::process::id(), sweep_at: FIRST_SWEEP }
     }
 
     pub fn apply(&mut self, record: &Record<'_>, time_ns: u64, sink: &mut dyn Sink) {
@@ -72,7 +72,7 @@ impl Processes {
             is_due
         };
         let (frames, whole) = self.walker.walk(snapshot, space, reread, sink);
-        sink.event(Event::Sample { pid, tid, time_ns, weight_ns: self.period_ns, frames, whole });
+        sink.event(Event::Sample { pid, tid, time_ns, weight_ns: self.weight, frames, whole });
     }
 
     pub fn knows(&self, pid: u32, tid: u32) -> bool {

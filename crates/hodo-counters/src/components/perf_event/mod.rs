@@ -23,6 +23,7 @@ mod refusal;
 mod switches;
 #[cfg(test)]
 pub mod tests;
+mod trigger;
 mod user_read;
 mod wish;
 
@@ -35,6 +36,7 @@ use self::name::Name;
 pub use self::name::{modifiers_start, split_names};
 use self::opening::Opening;
 use self::pmu::Class;
+pub use self::trigger::trigger;
 use crate::presets::{self, Table};
 use crate::{Component, Event, Options, Reader, Result, Scope, Sysroot};
 

@@ -1,0 +1,25 @@
+//! An event whose overflows a sampler takes.
+
+use hodo_perf::Attributes;
+
+use super::machine::Machine;
+use super::{NAME, wish};
+use crate::{Catalog, Error, ErrorKind, Options, Overflow, Result, Sysroot};
+
+/// The whole name of an event that opens, and what opens it for each type of core.
+pub fn trigger(root: &Sysroot, name: &str) -> Result<(String, Vec<Attributes>)> {
+    let (catalog, options) = (Catalog::new(root), Options::default());
+    let event = catalog.find(name)?;
+    if event.component != NAME {
+        let cause = format!("{} cannot be sampled, as only the CPU's and the kernel's events overflow", event.name);
+        return Err(Error::new(ErrorKind::Unsupported, cause).cured_by("count it with --counters"));
+    }
+    catalog.open(std::slice::from_ref(&event), &options)?;
+    let mut wishes = [Machine::new(root).wish(&event, &options)?];
+    wish::arm(&mut wishes, &Overflow { event: 0, period: 1, signal: 0 })?;
+    let [wish] = wishes;
+    if wish.terms.iter().any(|(_, counter)| counter.lane.cpu.is_some()) {
+        return Err(Error::new(ErrorKind::Unsupported, "samples cannot be tied to one CPU").cured_by("drop `:cpu=`"));
+    }
+    Ok((event.name, wish.terms.into_iter().map(|(_, counter)| counter.attributes).collect()))
+}
