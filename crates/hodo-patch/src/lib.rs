@@ -1,0 +1,46 @@
+//! Redirects a running program's calls to shared libraries, by rewriting the addresses that the loader gave it.
+//!
+//! ```
+//! use hodo_patch::{Hook, Original};
+//!
+//! static GETPPID: Original<unsafe extern "C-unwind" fn() -> i32> = Original::new();
+//!
+//! unsafe extern "C-unwind" fn getppid() -> i32 {
+//!     // SAFETY: takes no argument.
+//!     -unsafe { GETPPID.get()() }
+//! }
+//!
+//! // SAFETY: the type is that of the C library's function.
+//! static HOOKS: [Hook; 1] = [unsafe { Hook::new(c"getppid", &GETPPID, getppid) }];
+//!
+//! let parent = std::os::unix::process::parent_id();
+//! hodo_patch::install(&HOOKS);
+//! assert_eq!(std::os::unix::process::parent_id(), parent.wrapping_neg());
+//! ```
+
+mod arch;
+mod binding;
+mod dynamic;
+mod hook;
+mod loader;
+mod loading;
+mod object;
+mod redirect;
+mod symbols;
+
+pub use hook::{Hook, Original};
+pub use redirect::{Cause, Miss};
+
+/// Sends the calls of all libraries, present and future, and of the program through these hooks, for good.
+///
+/// A table that is installed already stays as it is. Of two tables with a hook for one function, the later runs first.
+/// If this crate is part of a shared library, that library's own calls stay as they are.
+pub fn install(hooks: &'static [Hook]) {
+    redirect::add_tables(&[&loading::HOOKS, hooks]);
+    redirect::catch_up(binding::Order::ProgramFirst);
+}
+
+/// The calls that should go through a hook and do not.
+pub fn misses() -> Vec<Miss> {
+    redirect::misses()
+}

@@ -1,0 +1,2 @@
+int private(int);
+int client_private(int argument) { return private(argument); }
