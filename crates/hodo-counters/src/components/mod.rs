@@ -1,5 +1,7 @@
 //! One module for each component.
 
+#[cfg(feature = "appio")]
+mod appio;
 #[cfg(feature = "infiniband")]
 mod infiniband;
 #[cfg(feature = "io")]
@@ -34,6 +36,8 @@ pub fn all(root: &Sysroot) -> Vec<Box<dyn Component>> {
         net::FILES.under(root),
         #[cfg(feature = "io")]
         Box::new(io::Io(root.clone())),
+        #[cfg(feature = "appio")]
+        Box::new(appio::Appio),
         #[cfg(feature = "stealtime")]
         stealtime::FILES.under(root),
         #[cfg(feature = "lustre")]
