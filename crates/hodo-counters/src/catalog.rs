@@ -49,7 +49,8 @@ impl Catalog {
         })
     }
 
-    /// The event of this name. Without `component:::`, the first component that knows it has it.
+    /// The event of this name. Without `component:::`, the first component that knows it has it, but an
+    /// exact letter case wins.
     pub fn find(&self, name: &str) -> Result<Event> {
         let name = name.trim();
         if name.len() > LONGEST_NAME {
@@ -70,10 +71,15 @@ impl Catalog {
 
     fn find_unprefixed(&self, name: &str) -> Result<Option<Event>> {
         let is_preset = name.split(':').next().and_then(presets::find).is_some();
-        let mut objection = None;
+        let (mut objection, mut in_other_case) = (None, None);
         for component in &self.components {
             match component.find(name) {
                 Ok(None) => {}
+                // `read_bytes` is io's, and `READ_BYTES` appio's.
+                Ok(Some(event)) if !is_preset && differ_in_case(event.short_name(), name) => {
+                    in_other_case = in_other_case.or(Some(event));
+                }
+                Ok(Some(event)) if in_other_case.is_some() && event.short_name() != name => {}
                 // A component that fails for every name says nothing about this one.
                 Err(error) if !is_preset => {
                     objection =
@@ -82,7 +88,7 @@ impl Catalog {
                 answer => return answer,
             }
         }
-        objection.map_or(Ok(None), Err)
+        in_other_case.map(Ok).or(objection.map(Err)).transpose()
     }
 
     /// The nearest name, with the same modifiers.
@@ -106,6 +112,10 @@ impl Catalog {
     pub fn open(&self, events: &[Event], options: &Options) -> Result<Box<dyn Reader>> {
         mixed::open(self, events, options)
     }
+}
+
+fn differ_in_case(one: &str, other: &str) -> bool {
+    one != other && one.eq_ignore_ascii_case(other)
 }
 
 fn unknown(cause: String, nearest: Option<&str>) -> Error {
