@@ -60,7 +60,7 @@ impl Poller {
             drop(state);
             // A failure that lasts shows at the owner's next read.
             counters.iter().filter_map(Weak::upgrade).for_each(|counter| _ = counter.advance(&mut buffer));
-            if program_has_ended() {
+            if counters.iter().any(|counter| counter.strong_count() > 0) && program_has_ended() {
                 self.lock().is_running = false;
                 return true;
             }

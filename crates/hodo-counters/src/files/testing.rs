@@ -118,7 +118,7 @@ pub fn alone(body: impl FnOnce()) {
         return body();
     }
     let mut test = Command::new(std::env::current_exe().unwrap());
-    test.args(["--exact", std::thread::current().name().unwrap(), "--test-threads=2"]).env(MARK, "1");
+    test.args(["--exact", std::thread::current().name().unwrap(), "--nocapture", "--test-threads=2"]).env(MARK, "1");
     let output = test.output().unwrap();
     let said = String::from_utf8_lossy(&output.stdout);
     assert!(said.contains("ok. 1 passed"), "{}\n{said}{}", output.status, String::from_utf8_lossy(&output.stderr));

@@ -145,3 +145,12 @@ fn listing_checking_and_refusing_hook_nothing() {
         assert_ne!(address(), before);
     });
 }
+
+#[test]
+#[cfg(feature = "io")]
+fn letter_case_tells_its_names_from_those_of_io() {
+    let catalog = Catalog::new(&Sysroot::new("/"));
+    let components =
+        ["READ_BYTES", "read_bytes", "Read_Bytes", "read_calls"].map(|it| catalog.find(it).unwrap().component);
+    assert_eq!(components, ["appio", "io", "io", "appio"]);
+}
