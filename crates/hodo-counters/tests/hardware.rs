@@ -152,16 +152,18 @@ fn scales_events_that_take_turns() -> Outcome {
 }
 
 fn signals_each_overflow() -> Outcome {
-    let mut set = match open(&["task-clock", "instructions"], &overflowing(1, LOOP)) {
+    // QEMU notices an overflow only at the kernel's next tick, up to 10 million instructions later.
+    const PERIOD: u64 = 24_000_000;
+    let mut set = match open(&["task-clock", "instructions"], &overflowing(1, PERIOD)) {
         Err(error) if error.kind == ErrorKind::Unsupported => return Err(error.cause),
         opened => opened.unwrap(),
     };
-    execute(20 * LOOP + LOOP / 2);
+    execute(5 * PERIOD + PERIOD / 2);
     let sources = set.reader().overflow_sources();
     // Each type of core has a period of its own.
-    assert!((21 - sources.len() as u64..=20).contains(&SIGNALS.load(Relaxed)), "{SIGNALS:?} signals");
+    assert!((6 - sources.len() as u64..=5).contains(&SIGNALS.load(Relaxed)), "{SIGNALS:?} signals");
     assert!(sources.contains(&(SIGNAL_SOURCE.load(Relaxed), 1)));
-    assert_within(1, read::<2>(&mut set)[1], 20 * LOOP + LOOP / 2);
+    assert_within(1, read::<2>(&mut set)[1], 5 * PERIOD + PERIOD / 2);
     Ok(())
 }
 
