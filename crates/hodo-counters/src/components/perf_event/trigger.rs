@@ -15,9 +15,8 @@ pub fn trigger(root: &Sysroot, name: &str) -> Result<(String, Vec<Attributes>)> 
         return Err(Error::new(ErrorKind::Unsupported, cause).cured_by("count it with --counters"));
     }
     catalog.open(std::slice::from_ref(&event), &options)?;
-    let mut wishes = [Machine::new(root).wish(&event, &options)?];
-    wish::arm(&mut wishes, &Overflow { event: 0, period: 1, signal: 0 })?;
-    let [wish] = wishes;
+    let mut wish = Machine::new(root).wish(&event, &options)?;
+    wish::arm(&mut wish, &Overflow { event: 0, period: 1, signal: 0 })?;
     if wish.terms.iter().any(|(_, counter)| counter.lane.cpu.is_some()) {
         return Err(Error::new(ErrorKind::Unsupported, "samples cannot be tied to one CPU").cured_by("drop `:cpu=`"));
     }
