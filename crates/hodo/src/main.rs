@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 mod cali_query;
+mod calibrate;
 mod demo;
 mod export;
 mod input;
@@ -32,6 +33,8 @@ enum Command {
     Query(hodo_query::cli::QueryArgs),
     /// Convert a recording for other tools
     Export(export::Args),
+    /// Show what events really count, or check this machine's presets
+    Calibrate(calibrate::Args),
     /// Install the command, libraries and headers
     Install(install::Args),
     /// Profile a built-in workload
@@ -41,18 +44,20 @@ enum Command {
 type Main = fn() -> ExitCode;
 
 /// Other tools' commands, which are links to this one.
-const ALIASES: &[(&str, Main)] = &[(cali_query::NAME, cali_query::run)];
+const ALIASES: &[(&str, Main)] =
+    &[(cali_query::NAME, cali_query::run), (calibrate::CAT_COLLECT, calibrate::cat_collect)];
 
 fn main() -> ExitCode {
     let called = std::env::args_os().next().unwrap_or_default();
     if let Some((_, main)) = ALIASES.iter().find(|(name, _)| Path::new(&called).ends_with(name)) {
         return main();
     }
-    let result = match Cli::parse().command {
+    let result = match Cli::parse_from(calibrate::respelled_arguments()).command {
         Command::Run(args) => return run::run(args),
         Command::Report(args) => report::run(args),
         Command::Query(args) => args.run().map_err(Into::into),
         Command::Export(args) => export::run(args),
+        Command::Calibrate(args) => return calibrate::run(&args, "hodo"),
         Command::Install(args) => install::run(args),
         Command::Demo(args) => return demo::run(args),
     };
