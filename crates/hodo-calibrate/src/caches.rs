@@ -1,14 +1,17 @@
 //! The caches that the kernels aim at: as detected, and as a `.cat_cfg` corrects them.
 
+use std::ops::Range;
+
 use hodo_counters::hardware::{Cache, Content};
 use hodo_text::did_you_mean;
 
 use crate::typed::{self, quoted};
-use crate::{Error, Result};
 
 const LEVELS: usize = 4;
 /// The sweep ends at this multiple of the last cache.
 const BEYOND_CACHES: f64 = 12.0;
+/// Where the caches are unknown, the sweep goes from 2 KiB to 256 MiB.
+const UNGUIDED_OCTAVES: Range<u32> = 11..28;
 const LARGEST_CACHE: usize = 1 << 40;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,7 +56,7 @@ impl Caches {
     }
 
     /// Applies a configuration, and returns its warnings. An error or a warning starts with its line.
-    pub fn configure(&mut self, text: &str) -> std::result::Result<Vec<String>, String> {
+    pub fn configure(&mut self, text: &str) -> Result<Vec<String>, String> {
         let mut warnings = Vec::new();
         for (number, line) in typed::lines(text) {
             let Some((key, value)) = line.split_once('=') else {
@@ -77,7 +80,7 @@ impl Caches {
         Ok(warnings)
     }
 
-    fn set(&mut self, setting: Setting, value: &str) -> std::result::Result<(), String> {
+    fn set(&mut self, setting: Setting, value: &str) -> Result<(), String> {
         let size = || parse(value, 1024, LARGEST_CACHE);
         match setting {
             Setting::DataSize(level) => self.levels[level].size = size()?,
@@ -108,10 +111,9 @@ impl Caches {
     }
 
     /// The buffer sizes of a data-cache file: evenly spread, on a logarithmic scale, between each cache and the next.
-    pub fn sweep(&self) -> Result<Vec<usize>> {
+    pub fn sweep(&self) -> Vec<usize> {
         let Some(last) = self.present().last() else {
-            let cure = "set L1_DCACHE_SIZE, L2_UCACHE_SIZE and so on in .cat_cfg";
-            return Err(Error::Setup(format!("this machine does not tell the sizes of its caches; {cure}")));
+            return UNGUIDED_OCTAVES.flat_map(|octave| (4..8).map(move |quarters| quarters << (octave - 2))).collect();
         };
         let memory = Region { size: (BEYOND_CACHES * last.size as f64) as usize, ..self.memory };
         let (mut low, mut sizes) = (self.data_sizes()[0] as f64 / 8.0, Vec::new());
@@ -120,7 +122,7 @@ impl Caches {
             sizes.extend((1..=region.points).map(|step| ((high / low).powf(step as f64 / steps) * low) as usize));
             low = high;
         }
-        Ok(sizes)
+        sizes
     }
 
     /// A size well inside each data cache, and one well beyond the last. Empty if the caches are unknown.
@@ -180,7 +182,7 @@ fn settings() -> impl Iterator<Item = (String, Setting)> {
 }
 
 /// A whole number, perhaps with a binary unit as `lscpu` prints it. The error says what is wanted.
-fn parse(value: &str, least: usize, most: usize) -> std::result::Result<usize, String> {
+fn parse(value: &str, least: usize, most: usize) -> Result<usize, String> {
     let value = value.trim().trim_matches(['"', '\'']).to_ascii_uppercase();
     let digits = value.trim_end_matches(|character: char| character.is_ascii_alphabetic());
     let unit = match &value[digits.len()..] {
@@ -211,8 +213,8 @@ mod tests {
         );
         assert_eq!(caches.data_sizes(), [32768, 1048576, 4194304]);
         let sizes = [6888, 11585, 19483, 77935, 185363, 440871, 1482910, 2097152, 2965820, 41095618];
-        assert_eq!(caches.sweep().unwrap(), sizes);
-        assert!(Caches::new(&[]).sweep().unwrap_err().to_string().contains("L1_DCACHE_SIZE"));
+        assert_eq!(caches.sweep(), sizes);
+        assert_eq!(Caches::new(&[]).sweep()[..5], [2048, 2560, 3072, 3584, 4096]);
     }
 
     #[test]

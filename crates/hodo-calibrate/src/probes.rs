@@ -50,12 +50,12 @@ impl<'a> Probes<'a> {
     fn code_curve(&self, meter: &mut Meter) -> Result<Vec<f64>> {
         let lengths: Vec<_> = self.caches.code_plateaus().iter().map(|size| size / Code::BLOCK_BYTES).collect();
         let Some(&longest) = lengths.iter().max() else { return Ok(Vec::new()) };
-        if !machine::has_room_for(longest * Code::BLOCK_BYTES) {
-            return Ok(Vec::new());
-        }
         let mut kept = self.code.borrow_mut();
-        let code = kept.take().map_or_else(|| Code::new(longest), Ok)?;
-        let code = kept.insert(code);
+        if kept.is_none() && machine::has_room_for(longest * Code::BLOCK_BYTES) {
+            // A system that refuses executable memory still has the other probes.
+            *kept = Code::new(longest).ok();
+        }
+        let Some(code) = kept.as_ref() else { return Ok(Vec::new()) };
         lengths.iter().map(|&blocks| meter.per_block(code, blocks, false, ACCESSES.div_ceil(blocks as u64))).collect()
     }
 }

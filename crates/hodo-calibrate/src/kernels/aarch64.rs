@@ -42,8 +42,8 @@ macro_rules! step {
     (call_code) => { "blr x8" };
     (leave_code) => { "mov x30, x10" };
     (code_block) => { concat!("cbnz x9, 3f\n", repeat!(15, "add x3, x3, 1"), "\n3:") };
-    (accumulator) => { "16" };
-    (accumulators) => { "16,17,18,19,20,21,22,23,24,25,26,27" };
+    (one) => { "16" };
+    (twelve) => { "16,17,18,19,20,21,22,23,24,25,26,27" };
     (operand) => { "28" };
 }
 

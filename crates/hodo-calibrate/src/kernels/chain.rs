@@ -71,3 +71,26 @@ impl Chain {
         unsafe { entry(iterations, &raw mut self.position) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn offsets(layout: Layout) -> Vec<usize> {
+        let mut chain = Chain::new(layout.size).unwrap();
+        chain.lay(layout);
+        let link = |at: usize| u64::from_ne_bytes(chain.memory[at..at + 8].try_into().unwrap());
+        let next = |&at: &usize| Some((link(at) - chain.position) as usize).filter(|&next| next != 0);
+        std::iter::successors(Some(0), next).collect()
+    }
+
+    #[test]
+    fn visits_every_line_once_and_shuffles_only_within_a_block() {
+        let straight = offsets(Layout { size: 20_000, stride: 64, block: None });
+        assert_eq!(straight, (0..312).map(|link| 64 * link).collect::<Vec<_>>());
+        let mut shuffled = offsets(Layout { size: 20_000, stride: 64, block: Some(4096) });
+        assert!(shuffled != straight && shuffled.iter().zip(&straight).all(|(one, other)| one.abs_diff(*other) < 4096));
+        shuffled.sort();
+        assert_eq!(shuffled, straight);
+    }
+}

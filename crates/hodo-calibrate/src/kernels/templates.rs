@@ -28,44 +28,52 @@ macro_rules! for_each {
     ($registers:expr, $($line:expr),+) => { concat!(".irp r, ", $registers, "\n", $($line, "\n",)+ ".endr") };
 }
 
+/// A loop that applies the lines to each accumulator of the lists in turn.
+///
+/// Rounds repeat a list rather than the lines, because an outer `.rept` would eat the `\()` that ends a `\r`.
+macro_rules! over {
+    ($load:expr, $leave:expr, [$first:ident $(, $more:ident)*], $lines:expr) => {
+        looping!(
+            [for_each!(concat!(step!(twelve), ",", step!(operand)), $load)],
+            [for_each!(concat!(step!($first) $(, ",", step!($more))*), $lines)],
+            [$leave]
+        )
+    };
+}
+
 /// All loops of one precision and width, from the instruction for each operation on accumulator `\r`.
 macro_rules! family {
     ($precision:ident, $width:expr, $needs:expr, $fma_needs:expr, $load:expr, $leave:expr,
-     $add:expr, $sub:expr, $mul:expr, $div:expr, $sqrt:expr, $fma:expr) => {{
-        macro_rules! over {
-            ($registers:ident, $rounds:literal, $lines:expr) => {
-                looping!(
-                    [for_each!(concat!(step!(accumulators), ",", step!(operand)), $load)],
-                    [repeat!($rounds, for_each!(step!($registers), $lines))],
-                    [$leave]
-                )
-            };
-        }
+     $add:expr, $sub:expr, $mul:expr, $div:expr, $sqrt:expr, $fma:expr) => {
         $crate::kernels::Family {
             precision: $crate::kernels::Precision::$precision,
             width: $width,
             needs: $needs,
             fma_needs: $fma_needs,
             parallel: [
-                over!(accumulators, 3, $add),
-                over!(accumulators, 3, $sub),
-                over!(accumulators, 3, $mul),
-                over!(accumulators, 3, $div),
-                over!(accumulators, 3, $sqrt),
-                over!(accumulators, 3, $fma),
+                over!($load, $leave, [twelve, twelve, twelve], $add),
+                over!($load, $leave, [twelve, twelve, twelve], $sub),
+                over!($load, $leave, [twelve, twelve, twelve], $mul),
+                over!($load, $leave, [twelve, twelve, twelve], $div),
+                over!($load, $leave, [twelve, twelve, twelve], $sqrt),
+                over!($load, $leave, [twelve, twelve, twelve], $fma),
             ],
             serial: [
-                over!(accumulator, 40, $add),
-                over!(accumulator, 40, $sub),
-                over!(accumulator, 40, $mul),
-                over!(accumulator, 40, $div),
+                over!($load, $leave, [one], repeat!(40, $add)),
+                over!($load, $leave, [one], repeat!(40, $sub)),
+                over!($load, $leave, [one], repeat!(40, $mul)),
+                over!($load, $leave, [one], repeat!(40, $div)),
             ],
             mixed: [
-                over!(accumulators, 1, concat!($mul, "\n", $add)),
-                over!(accumulators, 2, concat!($mul, "\n", $add)),
-                over!(accumulators, 4, concat!($mul, "\n", $add)),
+                over!($load, $leave, [twelve], concat!($mul, "\n", $add)),
+                over!($load, $leave, [twelve, twelve], concat!($mul, "\n", $add)),
+                over!($load, $leave, [twelve, twelve, twelve, twelve], concat!($mul, "\n", $add)),
             ],
-            fused: [over!(accumulators, 1, $fma), over!(accumulators, 2, $fma), over!(accumulators, 4, $fma)],
+            fused: [
+                over!($load, $leave, [twelve], $fma),
+                over!($load, $leave, [twelve, twelve], $fma),
+                over!($load, $leave, [twelve, twelve, twelve, twelve], $fma),
+            ],
         }
-    }};
+    };
 }

@@ -51,8 +51,8 @@ macro_rules! step {
     (call_code) => { "call r8" };
     (leave_code) => { "" };
     (code_block) => { concat!("test r9, r9; jnz 3f\n", repeat!(14, "add rcx, 1"), "\nadd rcx, rsi\n3:") };
-    (accumulator) => { "0" };
-    (accumulators) => { "0,1,2,3,4,5,6,7,8,9,10,11" };
+    (one) => { "0" };
+    (twelve) => { "0,1,2,3,4,5,6,7,8,9,10,11" };
     (operand) => { "12" };
 }
 

@@ -61,7 +61,7 @@ fn exactly(meaning: Meaning, signature: &Signature) -> Finding {
 fn steps(step: Step, walk: Walk, curve: &[f64]) -> Finding {
     let (Step::Hits(level) | Step::Misses(level)) = step;
     if level >= curve.len() {
-        return Finding::Open(format!("the size of L{level} is unknown, or memory is short"));
+        return Finding::Open(format!("the size of L{level} is unknown, or there is no memory to outgrow it"));
     }
     let should_count = |place: usize| if step == Step::Hits(level) { place == level } else { place > level };
     // Neighbours may take the last cache away, and what is meant to fit it then comes from memory.

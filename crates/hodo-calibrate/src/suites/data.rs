@@ -21,11 +21,11 @@ pub fn latencies(settings: &Settings) -> Result<String> {
 
 pub fn run(subject: &Subject, settings: &Settings, writes: bool, decimals: usize) -> Result<Vec<String>> {
     let Settings { caches, cpus, .. } = settings;
-    let sizes = caches.sweep()?;
+    let sizes = caches.sweep();
     let largest = sizes.iter().copied().max().unwrap_or(0);
     if !machine::has_room_for(largest.saturating_mul(cpus.len())) {
         return Err(Error::Setup(format!(
-            "{} buffers of {largest} bytes would take over half of the memory; set MM_SPLIT in the configuration, or use fewer threads",
+            "{} buffers of {largest} bytes would take over half of the memory; use fewer threads, or set the caches' sizes or MM_SPLIT in .cat_cfg",
             cpus.len()
         )));
     }
