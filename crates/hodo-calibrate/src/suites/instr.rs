@@ -5,6 +5,9 @@ use crate::Result;
 use crate::kernels::{Family, Integers, Kernel, Operation, Precision, Width, families};
 use crate::meter::Meter;
 
+#[expect(clippy::approx_constant, reason = "CAT's sizes come from these rounded numbers")]
+const QUARTER_OCTAVES: [f64; 4] = [1.0, 1.1892, 1.4142, 1.6818];
+
 struct Section {
     title: String,
     /// `None` if the architecture has no such instruction.
@@ -29,9 +32,7 @@ pub fn run(meter: &mut Meter, quick: bool) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for Section { title, kernel, each, side, elements } in sections() {
         lines.push(format!("# {title}"));
-        for factor in
-            [16.0, 32.0].into_iter().flat_map(|octave| [1.0, 1.1892, 1.4142, 1.6818].map(|step| octave * step))
-        {
+        for factor in [16.0, 32.0].into_iter().flat_map(|octave| QUARTER_OCTAVES.map(|step| octave * step)) {
             let size = ((factor * side / if quick { 32.0 } else { 1.0 }) as u64).pow(2);
             let iterations = size / elements;
             let count = kernel.as_ref().map_or(Ok(None), |kernel| meter.total(kernel, iterations))?;

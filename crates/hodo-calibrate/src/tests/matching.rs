@@ -18,9 +18,10 @@ static TRUTH: LazyLock<HashMap<String, Work>> = LazyLock::new(|| {
     distinct_loops().iter().map(|kernel| (kernel.name.clone(), truth(kernel))).collect()
 });
 
-#[derive(Clone)]
+type PerIteration = fn(&Work) -> f64;
+
 struct Simulated {
-    in_loops: fn(&Work) -> f64,
+    in_loops: PerIteration,
     /// For reads, writes and code.
     curves: [&'static [f64]; 3],
     across_pages: f64,
@@ -30,7 +31,7 @@ struct Simulated {
 
 const FLAT: &[f64] = &[0.0; 4];
 
-fn event(in_loops: fn(&Work) -> f64) -> Simulated {
+fn event(in_loops: PerIteration) -> Simulated {
     Simulated { in_loops, curves: [FLAT; 3], across_pages: 0.0, noise: 0.004, random: fastrand::Rng::with_seed(7) }
 }
 
@@ -72,7 +73,7 @@ fn says(mut event: Simulated) -> String {
 
 #[test]
 fn names_what_an_event_counts_whatever_the_noise() {
-    let cases: [(fn(&Work) -> f64, &str); 16] = [
+    let cases: [(PerIteration, &str); 16] = [
         (|work| work.instructions, "retired instructions"),
         (|work| work.conditional, "retired conditional branches"),
         (|work| work.conditional + work.jumps, "retired branches"),
