@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's own chores.
 
 mod bench;
+mod ci;
 mod pmu;
 mod setup;
 mod shell;
@@ -15,6 +16,9 @@ enum Task {
     Test,
     /// Measure hodo beside its peers and floors
     Bench(bench::Args),
+    /// Plan and run CI's jobs
+    #[command(subcommand)]
+    Ci(ci::Args),
     /// Build for aarch64, and count known loops on an emulated PMU
     Pmu(pmu::Args),
 }
@@ -24,6 +28,7 @@ fn main() -> anyhow::Result<()> {
     match task {
         Task::Test => test::run(),
         Task::Bench(args) => bench::run(&args),
+        Task::Ci(args) => ci::run(&args),
         Task::Pmu(args) => pmu::run(&args),
     }
 }

@@ -31,11 +31,16 @@ pub fn cargo(words: &str) -> Command {
     cargo
 }
 
-/// Runs the command with its output in view.
-pub fn show(command: &mut Command) -> Result<()> {
+/// The command as a person would type it.
+pub fn line(command: &Command) -> String {
     let words: Vec<_> =
         [command.get_program()].into_iter().chain(command.get_args()).map(OsStr::to_string_lossy).collect();
-    let line = words.join(" ");
+    words.join(" ")
+}
+
+/// Runs the command with its output in view.
+pub fn show(command: &mut Command) -> Result<()> {
+    let line = line(command);
     eprintln!("$ {line}");
     let status = command.status().with_context(|| format!("cannot start {line}"))?;
     ensure!(status.success(), "{line}: {status}");

@@ -1,12 +1,21 @@
 use anyhow::Result;
 
-use crate::setup;
 use crate::shell::{cargo, command, repository, show, target};
+use crate::{ci, setup};
 
 const PACKAGES: &str = "binutils bsdutils clang cmake dwz g++ gcc gfortran lammps libc6-dev libpfm4-dev make ninja-build pkg-config python3-venv util-linux";
 
+/// Installs the programs that building and testing need.
+pub fn packages() -> Result<()> {
+    setup::packages(PACKAGES)
+}
+
+pub fn clippy() -> Result<()> {
+    show(&mut cargo("clippy --locked --workspace --all-targets --all-features -- --deny warnings"))
+}
+
 pub fn run() -> Result<()> {
-    setup::packages(PACKAGES)?;
+    packages()?;
     setup::rust_tools()?;
     let python = setup::python()?;
 
@@ -14,6 +23,7 @@ pub fn run() -> Result<()> {
     show(&mut command(&python, "-m ruff check --no-cache ."))?;
     show(&mut command(&python, "-m ruff format --check --no-cache ."))?;
     show(command(&python, "-m mypy --cache-dir").arg(target("mypy")).current_dir(repository("python")))?;
-    show(&mut cargo("clippy --locked --workspace --all-targets --all-features -- --deny warnings"))?;
+    ci::workflows::lint(&python)?;
+    clippy()?;
     show(cargo("test --locked --workspace --no-fail-fast").env("HODO_TEST_PYTHON", &python))
 }

@@ -1,0 +1,55 @@
+//! Static analysis: clippy on the Rust, and clang's analyser on the C and C++. A finding fails the job.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use super::Run;
+use super::steps::Outcome;
+use crate::shell::{capture, command, show};
+use crate::{setup, test};
+
+const HEADERS: &str = "crates/hodo-runtime/prefix/include";
+
+pub fn check(run: &Run) {
+    run.steps.run("clang's analyser", analyse);
+    run.steps.run("clippy", || setup::rust_tools().and_then(|()| test::clippy()));
+}
+
+fn clang(file: &Path) -> Command {
+    let mut clang = command("clang", "--analyze --analyzer-output text -Xclang -analyzer-werror -o /dev/null -I");
+    // The analyser passes over functions in included files, so each header is a source too. C's must also be C++.
+    let language = if file.extension().is_some_and(|extension| extension == "c") { "c" } else { "c++" };
+    clang.args([HEADERS, "-x", language]).args((language == "c++").then_some("-std=c++17")).arg(file);
+    clang
+}
+
+fn analyse() -> Result<Outcome> {
+    test::packages()?;
+    let names = capture(&mut command("git", "ls-files -z --cached --others --exclude-standard *.c *.cpp *.h *.hpp"))?;
+    let files: Vec<_> = names.split_terminator('\0').filter(|name| crate::shell::repository(name).exists()).collect();
+    ensure!(!files.is_empty(), "git lists no C or C++");
+    let faulty: Vec<_> = files.iter().copied().filter(|file| show(&mut clang(file.as_ref())).is_err()).collect();
+    ensure!(faulty.is_empty(), "findings in {}", faulty.join(", "));
+    Ok(Outcome::Passed(format!("{} files", files.len())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_finding_fails_in_a_source_and_in_a_header() {
+        let directory = tempfile::tempdir().unwrap();
+        for name in ["a.c", "a.cpp", "a.h"] {
+            let analyse = |pointer: &str| {
+                let (path, body) = (directory.path().join(name), format!("int x = 1, *p = {pointer}; return *p + x;"));
+                std::fs::write(&path, format!("#include <hodo.h>\nstatic inline int f(void) {{ {body} }}\n")).unwrap();
+                capture(&mut clang(&path))
+            };
+            analyse("&x").unwrap();
+            assert!(analyse("0").unwrap_err().to_string().contains("core.NullDereference"), "{name}");
+        }
+    }
+}
