@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+mod build;
 mod cali_query;
 mod calibrate;
 mod demo;
@@ -35,6 +36,8 @@ enum Command {
     Export(export::Args),
     /// Show what events really count, or check this machine's presets
     Calibrate(calibrate::Args),
+    /// Build, test and install a CMake project, or explain why a build failed
+    Build(build::Args),
     /// Install the command, libraries and headers
     Install(install::Args),
     /// Profile a built-in workload
@@ -58,6 +61,7 @@ fn main() -> ExitCode {
         Command::Query(args) => args.run().map_err(Into::into),
         Command::Export(args) => export::run(args),
         Command::Calibrate(args) => return calibrate::run(&args, "hodo"),
+        Command::Build(args) => return build::run(args),
         Command::Install(args) => install::run(args),
         Command::Demo(args) => return demo::run(args),
     };

@@ -1,5 +1,6 @@
 //! Speed targets, each a ratio to a peer or a floor that is measured in the same run.
 
+mod build;
 mod caliper;
 mod regions;
 mod sampling;
@@ -18,8 +19,13 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 4] =
-    [("regions", regions::run), ("sampling", sampling::run), ("start-up", start_up::run), ("caliper", caliper::run)];
+const SUITES: [(&str, Suite); 5] = [
+    ("regions", regions::run),
+    ("sampling", sampling::run),
+    ("start-up", start_up::run),
+    ("caliper", caliper::run),
+    ("build", build::run),
+];
 
 #[derive(clap::Args)]
 pub struct Args {
