@@ -9,6 +9,21 @@ use rustix::process::{Resource, getrlimit};
 /// Above what programs use and `select` takes, yet small enough for `fork` to copy the table quickly.
 const HIGH_NUMBER: u64 = 3072;
 
+/// Where so many descriptors should go, so that the program is unlikely to get their numbers.
+pub fn high_number(count: usize) -> RawFd {
+    let high = getrlimit(Resource::Nofile).current.map_or(HIGH_NUMBER, |limit| HIGH_NUMBER.min(limit / 4 * 3));
+    let status = std::fs::read_to_string("/proc/thread-self/status").unwrap_or_default();
+    let field = |name| status.lines().find_map(|line| line.strip_prefix(name)?.trim().parse::<u64>().ok());
+    // SAFETY: the number is not -1, and asking for its flags changes nothing.
+    let is_free = |number: u64| rustix::io::fcntl_getfd(unsafe { BorrowedFd::borrow_raw(number as RawFd) }).is_err();
+    let number = match (field("Threads:"), field("FDSize:")) {
+        // Growing a table that threads share takes an RCU grace period, some 15 ms, so use its top while that lasts.
+        (Some(2..), Some(size)) if count as u64 <= size / 4 && is_free(size - count as u64) => high.min(size / 4 * 3),
+        _ => high,
+    };
+    number as RawFd
+}
+
 pub struct Descriptor {
     pub number: RawFd,
     pub id: u64,
@@ -31,10 +46,9 @@ impl Descriptor {
         Some(self.unchecked()).filter(|&file| hodo_perf::id(file).is_ok_and(|id| id == self.id))
     }
 
-    /// Moves to a number that the program is unlikely to get, if one is free.
-    pub fn move_up(&mut self) {
-        let lowest = getrlimit(Resource::Nofile).current.map_or(HIGH_NUMBER, |limit| HIGH_NUMBER.min(limit / 4 * 3));
-        if let Ok(high) = rustix::io::fcntl_dupfd_cloexec(self.unchecked(), lowest as RawFd) {
+    /// Moves to this number or a higher one, if any is free.
+    pub fn move_up(&mut self, lowest: RawFd) {
+        if let Ok(high) = rustix::io::fcntl_dupfd_cloexec(self.unchecked(), lowest) {
             *self = Self { number: high.into_raw_fd(), id: self.id };
         }
     }

@@ -2,21 +2,20 @@
 
 use std::io;
 use std::os::fd::RawFd;
-use std::time::Duration;
 
 use hodo_perf::Attributes;
 use rustix::fs::{SeekFrom, seek};
 use rustix::io::Errno;
 use rustix::thread::{Timespec, nanosleep};
 
-use super::descriptor::Descriptor;
+use super::descriptor::{Descriptor, high_number};
 use super::kernel::{Group, Kernel, Loss, Place, count_of};
 use super::origin::Origin;
 use super::user_read::Pages;
 
 /// While a thread that inherited a group starts or ends, the kernel refuses to add up the group.
 const RETRIES: u32 = 20_000;
-const PAUSE: Duration = Duration::from_micros(20);
+const PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000 };
 
 pub struct Linux;
 
@@ -59,7 +58,7 @@ impl OpenGroup {
                 Ok(0) => return Err(Loss::Evicted),
                 // Members are missing.
                 Ok(_) => return Err(Loss::Closed),
-                Err(Errno::CHILD) => drop(nanosleep(&Timespec { tv_sec: 0, tv_nsec: PAUSE.subsec_nanos().into() })),
+                Err(Errno::CHILD) => drop(nanosleep(&PAUSE)),
                 Err(errno) => return Err(Loss::Failed(errno.raw_os_error())),
             }
             answer = self.leader.read(words);
@@ -76,8 +75,8 @@ impl Group for OpenGroup {
     }
 
     fn settle(&mut self, reads_in_user_space: bool) {
-        self.leader.move_up();
-        self.followers.iter_mut().for_each(Descriptor::move_up);
+        let lowest = high_number(1 + self.followers.len());
+        [&mut self.leader].into_iter().chain(&mut self.followers).for_each(|event| event.move_up(lowest));
         if reads_in_user_space {
             self.pages = Pages::map([&self.leader].into_iter().chain(&self.followers).map(Descriptor::unchecked));
         }
