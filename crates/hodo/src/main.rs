@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+mod avail;
 mod build;
 mod cali_query;
 mod calibrate;
@@ -34,6 +35,8 @@ enum Command {
     Query(hodo_query::cli::QueryArgs),
     /// Convert a recording for other tools
     Export(export::Args),
+    /// List what can be counted on this machine, and say why the rest cannot
+    Avail(avail::Args),
     /// Show what events really count, or check this machine's presets
     Calibrate(calibrate::Args),
     /// Build, test and install a CMake project, or explain why a build failed
@@ -47,8 +50,14 @@ enum Command {
 type Main = fn() -> ExitCode;
 
 /// Other tools' commands, which are links to this one.
-const ALIASES: &[(&str, Main)] =
-    &[(cali_query::NAME, cali_query::run), (calibrate::CAT_COLLECT, calibrate::cat_collect)];
+const ALIASES: &[(&str, Main)] = &[
+    (cali_query::NAME, cali_query::run),
+    (calibrate::CAT_COLLECT, calibrate::cat_collect),
+    ("papi_avail", || avail::print(avail::papi::avail())),
+    ("papi_command_line", || avail::print(avail::papi::command_line())),
+    ("papi_component_avail", || avail::print(avail::papi::component_avail())),
+    ("papi_native_avail", || avail::print(avail::papi::native_avail())),
+];
 
 fn main() -> ExitCode {
     let called = std::env::args_os().next().unwrap_or_default();
@@ -60,6 +69,7 @@ fn main() -> ExitCode {
         Command::Report(args) => report::run(args),
         Command::Query(args) => args.run().map_err(Into::into),
         Command::Export(args) => export::run(args),
+        Command::Avail(args) => avail::run(args),
         Command::Calibrate(args) => return calibrate::run(&args, "hodo"),
         Command::Build(args) => return build::run(args),
         Command::Install(args) => install::run(args),

@@ -165,6 +165,17 @@ fn each_cpu_gets_its_own_section_and_all_its_rows() {
 }
 
 #[test]
+fn every_term_encodes_on_its_cpu() {
+    for (_, machine) in machines() {
+        let (catalog, table) = (crate::Catalog::new(&machine.root()), machine.table());
+        for term in ALL.iter().flat_map(|preset| table.definitions(preset)).flat_map(|definition| definition.terms) {
+            let found = catalog.find(&format!("perf_event:::{}", term.encoding));
+            assert!(found.is_ok(), "{}: {found:?}", term.name);
+        }
+    }
+}
+
+#[test]
 fn flops_weigh_each_width() {
     let lanes = "1*cpu/event=0xc7,umask=0x01/ 2*cpu/event=0xc7,umask=0x04/ 4*cpu/event=0xc7,umask=0x10/";
     let sapphire_rapids = Machine::x86("cpu", "GenuineIntel", 6, 0x8f);

@@ -1,0 +1,46 @@
+//! The environment variables that hodo reads.
+
+use std::env;
+
+use hodo_text::did_you_mean;
+use serde::Serialize;
+
+/// Name, default and meaning.
+const KNOWN: &[(&str, Option<&str>, &str)] = &[
+    ("HODO_OUTPUT", None, "The recording that a linked program writes"),
+    ("HODO_COUNTERS", None, "The events that it counts for each region, with commas between them"),
+    ("HODO_TRACE", Some("off"), "Whether it keeps every visit of a region"),
+    ("HODO_SAMPLE", Some("on"), "Whether it samples its stacks"),
+    ("HODO_SAMPLE_RATE", Some("1000"), "Samples per second of CPU time"),
+    ("HODO_SAMPLE_DELAY", Some("0"), "Seconds before sampling starts"),
+    ("HODO_SAMPLE_DURATION", None, "Seconds after which sampling stops"),
+    ("HODO_LIBRARY", None, "The path of libhodo.so.1, for Rust and Python programs"),
+    ("HODO_LIBPFM", None, "The path or prefix of libpfm4, which adds the vendors' event names"),
+    ("HODO_SYSROOT", Some("/"), "The directory in which components look for proc, sys and dev"),
+    ("HODO_RUN", None, "Set by `hodo run`: the id of the run"),
+    ("HODO_START", None, "Set by `hodo run`: when the run started"),
+    ("HODO_COUNTER_TOTALS", None, "Set by `hodo run`: the events that each process totals itself"),
+];
+
+#[derive(Serialize)]
+pub struct Setting {
+    pub name: String,
+    pub default: Option<&'static str>,
+    pub value: Option<String>,
+    pub description: String,
+}
+
+/// All that hodo reads, then those that are set and only look like its own.
+pub fn all() -> Vec<Setting> {
+    let setting = |name: &str, default, description| {
+        let value = env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into());
+        Setting { name: name.into(), default, value, description }
+    };
+    let names = || KNOWN.iter().map(|&(name, ..)| name);
+    let mut strangers: Vec<_> = env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
+    strangers.retain(|name| name.to_uppercase().starts_with("HODO_") && names().all(|known| known != name));
+    strangers.sort();
+    let stranger = |name: &String| setting(name, None, format!("hodo does not read it{}", did_you_mean(name, names())));
+    let known = KNOWN.iter().map(|&(name, default, description)| setting(name, default, description.into()));
+    known.chain(strangers.iter().map(stranger)).collect()
+}
