@@ -28,18 +28,9 @@ static int read_only_mappings(void)
     return count;
 }
 
-int main(int count, char **arguments)
+/* A compiler may keep an address in a register for a whole function, so each stage has its own. */
+__attribute__((noinline)) static void with_one_table(int plain)
 {
-    int plain = 1 + (count > 1 ? atoi(arguments[1]) : 0);
-    EXPECT(client_answer(0), plain);
-    changed = negate;
-    int before = read_only_mappings();
-
-    errno = EDOM;
-    probe_install(1);
-    probe_install(1);
-    EXPECT(errno, EDOM);
-    EXPECT(read_only_mappings(), before);
     EXPECT(answer(0), plain + 1000);
     EXPECT(client_answer(0), plain + 1000);
     EXPECT(answer_from_inside(0), plain + 1000);
@@ -53,10 +44,29 @@ int main(int count, char **arguments)
     first_set = ffs;
     EXPECT(first_set(4), 1003);
     EXPECT(probe_own_call(4), 3);
+}
 
-    probe_install(2);
+__attribute__((noinline)) static void with_two_tables(int plain)
+{
     EXPECT(answer(0), plain + 21000);
     EXPECT(client_answer(0), plain + 21000);
     EXPECT(kept(0), plain + 21000);
     EXPECT(probe_misses(), 0);
+}
+
+int main(int count, char **arguments)
+{
+    int plain = 1 + (count > 1 ? atoi(arguments[1]) : 0);
+    EXPECT(client_answer(0), plain);
+    changed = negate;
+    int before = read_only_mappings();
+
+    errno = EDOM;
+    probe_install(1);
+    probe_install(1);
+    EXPECT(errno, EDOM);
+    EXPECT(read_only_mappings(), before);
+    with_one_table(plain);
+    probe_install(2);
+    with_two_tables(plain);
 }
