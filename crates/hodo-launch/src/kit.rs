@@ -18,20 +18,20 @@ pub struct Kit {
     /// A hash of the files.
     pub id: &'static str,
     /// Each file's path in a prefix, and its content.
-    pub files: &'static [(&'static str, Content)],
+    pub files: &'static [(&'static str, Content<'static>)],
 }
 
-/// What one file of a [`Kit`] holds.
-#[derive(Debug)]
-pub enum Content {
-    /// A shared library.
-    Library(&'static [u8]),
+/// What one file of an installation holds.
+#[derive(Clone, Copy, Debug)]
+pub enum Content<'a> {
+    /// A shared library or a command.
+    Library(&'a [u8]),
     /// Text that is the same in every prefix.
-    Text(&'static str),
+    Text(&'a str),
     /// A shell script that knows its prefix.
-    Script(&'static str),
+    Script(&'a str),
     /// A symbolic link to this relative path.
-    Link(&'static str),
+    Link(&'a str),
 }
 
 /// A file that could not be put in place.
@@ -42,28 +42,33 @@ pub struct Unwritable {
     cause: io::Error,
 }
 
-impl Kit {
-    /// Puts the files and the running command under `prefix`. The command also gets the names in `aliases`.
-    pub fn install<'a>(&self, prefix: &Path, aliases: impl IntoIterator<Item = &'a str>) -> Result<(), Unwritable> {
-        let prefix = std::path::absolute(prefix).map_err(|cause| Unwritable { path: prefix.into(), cause })?;
-        put(&prefix.join("bin/hodo"), |path| write(path, &fs::read("/proc/self/exe")?, 0o755))?;
-        aliases.into_iter().try_for_each(|name| put(&prefix.join("bin").join(name), |path| link(path, "hodo")))?;
-        self.files.iter().try_for_each(|(name, content)| {
-            put(&prefix.join(name), |path| match content {
-                Content::Library(bytes) => write(path, bytes, 0o755),
-                Content::Text(text) => write(path, text.as_bytes(), 0o644),
-                Content::Script(text) => write(path, &fill_in(text, &prefix), 0o644),
-                Content::Link(target) => link(path, target),
-            })
+impl Content<'_> {
+    /// Makes this the file `name` under `prefix`.
+    pub fn install(self, prefix: &Path, name: &str) -> Result<(), Unwritable> {
+        put(&prefix.join(name), |path| match self {
+            Self::Library(bytes) => write(path, bytes, 0o755),
+            Self::Text(text) => write(path, text.as_bytes(), 0o644),
+            Self::Script(text) => write(path, &fill_in(text, prefix), 0o644),
+            Self::Link(target) => link(path, target),
         })
     }
+}
 
+impl Kit {
     /// The runtime library: the one installed beside the command, or else a copy in the user's cache.
     pub fn runtime(&self) -> Result<PathBuf, Unwritable> {
         let installed = env::current_exe().ok().and_then(|command| Some(command.parent()?.parent()?.join(RUNTIME)));
-        if let Some(path) = installed.filter(|path| path.is_file()) {
-            return Ok(path);
+        match installed.filter(|path| path.is_file()) {
+            // LD_PRELOAD has no way to quote these.
+            Some(path) if path.as_os_str().as_bytes().iter().any(|byte| b" :".contains(byte)) => {
+                self.cached().or(Ok(path))
+            }
+            Some(path) => Ok(path),
+            None => self.cached(),
         }
+    }
+
+    fn cached(&self) -> Result<PathBuf, Unwritable> {
         let user = rustix::process::geteuid().as_raw();
         let home_cache =
             env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
@@ -102,7 +107,9 @@ fn put(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), Un
 
 /// Replaces the file in one step: running programs keep the old one, and nobody sees half of the new.
 fn write(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(parent(path))?;
+    let mut file = tempfile::NamedTempFile::new_in(parent(path))?;
+    // Whatever the umask, as install(1) does: CMake copies these modes from the builder's staging folder.
+    file.as_file().set_permissions(Permissions::from_mode(mode))?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())

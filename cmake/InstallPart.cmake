@@ -1,0 +1,17 @@
+# Runs at install time. It goes file by file: install(DIRECTORY) would reset the modes of a shared prefix's folders.
+if(NOT EXISTS "${listing}")
+  message(FATAL_ERROR "hodo has not been built yet. Run `cmake --build` first.")
+endif()
+
+file(STRINGS "${listing}" lines REGEX "^${part} ")
+list(TRANSFORM lines REPLACE "^${part} " "")
+foreach(path IN LISTS lines)
+  get_filename_component(directory "${path}" DIRECTORY)
+  file(INSTALL "${stage}/${path}" DESTINATION "${CMAKE_INSTALL_PREFIX}/${directory}" USE_SOURCE_PERMISSIONS)
+  if(CMAKE_INSTALL_DO_STRIP AND path MATCHES "^bin/|^lib/[^/]*[.]so" AND NOT IS_SYMLINK "${stage}/${path}")
+    execute_process(COMMAND "${strip}" "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/${path}" RESULT_VARIABLE status)
+    if(NOT status EQUAL 0)
+      message(FATAL_ERROR "Cannot strip ${path} with `${strip}`: ${status}")
+    endif()
+  endif()
+endforeach()

@@ -1,0 +1,61 @@
+# Quick tests of the staged files, through programs that build against them as a user's would. None runs cargo.
+include(CheckLanguage)
+set(work "${PROJECT_BINARY_DIR}/tests")
+file(MAKE_DIRECTORY "${work}")
+set_property(DIRECTORY APPEND PROPERTY ADDITIONAL_CLEAN_FILES "${work}")
+
+# Builds the project in `source` into work/NAME, for the tests that need NAME.
+function(hodo_test_project name source)
+  add_test(NAME build.${name} COMMAND "${CMAKE_CTEST_COMMAND}" --build-and-test "${PROJECT_SOURCE_DIR}/${source}" "${work}/${name}"
+    --build-generator "${CMAKE_GENERATOR}" --build-makeprogram "${CMAKE_MAKE_PROGRAM}"
+    --build-options --no-warn-unused-cli "-DCMAKE_PREFIX_PATH=${stage}" "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}" ${ARGN})
+  set_tests_properties(build.${name} PROPERTIES FIXTURES_SETUP ${name} TIMEOUT 600)
+endfunction()
+
+# Runs the command in the folder of `project`. It must print a match of `expected`. Its label is its name's first part.
+function(hodo_test name project expected)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${work}/${project}")
+  string(REGEX MATCH "^[^.]+" label ${name})
+  set_tests_properties(${name} PROPERTIES
+    FIXTURES_REQUIRED ${project} PASS_REGULAR_EXPRESSION "${expected}" LABELS ${label} TIMEOUT 300)
+endfunction()
+
+hodo_test_project(regions examples/regions)
+set(hodo_run "${stage}/bin/hodo" run)
+hodo_test(run.regions regions " 10 [^\n]* sieve" ${hodo_run} --no-sample -o regions.hodo ./regions)
+if(WITH_SAMPLER)
+  hodo_test(run.samples regions "% [^\n]* regions  in sieve" ${hodo_run} -o samples.hodo ./regions)
+endif()
+
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  set(fortran NOTFOUND)
+  if(TARGET caliper-fortran)
+    set(fortran "${CMAKE_Fortran_COMPILER}")
+  endif()
+  hodo_test_project(caliper examples/caliper "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_Fortran_COMPILER=${fortran}")
+  set(recipe "runtime-report(region.count)")
+  hodo_test(caliper.c caliper "diffuse [^\n]* 4 *\n" env "CALI_CONFIG=${recipe}" ./heat)
+  hodo_test(caliper.cxx caliper "electrons [^\n]* 3 *\n" ./particles "${recipe}")
+  if(fortran)
+    hodo_test(caliper.fortran caliper "advance [^\n]* 3 *\n" ./wave "${recipe}")
+  endif()
+else()
+  set(remark_BUILD_TESTING ": none of Caliper's interface, as there is no C++ compiler")
+endif()
+
+# ctest shows no reason for a skip, so the tests collect theirs for the end.
+set(skips "${PROJECT_BINARY_DIR}/skipped-tests.txt")
+file(WRITE "${PROJECT_BINARY_DIR}/CTestCustom.cmake" "
+  set(CTEST_CUSTOM_PRE_TEST [==[cp /dev/null \"${skips}\"]==])
+  set(CTEST_CUSTOM_POST_TEST [==[cat \"${skips}\"]==])\n")
+
+if(components)
+  hodo_test_project(counters tests/packaging/counters)
+  add_test(NAME counters.components COMMAND "${work}/counters/components" ${components})
+  set_tests_properties(counters.components PROPERTIES FIXTURES_REQUIRED counters LABELS counters TIMEOUT 300)
+endif()
+foreach(name IN LISTS components)
+  add_test(NAME component.${name} COMMAND "${work}/counters/count" ${name} "${skips}")
+  set_tests_properties(component.${name} PROPERTIES FIXTURES_REQUIRED counters LABELS ${name} SKIP_RETURN_CODE 77 TIMEOUT 300)
+endforeach()

@@ -1,0 +1,3 @@
+repo:
+  namespace: hodo
+  api: v2.0
