@@ -1,5 +1,7 @@
 //! Builds the libraries, and lists them with the files under `hodo-runtime/prefix` for the command to embed.
 
+#[path = "build/fortran.rs"]
+mod fortran;
 #[path = "build/forwarding.rs"]
 mod forwarding;
 
@@ -16,7 +18,21 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const CALIPER: Forwarder = Forwarder {
     soname: "libcaliper.so.2",
     prefixes: &["cali_", "_cali_"],
+    aliases: |_| Vec::new(),
     extra: include_str!("build/forwarder/caliper_ids.rs"),
+};
+
+const PAPI_7_2: Forwarder = Forwarder {
+    soname: "libpapi.so.7.2",
+    prefixes: &["PAPI_", "papif_"],
+    aliases: fortran::spellings,
+    extra: concat!("const VERSION: i32 = 0x0702_0000;\n", include_str!("build/forwarder/papi_version.rs")),
+};
+
+const PAPI_7_0: Forwarder = Forwarder {
+    soname: "libpapi.so.7.0",
+    extra: concat!("const VERSION: i32 = 0x0700_0000;\n", include_str!("build/forwarder/papi_version.rs")),
+    ..PAPI_7_2
 };
 
 /// The source text of a `hodo_launch::kit::Kit`.
@@ -35,6 +51,18 @@ impl Listing {
     fn add_library(&mut self, name: &str, built: &Path) -> Result<()> {
         fs::read(built)?.hash(&mut self.hasher);
         self.add(name, &format!("Library(include_bytes!({built:?}))"))
+    }
+
+    fn add_papi(&mut self, runtime: &Path, prefix: &Path) -> Result<()> {
+        for papi in [PAPI_7_0, PAPI_7_2] {
+            self.add_library(&format!("lib/{}", papi.soname), &papi.build(runtime)?)?;
+        }
+        self.add("lib/libpapi.so", &format!("Link({:?})", PAPI_7_2.soname))?;
+        let header = |name| fs::read_to_string(prefix.join("include").join(name));
+        for (name, text) in fortran::headers(&(header("papiStdEventDefs.h")? + &header("papi.h")?)) {
+            self.add(&format!("include/{name}"), &format!("Text({text:?})"))?;
+        }
+        Ok(())
     }
 
     fn add_tree(&mut self, root: &Path, directory: &Path) -> Result<()> {
@@ -96,6 +124,7 @@ fn main() -> Result<()> {
     listing.add_library("lib/libcaliper.so.2", &CALIPER.build(&runtime)?)?;
     listing.add("lib/libcaliper.so", r#"Link("libcaliper.so.2")"#)?;
     let prefix = crates.join("hodo-runtime/prefix");
+    listing.add_papi(&runtime, &prefix)?;
     listing.add_tree(&prefix, &prefix)?;
     let source = format!("Kit {{ id: \"{:016x}\", files: &[\n{}] }}", listing.hasher.finish(), listing.files);
     Ok(fs::write(out.join("kit.rs"), source)?)

@@ -7,4 +7,5 @@ mod caliper;
 mod counting;
 mod lifetime;
 mod native;
+mod papi;
 mod sampling;

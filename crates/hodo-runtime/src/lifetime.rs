@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 
 use hodo_record::Shield;
 
-use crate::{caliper, counting, sampling};
+use crate::{caliper, counting, papi, sampling};
 
 unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
@@ -37,6 +37,7 @@ extern "C" fn at_exit(code: c_int, _: *mut c_void) {
     let _shield = Shield::raise();
     hodo_record::settle_counts();
     counting::finish();
+    papi::save_at_exit();
     caliper::flush_at_exit();
     hodo_record::finish(code);
     sampling::finish();

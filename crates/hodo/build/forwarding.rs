@@ -14,6 +14,8 @@ pub struct Forwarder {
     pub soname: &'static str,
     /// It offers as `NAME` each `hodo_NAME` of libhodo where `NAME` starts with one of these.
     pub prefixes: &'static [&'static str],
+    /// The other names under which it offers `NAME`.
+    pub aliases: fn(&str) -> Vec<String>,
     /// Source text for whatever else it exports.
     pub extra: &'static str,
 }
@@ -52,7 +54,9 @@ impl Forwarder {
 
         let mut source = format!("{}\n{}\n", include_str!("forwarder/jump.rs"), self.extra);
         for name in names {
-            writeln!(source, "forward!({name});")?;
+            for offered in (self.aliases)(name).iter().map(String::as_str).chain([name]) {
+                writeln!(source, "forward!({offered}, {name});")?;
+            }
         }
         Ok(source)
     }

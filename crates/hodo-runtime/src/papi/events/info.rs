@@ -1,0 +1,157 @@
+//! An event's description.
+#![allow(unsafe_code)]
+
+use std::ffi::c_int;
+
+use hodo_counters::presets::Preset;
+use hodo_counters::{Event, Kind, Scope, Term};
+
+use super::{Meaning, for_trials};
+use crate::papi::counters::units;
+use crate::papi::entry::call;
+use crate::papi::error::{Code, Failure, Result};
+use crate::papi::library::Library;
+use crate::papi::pointers::{Text, required};
+use crate::papi::version::Version;
+
+const MOST_TERMS: usize = 12;
+const LOCATION_UNCORE: c_int = 3;
+const DATA_TYPE_FLOAT: c_int = 2;
+const VALUE_TYPE_ABSOLUTE: c_int = 1;
+const TIME_SCOPE_POINT: c_int = 3;
+
+/// What 7.2 has at the end, for the qualifiers of GPU presets.
+const QUALIFIER_BYTES: usize = 4 + 2 * 8 * 1024;
+
+/// `PAPI_event_info_t` of 7.0.
+#[derive(Default)]
+#[repr(C)]
+pub struct Info {
+    code: c_int,
+    pub symbol: Text<1024>,
+    pub short_description: Text<64>,
+    pub long_description: Text<1024>,
+    component: c_int,
+    units: Text<64>,
+    location: c_int,
+    data_type: c_int,
+    value_type: c_int,
+    time_scope: c_int,
+    update_type: c_int,
+    update_frequency: c_int,
+    pub term_count: c_int,
+    event_type: u32,
+    derived: Text<64>,
+    postfix: Text<256>,
+    term_codes: [c_int; MOST_TERMS],
+    term_names: [Text<256>; MOST_TERMS],
+    pub note: Text<1024>,
+}
+
+const _: () = assert!(size_of::<Info>() == 6680 && size_of::<Info>() + QUALIFIER_BYTES == 23068);
+
+/// PAPI's name for the way that the terms combine, and the formula if the name does not say it.
+fn derivation(terms: &[Term]) -> (&'static str, String) {
+    let rest_weighs = |weight| terms[0].weight == 1 && terms[1..].iter().all(|term| term.weight == weight);
+    match terms {
+        [] | [Term { weight: 1, .. }] => return ("NOT_DERIVED", String::new()),
+        _ if rest_weighs(1) => return ("DERIVED_ADD", String::new()),
+        _ if rest_weighs(-1) => return ("DERIVED_SUB", String::new()),
+        _ => {}
+    }
+    let step = |(index, term): (usize, &Term)| {
+        let times = if term.weight.abs() == 1 { String::new() } else { format!("{}|*|", term.weight.abs()) };
+        match (index, term.weight < 0) {
+            (0, false) => format!("N0|{times}"),
+            (0, true) => format!("0|N0|{times}-|"),
+            (_, is_negative) => format!("N{index}|{times}{}|", if is_negative { '-' } else { '+' }),
+        }
+    };
+    ("DERIVED_POSTFIX", terms.iter().enumerate().map(step).collect())
+}
+
+impl Info {
+    fn of(event: &Event) -> Self {
+        let is_level = event.kind != Kind::Sum;
+        Self {
+            symbol: Text::new(&event.name),
+            short_description: Text::new(&event.description),
+            long_description: Text::new(&event.description),
+            units: Text::new(units(event)),
+            location: if event.scope == Scope::Machine { LOCATION_UNCORE } else { 0 },
+            data_type: if event.kind == Kind::Real { DATA_TYPE_FLOAT } else { 0 },
+            value_type: if is_level { VALUE_TYPE_ABSOLUTE } else { 0 },
+            time_scope: if is_level { TIME_SCOPE_POINT } else { 0 },
+            note: Text::new(&event.note),
+            ..Self::default()
+        }
+    }
+}
+
+impl Library {
+    fn describe_preset(&mut self, code: c_int, preset: &Preset) -> Info {
+        let event = self.available(code).ok();
+        let terms = event.as_ref().map_or(&[][..], |event| &event.definition);
+        let (derived, postfix) = derivation(terms);
+        let mut info = Info {
+            symbol: Text::new(preset.name),
+            short_description: Text::new(preset.short),
+            long_description: Text::new(preset.long),
+            event_type: Version::current().event_type(preset),
+            term_count: terms.len().min(MOST_TERMS) as c_int,
+            derived: Text::new(derived),
+            postfix: Text::new(postfix),
+            ..event.as_deref().map(Info::of).unwrap_or_default()
+        };
+        for (index, term) in terms.iter().take(MOST_TERMS).enumerate() {
+            // Programs add these names, and the vendor's own is known only where libpfm4 is.
+            let name = if self.code_of(&term.name).is_ok() { &term.name } else { &term.encoding };
+            (info.term_names[index], info.term_codes[index]) = (Text::new(name), self.code_of(name).unwrap_or(0));
+        }
+        info
+    }
+}
+
+pub fn describe(code: c_int) -> Result<Info> {
+    let mut library = for_trials()?;
+    // Programs try all 128 preset codes.
+    let unused = |failure: Failure| if failure.code == Code::NotPreset { failure.into_answer() } else { failure };
+    let info = match library.meaning(code).map_err(unused)? {
+        Meaning::Preset(preset) => library.describe_preset(code, preset),
+        Meaning::Native(event) => Info::of(&event),
+    };
+    Ok(Info { code, component: library.component_of(code)? as c_int, ..info })
+}
+
+#[unsafe(export_name = "hodo_PAPI_get_event_info")]
+unsafe extern "C" fn get_event_info(code: c_int, out: *mut Info) -> c_int {
+    call(|| {
+        let (out, info) = (required(std::ptr::NonNull::new(out))?, describe(code)?);
+        // SAFETY: the caller's structure is that of the version that it declared.
+        unsafe {
+            out.write(info);
+            if Version::current() == Version::V7_2 {
+                out.add(1).cast::<u8>().write_bytes(0, QUALIFIER_BYTES);
+            }
+        }
+        Ok(())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn weights_become_papis_formulas() {
+        let of = |weights: &[i64]| {
+            let term = |&weight| Term { weight, name: String::new(), encoding: String::new() };
+            derivation(&weights.iter().map(term).collect::<Vec<_>>())
+        };
+        assert_eq!(of(&[1]), ("NOT_DERIVED", "".into()));
+        assert_eq!(of(&[1, 1, 1]), ("DERIVED_ADD", "".into()));
+        assert_eq!(of(&[1, -1]), ("DERIVED_SUB", "".into()));
+        assert_eq!(of(&[1, 2, -4]), ("DERIVED_POSTFIX", "N0|N1|2|*|+|N2|4|*|-|".into()));
+        assert_eq!(of(&[-1, 1]), ("DERIVED_POSTFIX", "0|N0|-|N1|+|".into()));
+    }
+}

@@ -1,0 +1,13 @@
+// Tells libhodo which PAPI this library stands for. The build script defines `VERSION`.
+
+unsafe extern "C" {
+    safe fn hodo_papi_loaded(version: i32);
+}
+
+extern "C" fn announce() {
+    hodo_papi_loaded(VERSION);
+}
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = announce;
