@@ -18,7 +18,7 @@ fn evaluate(expression: &str, known: &Constants) -> Option<i32> {
     };
     expression
         .replace("(int)", "")
-        .replace(['(', ')', ' '], "")
+        .replace(['(', ')', ' ', '\n'], "")
         .split('|')
         .try_fold(0, |all, text| Some(all | term(text)?))
 }

@@ -277,6 +277,7 @@ extern "C" fn get_component_index(name: CText) -> c_int {
 #[unsafe(export_name = "hodo_PAPI_get_component_info")]
 extern "C" fn get_component_info(number: c_int) -> *const c_void {
     call_for(|| {
+        super::sets::release_idle();
         let mut library = library::lock();
         let index = library.component_index(number).map_err(Failure::into_answer)?;
         Ok(library.publish(index))

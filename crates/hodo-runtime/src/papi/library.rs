@@ -21,7 +21,6 @@ use super::version::Version;
 use super::{clocks, high_level, rates, threads};
 
 pub const LOW_LEVEL: c_int = 1;
-pub const HIGH_LEVEL: c_int = 2;
 pub const THREAD_LEVEL: c_int = 4;
 
 const IGNORED_VARIABLES: [&str; 2] = ["PAPI_USER_EVENTS_FILE", "PAPI_CSV_EVENT_FILE"];
@@ -81,8 +80,14 @@ pub fn reach(level: c_int) {
     LEVELS.fetch_or(level, Relaxed);
 }
 
-/// The library, for the calls that initialise it themselves.
+/// The library, for the calls that need neither `PAPI_library_init` nor `PAPI_thread_init`.
 pub fn initialised_now() -> Guard {
+    let library = initialise();
+    reach(THREAD_LEVEL);
+    library
+}
+
+fn initialise() -> Guard {
     let mut library = lock();
     if is_initialized() == 0 {
         library.read_environment();
@@ -125,7 +130,7 @@ pub extern "C" fn library_init(number: c_int) -> c_int {
         if lock().is_inherited {
             forget_everything();
         }
-        let mut library = initialised_now();
+        let mut library = initialise();
         match *library.declared.get_or_insert(version) {
             first if first == version => version.choose(),
             first => return Err(Code::Invalid.because(format!("this process already uses PAPI {}", first.text()))),

@@ -130,7 +130,8 @@ pub extern "C" fn thread_init(identify: Option<Identify>) -> c_int {
 
 #[unsafe(export_name = "hodo_PAPI_thread_id")]
 pub extern "C" fn thread_id() -> c_ulong {
-    identify().unwrap_or(Code::Other as c_ulong)
+    let has_threads = library::is_initialized() & library::THREAD_LEVEL != 0;
+    identify().unwrap_or_else(|| if has_threads { kernel_id() as c_ulong } else { Code::Other as c_ulong })
 }
 
 #[unsafe(export_name = "hodo_PAPI_register_thread")]

@@ -57,7 +57,6 @@ fn with_own<T>(work: impl FnOnce(&mut Regions) -> T) -> Option<T> {
 fn adopt() {
     sets::release_idle();
     let mut library = library::initialised_now();
-    library::reach(library::HIGH_LEVEL);
     IS_USED.store(true, Relaxed);
     let plan = library.high_level.plan.clone().unwrap_or_else(|| Arc::new(Plan::from_environment(&mut library)));
     let process = &mut library.high_level;
