@@ -2,6 +2,7 @@
 
 mod build;
 mod caliper;
+mod papi;
 mod regions;
 mod sampling;
 mod start_up;
@@ -19,12 +20,13 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 5] = [
+const SUITES: [(&str, Suite); 6] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
     ("caliper", caliper::run),
     ("build", build::run),
+    ("papi", papi::run),
 ];
 
 #[derive(clap::Args)]
@@ -35,18 +37,23 @@ pub struct Args {
     /// The prefix of an installed Caliper, to measure beside
     #[arg(long, value_name = "PREFIX")]
     caliper: Option<PathBuf>,
+    /// The prefix of an installed PAPI 7.2, to measure beside
+    #[arg(long, value_name = "PREFIX")]
+    papi: Option<PathBuf>,
 }
 
 /// A release build of hodo, installed in an empty directory.
 pub struct Bench {
     directory: PathBuf,
     caliper: Option<PathBuf>,
+    papi: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     setup::packages("gcc lammps libc6-dev")?;
     show(&mut cargo("build --locked --release --package hodo"))?;
-    let bench = Bench { directory: target("bench"), caliper: args.caliper.as_ref().map(fs::canonicalize).transpose()? };
+    let absolute = |prefix: &Option<PathBuf>| prefix.as_ref().map(fs::canonicalize).transpose();
+    let bench = Bench { directory: target("bench"), caliper: absolute(&args.caliper)?, papi: absolute(&args.papi)? };
     bench.remove("")?;
     capture(command(target("release/hodo"), "install --prefix").arg(bench.prefix()))?;
     println!("| what | hodo | beside | ratio | target | met |\n|---|---|---|---|---|---|");

@@ -1,0 +1,6 @@
+/* Known page faults for Fortran. */
+#include "check.h"
+
+void fault_pages(int pages) {
+    fault(pages);
+}
