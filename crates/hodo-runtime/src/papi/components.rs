@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::ffi::{c_int, c_void};
 
-use hodo_counters::{Catalog, Component, Domain, Options, presets};
+use hodo_counters::{Catalog, Component, CoreCounters, Domain, Options, Sysroot, presets};
 
 use super::entry::{call, call_for};
 use super::error::{Code, Failure, Result};
@@ -17,9 +17,6 @@ use super::version::Version;
 use crate::c_string::CText;
 
 pub const CPU: usize = 0;
-
-/// More than any CPU has.
-const MOST_COUNTERS: usize = 64;
 
 pub struct Components(Vec<Entry>);
 
@@ -53,6 +50,7 @@ pub struct Facts {
     presets: c_int,
     natives: c_int,
     pmu_names: Vec<usize>,
+    reads_in_user_space: bool,
 }
 
 /// `PAPI_component_info_t`.
@@ -93,6 +91,7 @@ const _: () = assert!(size_of::<Info<()>>() == 2272 && size_of::<Info<PartlyDisa
 mod ability {
     pub const OVERFLOW: u32 = 1 << 0;
     pub const KERNEL_MULTIPLEX: u32 = 1 << 4;
+    pub const FAST_READ: u32 = 1 << 5;
     pub const FAST_REAL_TIMER: u32 = 1 << 6;
     pub const ATTACH: u32 = 1 << 8;
     pub const CPU: u32 = 1 << 11;
@@ -113,17 +112,6 @@ impl Components {
             }
         }
     }
-}
-
-/// How many hardware events count at once, by trial.
-fn hardware_counters(catalog: &Catalog) -> Option<usize> {
-    // Some CPUs have a counter that is set aside for cycles or instructions, but none has one for this.
-    let event = ["perf::BRANCH-MISSES", "perf::INSTRUCTIONS"].into_iter().find_map(|name| {
-        catalog.find(name).ok().filter(|event| catalog.open(std::slice::from_ref(event), &Options::default()).is_ok())
-    })?;
-    (1..=MOST_COUNTERS)
-        .take_while(|&count| catalog.open(&vec![event.clone(); count], &Options::default()).is_ok())
-        .last()
 }
 
 impl Facts {
@@ -147,7 +135,9 @@ impl Facts {
             let opens =
                 |event: &hodo_counters::Event| component.open(std::slice::from_ref(event), &Options::default()).is_ok();
             let software = || events.iter().filter(|event| opens(event)).count();
-            facts.counters = hardware_counters(catalog).unwrap_or_else(software) as c_int;
+            let core = CoreCounters::probe(catalog, &Sysroot::from_environment());
+            facts.counters = if core.count > 0 { core.count } else { software() } as c_int;
+            facts.reads_in_user_space = core.read_in_user_space;
             facts.multiplexed_counters = MOST_EVENTS as c_int;
             facts.presets =
                 presets::ALL.iter().flat_map(|preset| catalog.find(preset.name)).filter(opens).count() as c_int;
@@ -231,6 +221,7 @@ impl Library {
             reserved: [0; 8],
             abilities: ability::FAST_REAL_TIMER
                 | match name {
+                    "perf_event" if facts.reads_in_user_space => of_cpu | ability::FAST_READ,
                     "perf_event" => of_cpu,
                     "perf_event_uncore" => ability::KERNEL_MULTIPLEX | ability::CPU,
                     _ => 0,

@@ -3,8 +3,8 @@
 
 use std::ffi::c_int;
 
-use hodo_counters::presets::Preset;
-use hodo_counters::{Event, Kind, Scope, Term};
+use hodo_counters::presets::{Derivation, Preset};
+use hodo_counters::{Event, Kind, Scope};
 
 use super::{Meaning, for_trials};
 use crate::papi::counters::units;
@@ -50,26 +50,6 @@ pub struct Info {
 
 const _: () = assert!(size_of::<Info>() == 6680 && size_of::<Info>() + QUALIFIER_BYTES == 23068);
 
-/// PAPI's name for the way that the terms combine, and the formula if the name does not say it.
-fn derivation(terms: &[Term]) -> (&'static str, String) {
-    let rest_weighs = |weight| terms[0].weight == 1 && terms[1..].iter().all(|term| term.weight == weight);
-    match terms {
-        [] | [Term { weight: 1, .. }] => return ("NOT_DERIVED", String::new()),
-        _ if rest_weighs(1) => return ("DERIVED_ADD", String::new()),
-        _ if rest_weighs(-1) => return ("DERIVED_SUB", String::new()),
-        _ => {}
-    }
-    let step = |(index, term): (usize, &Term)| {
-        let times = if term.weight.abs() == 1 { String::new() } else { format!("{}|*|", term.weight.abs()) };
-        match (index, term.weight < 0) {
-            (0, false) => format!("N0|{times}"),
-            (0, true) => format!("0|N0|{times}-|"),
-            (_, is_negative) => format!("N{index}|{times}{}|", if is_negative { '-' } else { '+' }),
-        }
-    };
-    ("DERIVED_POSTFIX", terms.iter().enumerate().map(step).collect())
-}
-
 impl Info {
     fn of(event: &Event) -> Self {
         let is_level = event.kind != Kind::Sum;
@@ -92,14 +72,14 @@ impl Library {
     fn describe_preset(&mut self, code: c_int, preset: &Preset) -> Info {
         let event = self.available(code).ok();
         let terms = event.as_ref().map_or(&[][..], |event| &event.definition);
-        let (derived, postfix) = derivation(terms);
+        let Derivation { kind, postfix } = Derivation::of(terms);
         let mut info = Info {
             symbol: Text::new(preset.name),
             short_description: Text::new(preset.short),
             long_description: Text::new(preset.long),
             event_type: Version::current().event_type(preset),
             term_count: terms.len().min(MOST_TERMS) as c_int,
-            derived: Text::new(derived),
+            derived: Text::new(kind),
             postfix: Text::new(postfix),
             ..event.as_deref().map(Info::of).unwrap_or_default()
         };
@@ -136,22 +116,4 @@ unsafe extern "C" fn get_event_info(code: c_int, out: *mut Info) -> c_int {
         }
         Ok(())
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn weights_become_papis_formulas() {
-        let of = |weights: &[i64]| {
-            let term = |&weight| Term { weight, name: String::new(), encoding: String::new() };
-            derivation(&weights.iter().map(term).collect::<Vec<_>>())
-        };
-        assert_eq!(of(&[1]), ("NOT_DERIVED", "".into()));
-        assert_eq!(of(&[1, 1, 1]), ("DERIVED_ADD", "".into()));
-        assert_eq!(of(&[1, -1]), ("DERIVED_SUB", "".into()));
-        assert_eq!(of(&[1, 2, -4]), ("DERIVED_POSTFIX", "N0|N1|2|*|+|N2|4|*|-|".into()));
-        assert_eq!(of(&[-1, 1]), ("DERIVED_POSTFIX", "0|N0|-|N1|+|".into()));
-    }
 }
