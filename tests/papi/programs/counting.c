@@ -108,9 +108,12 @@ static void forking(void) {
     reap(child);
     OK(PAPI_read(set, &before));
     HOLDS(before < 5000);
-    OK(PAPI_reset(set));
-    fault(64);
-    OK(PAPI_stop(set, &after));
+    /* After a fork, the first write to any page faults. */
+    for (int round = 0; round < 2; round++) {
+        OK(PAPI_reset(set));
+        fault(64);
+        OK(PAPI_read(set, &after));
+    }
     IS(after, 64);
 }
 
