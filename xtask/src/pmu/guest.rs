@@ -45,7 +45,7 @@ fn fetch(directory: &Path) -> Result<()> {
     let needs = apt("apt-cache", "depends linux-image-cloud-arm64")?;
     let kernel = needs.lines().find_map(|line| line.trim().strip_prefix("Depends: linux-image-"));
     apt("apt-get", &format!("download busybox-static linux-image-{}", kernel.context("apt knows no arm64 kernel")?))?;
-    let unpack = "for deb in *.deb; do dpkg-deb -x \"$deb\" files; done && cp \"$(find files -name busybox -type f)\" . && cp files/boot/vmlinuz-* kernel";
+    let unpack = "for deb in *.deb; do dpkg-deb -x \"$deb\" files; done && cp \"$(find files -path '*/bin/busybox' -type f)\" . && cp files/boot/vmlinuz-* kernel";
     capture(command("sh", "-c").arg(unpack).current_dir(directory)).map(drop)
 }
 

@@ -3,23 +3,7 @@
 
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
-use std::{io, mem, ptr};
-
-/// Puts `errno` back when it is dropped.
-pub struct KeepErrno(pub libc::c_int);
-
-impl KeepErrno {
-    pub fn new() -> Self {
-        Self(io::Error::last_os_error().raw_os_error().unwrap_or(0))
-    }
-}
-
-impl Drop for KeepErrno {
-    fn drop(&mut self) {
-        // SAFETY: the address is that of this thread's `errno`.
-        unsafe { libc::__errno_location().write(self.0) };
-    }
-}
+use std::{mem, ptr};
 
 /// A value that a forked child makes anew, so that it never waits for a lock of a thread that it lacks.
 pub struct PerProcess<T>(AtomicPtr<(u32, T)>);

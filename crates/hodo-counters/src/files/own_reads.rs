@@ -5,7 +5,9 @@ use std::sync::RwLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::host::{KeepErrno, PerProcess};
+use hodo_record::KeepErrno;
+
+use super::host::{PerProcess};
 
 #[derive(Default)]
 struct Account {

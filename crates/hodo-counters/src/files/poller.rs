@@ -9,7 +9,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::Duration;
 
-use super::host::{self, Blocked, KeepErrno, PerProcess};
+use hodo_record::KeepErrno;
+
+use super::host::{self, Blocked, PerProcess};
 use super::wrapping::Widened;
 use super::{Advice, Source, list};
 use crate::{Error, ErrorKind, Result};

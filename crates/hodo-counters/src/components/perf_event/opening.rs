@@ -58,9 +58,9 @@ impl<K: Kernel> Opening<'_, K> {
             }
             sources.push(source);
         }
-        let recipe = |(formula, wish): (_, &Wish)| match wish.terms[..] {
-            [] => Recipe::Switches(Switches::of_this_thread()),
-            _ => Recipe::Sum { formula, span: wish.span, missed_ns: 0 },
+        let recipe = |(formula, wish): (_, &Wish)| {
+            let switches = wish.terms.is_empty().then(|| Switches::new(self.options)).flatten();
+            switches.map_or(Recipe::Sum { formula, span: wish.span, missed_ns: 0 }, Recipe::Switches)
         };
         let recipes = plan.formulas.into_iter().zip(&wishes).map(recipe).collect();
         for (source, members) in sources.iter_mut().zip(&plan.groups) {
@@ -109,7 +109,7 @@ impl<K: Kernel> Opening<'_, K> {
     fn needs_own_switches(&self, wish: &Wish) -> bool {
         let [(1, counter @ Counter { attributes, signal: None, .. })] = wish.terms[..] else { return false };
         (attributes.kind, attributes.config, counter.lane.cpu) == (kind::SOFTWARE, CONTEXT_SWITCHES, None)
-            && self.counts_only_this_thread()
+            && Switches::new(self.options).is_some()
             && self
                 .group(&[attributes], self.place(&counter))
                 .is_err_and(|(_, error)| error.raw_os_error() == Some(libc::EACCES))
