@@ -1,9 +1,13 @@
 //! Builds the libraries, and lists them with the files under `hodo-runtime/prefix` for the command to embed.
 
+#[path = "build/archive.rs"]
+mod archive;
 #[path = "build/fortran.rs"]
 mod fortran;
 #[path = "build/forwarding.rs"]
 mod forwarding;
+#[path = "build/runtime.rs"]
+mod runtime;
 
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -12,8 +16,12 @@ use std::process::Command;
 use std::{env, fs};
 
 use forwarding::Forwarder;
+use runtime::Runtime;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// What the static libraries need. From glibc 2.34 on, only the first is a library of its own.
+const SYSTEM_LIBRARIES: &str = "-lm -lpthread -ldl -lrt";
 
 const CALIPER: Forwarder = Forwarder {
     soname: "libcaliper.so.2",
@@ -53,11 +61,26 @@ impl Listing {
         self.add(name, &format!("Library(include_bytes!({built:?}))"))
     }
 
-    fn add_papi(&mut self, runtime: &Path, prefix: &Path) -> Result<()> {
-        for papi in [PAPI_7_0, PAPI_7_2] {
-            self.add_library(&format!("lib/{}", papi.soname), &papi.build(runtime)?)?;
+    /// Adds `lib/STEM.so` with the versions of a forwarding library, or `lib/STEM.a` with the last of them.
+    ///
+    /// Each archive holds libhodo too, so that it links by itself. A linker takes that from the first one only.
+    fn add_forwarders(&mut self, stem: &str, versions: &[Forwarder], runtime: &Runtime) -> Result<()> {
+        let newest = versions.last().ok_or("a library has a version")?;
+        if let Some(object) = &runtime.object {
+            return self.add_archive(stem, &[&newest.build_object(runtime)?, object]);
         }
-        self.add("lib/libpapi.so", &format!("Link({:?})", PAPI_7_2.soname))?;
+        for version in versions {
+            self.add_library(&format!("lib/{}", version.soname), &version.build_library(runtime)?)?;
+        }
+        self.add(&format!("lib/{stem}.so"), &format!("Link({:?})", newest.soname))
+    }
+
+    fn add_archive(&mut self, stem: &str, objects: &[&Path]) -> Result<()> {
+        self.add_library(&format!("lib/{stem}.a"), &archive::pack(&format!("{stem}.a"), objects)?)
+    }
+
+    fn add_papi(&mut self, runtime: &Runtime, prefix: &Path) -> Result<()> {
+        self.add_forwarders("libpapi", &[PAPI_7_0, PAPI_7_2], runtime)?;
         let header = |name| fs::read_to_string(prefix.join("include").join(name));
         for (name, text) in fortran::headers(&(header("papiStdEventDefs.h")? + &header("papi.h")?)) {
             self.add(&format!("include/{name}"), &format!("Text({text:?})"))?;
@@ -72,8 +95,10 @@ impl Listing {
             let name = path.strip_prefix(root)?.to_string_lossy();
             if path.is_dir() {
                 self.add_tree(root, &path)?;
-            } else {
+            } else if cfg!(feature = "counters") || !name.contains("papi") {
                 let text = fs::read_to_string(&path)?.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
+                let text =
+                    text.replace("@SYSTEM_LIBRARIES@", if cfg!(feature = "static") { SYSTEM_LIBRARIES } else { "" });
                 self.add(&name, &format!("{}({text:?})", if name.ends_with(".sh") { "Script" } else { "Text" }))?;
             }
         }
@@ -86,23 +111,10 @@ fn linker_arguments() -> Option<String> {
     env::var_os("RUSTC_LINKER").map(|linker| format!("-Clinker={}", linker.display()))
 }
 
-fn build_runtime(crates: &Path, out: &Path) -> Result<PathBuf> {
-    // One directory per profile, rather than one per build script run, so that checks and builds share the work.
-    let target_dir = out.ancestors().nth(3).ok_or("OUT_DIR lies outside a target directory")?.join("runtime");
-    let (target, profile) = (env::var("TARGET")?, env::var("PROFILE")?);
-    let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["rustc", "--lib", "--crate-type=cdylib", "--target", &target]);
-    cargo.args((profile == "release").then_some("--release"));
-    cargo.arg("--manifest-path").arg(crates.join("hodo-runtime/Cargo.toml")).arg("--target-dir").arg(&target_dir);
-    // Thread and fork hooks point into the library, so it must stay once it is loaded.
-    cargo.args(["--", "-Clink-arg=-Wl,-soname,libhodo.so.1", "-Clink-arg=-Wl,-z,nodelete"]);
-    cargo.args(linker_arguments());
-    if !cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").status()?.success() {
-        return Err("libhodo did not build".into());
-    }
-    let library = out.join("libhodo.so.1");
-    fs::copy(target_dir.join(target).join(profile).join("libhodo_runtime.so"), &library)?;
-    Ok(library)
+fn run(command: &mut Command) -> Result<()> {
+    let program = command.get_program().to_owned();
+    let status = command.status().map_err(|error| format!("cannot start {program:?}: {error}"))?;
+    if status.success() { Ok(()) } else { Err(format!("{program:?} failed: {status}").into()) }
 }
 
 fn main() -> Result<()> {
@@ -118,13 +130,18 @@ fn main() -> Result<()> {
     }
 
     let mut listing = Listing::default();
-    let runtime = build_runtime(&crates, &out)?;
-    listing.add_library("lib/libhodo.so.1", &runtime)?;
-    listing.add("lib/libhodo.so", r#"Link("libhodo.so.1")"#)?;
-    listing.add_library("lib/libcaliper.so.2", &CALIPER.build(&runtime)?)?;
-    listing.add("lib/libcaliper.so", r#"Link("libcaliper.so.2")"#)?;
+    let runtime = runtime::build(&crates, &out)?;
+    // Static builds carry it too, for `hodo run` to preload.
+    listing.add_library("lib/libhodo.so.1", &runtime.library)?;
+    match &runtime.object {
+        Some(object) => listing.add_archive("libhodo", &[object])?,
+        None => listing.add("lib/libhodo.so", r#"Link("libhodo.so.1")"#)?,
+    }
+    listing.add_forwarders("libcaliper", &[CALIPER], &runtime)?;
     let prefix = crates.join("hodo-runtime/prefix");
-    listing.add_papi(&runtime, &prefix)?;
+    if cfg!(feature = "counters") {
+        listing.add_papi(&runtime, &prefix)?;
+    }
     listing.add_tree(&prefix, &prefix)?;
     let source = format!("Kit {{ id: \"{:016x}\", files: &[\n{}] }}", listing.hasher.finish(), listing.files);
     Ok(fs::write(out.join("kit.rs"), source)?)

@@ -14,6 +14,10 @@ static WHOLE: Mutex<Option<(Chosen, Option<Totals>)>> = Mutex::new(None);
 
 /// The events of a comma list that can be counted, each labelled `prefix` and its name. `complain` hears of the others.
 pub fn choose(list: &str, prefix: &str, mut complain: impl FnMut(String)) -> Option<Chosen> {
+    if !cfg!(feature = "counters") {
+        complain("this hodo was built without counters (WITH_PAPI)".into());
+        return None;
+    }
     let mut chosen = Chosen::new(CATALOG.clone());
     for name in split_names(list) {
         chosen.add(name, &format!("{prefix}{name}")).unwrap_or_else(|error| complain(error.to_string()));
@@ -42,6 +46,11 @@ extern "C" fn start_totals() {
         *totals = None;
         *totals = chosen.total(Target::Process).map_err(lack).ok();
     }
+}
+
+/// Stops counting for the whole process, and keeps nothing.
+pub fn abandon() {
+    _ = WHOLE.try_lock().map(|mut whole| whole.take());
 }
 
 pub fn finish() {

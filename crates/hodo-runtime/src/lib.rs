@@ -4,8 +4,10 @@
 
 mod c_string;
 mod caliper;
+mod copies;
 mod counting;
 mod lifetime;
 mod native;
+#[cfg(feature = "counters")]
 mod papi;
 mod sampling;

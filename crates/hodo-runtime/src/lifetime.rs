@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 
 use hodo_record::Shield;
 
-use crate::{caliper, counting, papi, sampling};
+use crate::{caliper, copies, counting, sampling};
 
 unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
@@ -15,8 +15,9 @@ unsafe extern "C" {
 #[global_allocator]
 static HEAP: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
+/// In a static link, the number puts it before the program's constructors.
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[unsafe(link_section = ".init_array.00100")]
 static AT_LOAD: extern "C" fn() = at_load;
 
 extern "C" fn at_load() {
@@ -25,7 +26,8 @@ extern "C" fn at_load() {
     unsafe { dlmalloc::enable_alloc_after_fork() };
     // SAFETY: the handler ignores its argument, and this library is never unloaded.
     unsafe { on_exit(at_exit, std::ptr::null_mut()) };
-    if let Some(settings) = hodo_record::start() {
+    if let Some(settings) = hodo_record::start().filter(|_| !copies::has_stood_down()) {
+        copies::dismiss_other();
         sampling::start_if_asked(&settings);
         counting::start_if_asked(&settings);
     }
@@ -37,8 +39,19 @@ extern "C" fn at_exit(code: c_int, _: *mut c_void) {
     let _shield = Shield::raise();
     hodo_record::settle_counts();
     counting::finish();
-    papi::save_at_exit();
+    #[cfg(feature = "counters")]
+    crate::papi::save_at_exit();
+    #[cfg(feature = "intercept")]
+    warn_of_missed_calls();
     caliper::flush_at_exit();
     hodo_record::finish(code);
     sampling::finish();
+}
+
+#[cfg(feature = "intercept")]
+fn warn_of_missed_calls() {
+    for hodo_patch::Miss { object, function, cause } in hodo_patch::misses() {
+        let caller = if object.is_empty() { "the program".into() } else { format!("{object:?}") };
+        hodo_record::warn(format!("the calls of {function} from {caller} were not counted: {cause}"));
+    }
 }

@@ -78,7 +78,7 @@ fn session() -> Option<MutexGuard<'static, Option<Session>>> {
 /// Starts sampling if the environment asks for it.
 pub fn start_if_asked(settings: &Settings) {
     let order = Order { schedule: settings.schedule, start_ns: settings.start_ns, recording: Some(settings.clone()) };
-    if settings.sampled == Sampled::Inside {
+    if cfg!(feature = "sampler") && settings.sampled == Sampled::Inside {
         start(order).unwrap_or_else(|reason| hodo_record::warn(format!("a process was not sampled: {reason}")));
     }
 }
@@ -124,11 +124,14 @@ pub fn finish() {
 
 fn start(order: Order) -> Result<(), String> {
     static HOOK: Once = Once::new();
+    if !cfg!(feature = "sampler") {
+        return Err("this hodo was built without a sampler (WITH_SAMPLER)".into());
+    }
     let mut session = session().ok_or("an earlier start failed")?;
     let elapsed = Duration::from_nanos(clock::monotonic_ns().saturating_sub(order.start_ns));
     let Schedule { period, delay, duration } = order.schedule;
     let duration = duration.map(|duration| duration.saturating_sub(elapsed.saturating_sub(delay)));
-    if session.is_some() || duration == Some(Duration::ZERO) {
+    if session.is_some() || crate::copies::has_stood_down() || duration == Some(Duration::ZERO) {
         return Ok(());
     }
     HOOK.call_once(|| hodo_record::on_fork(nothing, nothing, in_child));

@@ -1,13 +1,12 @@
 //! Generates a library that offers some of libhodo's functions under another project's names.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-use object::{Object, ObjectSymbol, SymbolKind};
-
-use crate::Result;
+use crate::runtime::Runtime;
+use crate::{Result, archive, run};
 
 /// A library that holds one jump for each function, and so no state of its own.
 pub struct Forwarder {
@@ -21,12 +20,24 @@ pub struct Forwarder {
 }
 
 impl Forwarder {
-    /// Builds the library beside `runtime`.
-    pub fn build(&self, runtime: &Path) -> Result<PathBuf> {
-        let library = runtime.with_file_name(self.soname);
-        let source = runtime.with_file_name(format!("{}.rs", self.soname));
-        fs::write(&source, self.source(&fs::read(runtime)?)?)?;
+    /// Builds the shared library beside libhodo.
+    pub fn build_library(&self, runtime: &Runtime) -> Result<PathBuf> {
+        let (library, mut rustc) = (runtime.library.with_file_name(self.soname), self.compiler(runtime)?);
+        rustc.arg("-o").arg(&library).arg("-L").arg(library.with_file_name("")).arg("-ldylib:+verbatim=libhodo.so.1");
+        rustc.arg(format!("-Clink-arg=-Wl,-soname,{},--enable-new-dtags,-rpath,$ORIGIN", self.soname));
+        run(rustc.args(crate::linker_arguments())).map(|()| library)
+    }
 
+    /// Builds the same code as one object, for a static library.
+    pub fn build_object(&self, runtime: &Runtime) -> Result<PathBuf> {
+        let object = runtime.library.with_file_name(format!("{}.o", self.soname));
+        run(self.compiler(runtime)?.args(["--emit=obj", "-Ccodegen-units=1", "-o"]).arg(&object))?;
+        archive::hide_rust_symbols(&object).map(|()| object)
+    }
+
+    fn compiler(&self, runtime: &Runtime) -> Result<Command> {
+        let source = runtime.library.with_file_name(format!("{}.rs", self.soname));
+        fs::write(&source, self.source(&runtime.exports)?)?;
         let mut rustc = Command::new(env::var("RUSTC")?);
         rustc.args([
             "--edition=2024",
@@ -35,23 +46,13 @@ impl Forwarder {
             "--target",
             &env::var("TARGET")?,
         ]);
-        rustc.args(["-Copt-level=2", "-Cpanic=abort", "-Cstrip=debuginfo"]).arg(source).arg("-o").arg(&library);
-        rustc.arg("-L").arg(runtime.with_file_name("")).arg("-ldylib:+verbatim=libhodo.so.1");
-        rustc.arg(format!("-Clink-arg=-Wl,-soname,{},--enable-new-dtags,-rpath,$ORIGIN", self.soname));
-        if !rustc.args(crate::linker_arguments()).status()?.success() {
-            return Err(format!("{} did not build", self.soname).into());
-        }
-        Ok(library)
+        rustc.args(["-Copt-level=2", "-Cpanic=abort", "-Cstrip=debuginfo"]).arg(source);
+        Ok(rustc)
     }
 
-    fn source(&self, runtime: &[u8]) -> Result<String> {
-        let runtime = object::File::parse(runtime)?;
-        let functions =
-            runtime.dynamic_symbols().filter(|symbol| symbol.is_definition() && symbol.kind() == SymbolKind::Text);
-        let mut names: Vec<_> = functions.filter_map(|symbol| symbol.name().ok()?.strip_prefix("hodo_")).collect();
-        names.retain(|name| self.prefixes.iter().any(|prefix| name.starts_with(prefix)));
-        names.sort_unstable();
-
+    fn source(&self, exports: &[String]) -> Result<String> {
+        let names = exports.iter().filter_map(|name| name.strip_prefix("hodo_"));
+        let names = names.filter(|name| self.prefixes.iter().any(|prefix| name.starts_with(prefix)));
         let mut source = format!("{}\n{}\n", include_str!("forwarder/jump.rs"), self.extra);
         for name in names {
             for offered in (self.aliases)(name).iter().map(String::as_str).chain([name]) {

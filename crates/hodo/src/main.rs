@@ -6,9 +6,11 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+#[cfg(feature = "counters")]
 mod avail;
 mod build;
 mod cali_query;
+#[cfg(feature = "counters")]
 mod calibrate;
 mod demo;
 mod export;
@@ -36,8 +38,10 @@ enum Command {
     /// Convert a recording for other tools
     Export(export::Args),
     /// List what can be counted on this machine, and say why the rest cannot
+    #[cfg(feature = "counters")]
     Avail(avail::Args),
     /// Show what events really count, or check this machine's presets
+    #[cfg(feature = "counters")]
     Calibrate(calibrate::Args),
     /// Build, test and install a CMake project, or explain why a build failed
     Build(build::Args),
@@ -52,10 +56,15 @@ type Main = fn() -> ExitCode;
 /// Other tools' commands, which are links to this one.
 const ALIASES: &[(&str, Main)] = &[
     (cali_query::NAME, cali_query::run),
+    #[cfg(feature = "counters")]
     (calibrate::CAT_COLLECT, calibrate::cat_collect),
+    #[cfg(feature = "counters")]
     ("papi_avail", || avail::print(avail::papi::avail())),
+    #[cfg(feature = "counters")]
     ("papi_command_line", || avail::print(avail::papi::command_line())),
+    #[cfg(feature = "counters")]
     ("papi_component_avail", || avail::print(avail::papi::component_avail())),
+    #[cfg(feature = "counters")]
     ("papi_native_avail", || avail::print(avail::papi::native_avail())),
 ];
 
@@ -64,12 +73,18 @@ fn main() -> ExitCode {
     if let Some((_, main)) = ALIASES.iter().find(|(name, _)| Path::new(&called).ends_with(name)) {
         return main();
     }
-    let result = match Cli::parse_from(calibrate::respelled_arguments()).command {
+    #[cfg(feature = "counters")]
+    let cli = Cli::parse_from(calibrate::respelled_arguments());
+    #[cfg(not(feature = "counters"))]
+    let cli = Cli::parse();
+    let result = match cli.command {
         Command::Run(args) => return run::run(args),
         Command::Report(args) => report::run(args),
         Command::Query(args) => args.run().map_err(Into::into),
         Command::Export(args) => export::run(args),
+        #[cfg(feature = "counters")]
         Command::Avail(args) => avail::run(args),
+        #[cfg(feature = "counters")]
         Command::Calibrate(args) => return calibrate::run(&args, "hodo"),
         Command::Build(args) => return build::run(args),
         Command::Install(args) => install::run(args),

@@ -94,9 +94,30 @@ pub fn run(args: Args) -> ExitCode {
 }
 
 impl Recording {
+    /// What the options need that this build lacks, with the CMake option that adds it.
+    fn lacks(&self) -> Option<&'static str> {
+        let on_event = self.sample_on.is_some();
+        let by_perf = on_event || matches!(self.sampler, Sampler::Perf | Sampler::PerfPerThread);
+        let tuned = self.period.or(self.delay).or(self.duration).is_some() || self.stack_size.is_some();
+        let needs = [
+            (
+                by_perf || tuned || matches!(self.sampler, Sampler::Timer),
+                cfg!(feature = "sampler"),
+                "a sampler (WITH_SAMPLER)",
+            ),
+            (by_perf, cfg!(feature = "libpfm"), "sampling through perf_event (WITH_LIBPFM)"),
+            (on_event || !self.counters.is_empty(), cfg!(feature = "counters"), "counters (WITH_PAPI)"),
+        ];
+        needs.into_iter().find(|&(needed, built, _)| needed && !built).map(|(.., lack)| lack)
+    }
+
     /// Runs the program, reports on stderr, and returns its exit status. By default, `name` names the recording.
     pub fn launch(self, name: &OsStr, program: &OsStr, arguments: &[OsString]) -> ExitCode {
+        if let Some(lack) = self.lacks() {
+            return fail(&format!("this hodo was built without {lack}"), 125);
+        }
         let method = match self.sampler {
+            Sampler::Auto if !cfg!(feature = "libpfm") => Method::Timer,
             Sampler::Auto => Method::Automatic,
             Sampler::Perf => Method::PerfPerCpu,
             Sampler::PerfPerThread => Method::PerfPerThread,
@@ -109,7 +130,7 @@ impl Recording {
             arguments: arguments.into(),
             output: self.output.unwrap_or_else(|| Path::new(name).with_added_extension("hodo")),
             trace: self.trace,
-            method: (!self.no_sample).then_some(method),
+            method: (cfg!(feature = "sampler") && !self.no_sample).then_some(method),
             schedule: Schedule { period, delay: self.delay.unwrap_or_default(), duration: self.duration },
             stack_bytes: self.stack_size.map(|kib| usize::from(kib) << 10),
             sampled_event: self.sample_on.map(|name| SampledEvent { name, period: self.every }),

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use hodo_record::KeepErrno;
 
-use super::host::{PerProcess};
+use super::host::PerProcess;
 
 #[derive(Default)]
 struct Account {

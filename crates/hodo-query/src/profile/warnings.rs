@@ -7,7 +7,7 @@ use hodo_format::directory::PartName;
 use hodo_format::record::Status;
 use hodo_format::{Losses, Part};
 
-use super::{Ending, Interner, Profile};
+use super::{Ending, Interner, Profile, ROOT};
 
 /// How many open regions a warning names.
 const NAMED: usize = 3;
@@ -142,7 +142,12 @@ impl Warnings {
         let count: u64 = profile.samples.iter().map(|samples| samples.count).sum();
         let cut: u64 = profile.samples.iter().filter(|samples| !samples.whole).map(|samples| samples.count).sum();
         let notable = |part: u64| part > 1 && part as f64 > NOTABLE_SHARE * count as f64;
-        if notable(cut) {
+        if notable(cut)
+            && cut == count
+            && profile.calls.iter().all(|call| profile.calls[call.parent].parent == ROOT || call.inlined)
+        {
+            self.add("no sample has callers: the code has no unwind tables, or hodo was built without call paths (WITH_LIBUNWIND)".into());
+        } else if notable(cut) {
             self.add(format!("{cut} of {count} stacks are truncated: they are deeper than the copy (see --stack-size), or have no unwind tables"));
         }
         if notable(self.unplaced_samples) {

@@ -81,6 +81,9 @@ impl Walker {
             // A handler returns to the first instruction of the signal return code, which no call precedes.
             let is_signal_return = !cursor.is_interrupted() && rule.is_some_and(|rule| rule.is_signal_frame);
             self.frames.push(Frame { module: Some(loaded.id), address: address + u64::from(is_signal_return) });
+            if !cfg!(feature = "callpaths") {
+                return Ending::Cut;
+            }
             match rule.map_or(Step::Failed, |rule| cursor.step(rule)) {
                 Step::Caller => {}
                 Step::EndOfStack => return Ending::Whole,

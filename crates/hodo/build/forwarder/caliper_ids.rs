@@ -21,8 +21,9 @@ macro_rules! ids {
     };
 }
 
+// In a static link, the number puts it after libhodo's constructor and before the program's.
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[unsafe(link_section = ".init_array.00101")]
 static ON_LOAD: extern "C" fn() = fill_in_ids;
 
 ids! {

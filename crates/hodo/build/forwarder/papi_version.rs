@@ -8,6 +8,7 @@ extern "C" fn announce() {
     hodo_papi_loaded(VERSION);
 }
 
+// In a static link, the number puts it after libhodo's constructor and before the program's.
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[unsafe(link_section = ".init_array.00101")]
 static ON_LOAD: extern "C" fn() = announce;

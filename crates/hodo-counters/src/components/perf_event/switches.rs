@@ -25,7 +25,9 @@ impl Switches {
             Self::OfThread(origin) if origin.is_this_thread() => libc::RUSAGE_THREAD,
             Self::OfThread(_) => {
                 let cause = "at this kernel.perf_event_paranoid, only a thread itself can read its context switches";
-                return Err(Error::new(ErrorKind::Forbidden, cause).cured_by("read them in the thread that opened them"));
+                return Err(
+                    Error::new(ErrorKind::Forbidden, cause).cured_by("read them in the thread that opened them")
+                );
             }
         };
         // SAFETY: zeroes are a valid `rusage`, which the call fills. With these arguments it cannot fail.

@@ -18,7 +18,7 @@ function(_caliper_add_fortran_module)
     Fortran_MODULE_DIRECTORY "${modules}"
     POSITION_INDEPENDENT_CODE ON
     LINK_LIBRARIES ""
-    INTERFACE_LINK_LIBRARIES "${library}"
+    INTERFACE_LINK_LIBRARIES "${library};@SYSTEM_LIBRARIES@"
     INTERFACE_INCLUDE_DIRECTORIES "${modules}")
 endfunction()
 
@@ -35,11 +35,15 @@ if(TARGET caliper)
   return()
 endif()
 
-add_library(caliper SHARED IMPORTED)
-set_target_properties(caliper PROPERTIES
-  IMPORTED_LOCATION "${caliper_LIB_DIR}/libcaliper.so.2"
-  IMPORTED_SONAME libcaliper.so.2
-  INTERFACE_INCLUDE_DIRECTORIES "${caliper_INCLUDE_DIR}")
+if(EXISTS "${caliper_LIB_DIR}/libcaliper.so")
+  add_library(caliper SHARED IMPORTED)
+  set_target_properties(caliper PROPERTIES IMPORTED_LOCATION "${caliper_LIB_DIR}/libcaliper.so.2" IMPORTED_SONAME libcaliper.so.2)
+else()
+  add_library(caliper STATIC IMPORTED)
+  set_target_properties(caliper PROPERTIES
+    IMPORTED_LOCATION "${caliper_LIB_DIR}/libcaliper.a" INTERFACE_LINK_LIBRARIES "@SYSTEM_LIBRARIES@")
+endif()
+set_target_properties(caliper PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${caliper_INCLUDE_DIR}")
 if(CMAKE_CXX_COMPILER_LOADED)
   set_target_properties(caliper PROPERTIES INTERFACE_COMPILE_FEATURES cxx_std_11)
 endif()
