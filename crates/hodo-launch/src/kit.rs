@@ -9,8 +9,6 @@ use std::path::{Path, PathBuf};
 
 /// Where the runtime lies in a prefix.
 pub const RUNTIME: &str = "lib/libhodo.so.1";
-/// Stands for the prefix, quoted for a shell, in a [`Content::Script`].
-const PREFIX_MARK: &str = "@QUOTED_PREFIX@";
 
 /// See the module.
 #[derive(Debug)]
@@ -28,7 +26,7 @@ pub enum Content<'a> {
     Library(&'a [u8]),
     /// Text that is the same in every prefix.
     Text(&'a str),
-    /// A shell script that knows its prefix.
+    /// A script for a shell to source.
     Script(&'a str),
     /// A symbolic link to this relative path.
     Link(&'a str),
@@ -47,8 +45,7 @@ impl Content<'_> {
     pub fn install(self, prefix: &Path, name: &str) -> Result<(), Unwritable> {
         put(&prefix.join(name), |path| match self {
             Self::Library(bytes) => write(path, bytes, 0o755),
-            Self::Text(text) => write(path, text.as_bytes(), 0o644),
-            Self::Script(text) => write(path, &fill_in(text, prefix), 0o644),
+            Self::Text(text) | Self::Script(text) => write(path, text.as_bytes(), 0o644),
             Self::Link(target) => link(path, target),
         })
     }
@@ -118,10 +115,4 @@ fn write(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
 fn link(path: &Path, target: &str) -> io::Result<()> {
     tempfile::Builder::new().make_in(parent(path), |link| symlink(target, link))?.persist(path)?;
     Ok(())
-}
-
-fn fill_in(script: &str, prefix: &Path) -> Vec<u8> {
-    let pieces: Vec<_> = prefix.as_os_str().as_bytes().split(|&byte| byte == b'\'').collect();
-    let quoted = [b"'", &pieces.join(&br"'\''"[..])[..], b"'"].concat();
-    script.split(PREFIX_MARK).map(str::as_bytes).collect::<Vec<_>>().join(&quoted[..])
 }
