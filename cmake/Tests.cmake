@@ -1,7 +1,6 @@
 # Quick tests of the staged files, through programs that build against them as a user's would. None runs cargo.
 include(CheckLanguage)
 set(work "${PROJECT_BINARY_DIR}/tests")
-file(MAKE_DIRECTORY "${work}")
 set_property(DIRECTORY APPEND PROPERTY ADDITIONAL_CLEAN_FILES "${work}")
 
 # Builds the project in `source` into work/NAME, for the tests that need NAME.

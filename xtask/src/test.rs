@@ -3,7 +3,7 @@ use anyhow::Result;
 use crate::shell::{cargo, command, repository, show, target};
 use crate::{ci, setup};
 
-const PACKAGES: &str = "binutils bsdutils clang cmake dwz g++ gcc gfortran lammps libc6-dev libpapi-dev libpfm4-dev lld make ninja-build papi-tools pkg-config python3-venv util-linux";
+const PACKAGES: &str = "binutils bsdutils clang cmake dwz environment-modules g++ gcc gfortran lammps libc6-dev libpapi-dev libpfm4-dev lld make man-db ninja-build papi-tools pkg-config python3-venv util-linux zsh";
 
 /// Installs the programs that building and testing need.
 pub fn packages() -> Result<()> {
