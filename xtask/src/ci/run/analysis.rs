@@ -11,6 +11,8 @@ use crate::shell::{capture, command, show};
 use crate::{setup, test};
 
 const HEADERS: &str = "crates/hodo-runtime/prefix/include";
+/// Sources that compile only with a definition from their test.
+const DEFINITIONS: [(&str, &str); 1] = [("crates/hodo-patch/tests/programs/private.c", "-DVALUE=1")];
 
 pub fn check(run: &Run) {
     run.steps.run("clang's analyser", analyse);
@@ -19,9 +21,11 @@ pub fn check(run: &Run) {
 
 fn clang(file: &Path) -> Command {
     let mut clang = command("clang", "--analyze --analyzer-output text -Xclang -analyzer-werror -o /dev/null -I");
-    // The analyser passes over functions in included files, so each header is a source too. C's must also be C++.
-    let language = if file.extension().is_some_and(|extension| extension == "c") { "c" } else { "c++" };
+    // The analyser passes over functions in included files, so each header is a source too. The public ones all suit C++.
+    let is_c = file.extension().is_some_and(|it| it == "c" || it == "h") && !file.starts_with(HEADERS);
+    let language = if is_c { "c" } else { "c++" };
     clang.args([HEADERS, "-x", language]).args((language == "c++").then_some("-std=c++17")).arg(file);
+    clang.args(DEFINITIONS.iter().filter(|(name, _)| file == Path::new(name)).map(|(_, definition)| definition));
     clang
 }
 

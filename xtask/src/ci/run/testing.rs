@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::steps::Outcome;
 use super::{Run, build};
-use crate::ci::job::Suite;
+use crate::ci::job::{self, Suite};
 use crate::shell::{cargo, command};
 
 const COUNTERS: &str = "hodo-counters";
@@ -72,13 +72,16 @@ fn cargo_test(run: &Run, package: &str, which: &str) -> Result<Tally> {
 
 fn ctest(run: &Run, label: Option<&str>) -> Result<Tally> {
     let mut ctest = command("ctest", "--output-on-failure --no-tests=error --test-dir");
-    ctest.arg(build::folder(run)).args(label.map(|label| format!("-L^{label}$")));
+    ctest.arg(build::folder(run));
+    if let Some(label) = label {
+        ctest.args(["--label-regex", &format!("^{label}$")]);
+    }
     Ok(Tally::of_ctest(&watch(ctest.env_remove("CTEST_PROGRESS_OUTPUT").env_remove("CLICOLOR_FORCE"))?))
 }
 
 pub fn check(run: &Run) {
     let library = run.cell.words()[1];
-    let may_skip = run.job.hardware.is_some() && !run.hardware;
+    let may_skip = !run.hardware && run.job.components.iter().any(|name| job::hardware(name).is_some());
     for name in &run.job.components {
         // Without the last `::`, powercap would count powercap_ppc's tests as its own.
         let own = format!("--lib -- components::{name}::");
@@ -99,12 +102,12 @@ pub fn check(run: &Run) {
         run.steps.run(&name, || cargo_test(run, &program.package, &which)?.judge(!run.hardware));
     }
     let name = format!("tests linked to the {library} library");
-    if run.job.suite == Suite::Component {
-        let label = format!("({})", run.job.components.join("|"));
-        run.steps.run(&name, || ctest(run, Some(&label))?.judge(may_skip));
-    } else {
-        run.steps.run(&name, || ctest(run, None)?.judge(false));
-    }
+    let label = match run.job.suite {
+        Suite::Component => Some(format!("({})", run.job.components.join("|"))),
+        Suite::Cat => Some("perf_event".into()),
+        _ => None,
+    };
+    run.steps.run(&name, || ctest(run, label.as_deref())?.judge(may_skip));
 }
 
 #[cfg(test)]
