@@ -6,10 +6,13 @@ use std::sync::LazyLock;
 use hodo_format::record::Clock;
 use rustix::time::{ClockId, clock_gettime};
 
+pub use self::counter::read as read_counter;
+
 #[cfg(target_arch = "x86_64")]
 mod counter {
     pub const KERNEL_NAME: &str = "tsc";
 
+    /// The processor's own counter, whether or not the kernel trusts it.
     #[inline(always)]
     pub fn read() -> u64 {
         // SAFETY: every x86-64 processor has the instruction.
@@ -21,6 +24,7 @@ mod counter {
 mod counter {
     pub const KERNEL_NAME: &str = "arch_sys_counter";
 
+    /// The processor's own counter, whether or not the kernel trusts it.
     #[inline(always)]
     pub fn read() -> u64 {
         let ticks;

@@ -24,7 +24,7 @@ use hodo_format::{Part, Source};
 pub use locate::Locator;
 pub use process::complain;
 pub use store::{Full, Journal, Segments, Store, describe_writer};
-pub use sys::{KeepErrno, Shield, on_fork, privileged, usage_from};
+pub use sys::{KeepErrno, Shield, ThreadExitHook, on_fork, privileged, usage_from};
 pub use thread::{Kept, Scope, Value};
 
 use crate::attribute::REGION;

@@ -86,6 +86,7 @@ pub fn on_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: ex
 pub struct ThreadExitHook(libc::pthread_key_t);
 
 impl ThreadExitHook {
+    /// Nothing if the process has used up its keys.
     pub fn new(hook: extern "C" fn(*mut c_void)) -> Option<Self> {
         let mut key = 0;
         // SAFETY: `key` is writable, and `hook` is a function of this library, which is never unloaded.

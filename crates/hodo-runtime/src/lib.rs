@@ -8,6 +8,7 @@ mod copies;
 mod counting;
 mod lifetime;
 mod native;
+mod output;
 #[cfg(feature = "counters")]
 mod papi;
 mod sampling;

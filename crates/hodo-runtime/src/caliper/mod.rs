@@ -1,7 +1,6 @@
 //! Caliper's interface, as a face on the recorder and the query engine.
 
 pub mod annotate;
-mod c_library;
 mod channel;
 mod config;
 pub mod hooks;

@@ -38,18 +38,7 @@ pub extern "C" fn real_usec() -> u64 {
 /// The processor's own counter, even where the kernel does not keep time by it.
 #[unsafe(export_name = "hodo_PAPI_get_real_cyc")]
 pub extern "C" fn real_cyc() -> u64 {
-    let cycles;
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has the instruction.
-    unsafe {
-        cycles = std::arch::x86_64::_rdtsc();
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: Linux lets programs read this register.
-    unsafe {
-        std::arch::asm!("mrs {}, cntvct_el0", out(reg) cycles, options(nomem, nostack));
-    }
-    cycles
+    hodo_record::clock::read_counter()
 }
 
 #[unsafe(export_name = "hodo_PAPI_get_virt_nsec")]

@@ -11,6 +11,8 @@ use std::sync::{Arc, LazyLock};
 
 use rustix::thread::futex;
 
+use hodo_record::ThreadExitHook;
+
 use super::entry::call;
 use super::error::{Code, Result};
 use super::pointers::{Array, required};
@@ -29,11 +31,7 @@ static IDENTIFY: AtomicUsize = AtomicUsize::new(0);
 static LOCKS: [AtomicU32; 2] = [const { AtomicU32::new(0) }; 2];
 
 /// Unlike a `thread_local!` destructor, a key's does not run when the process exits, so exit handlers can still count.
-static EXIT_KEY: LazyLock<Option<libc::pthread_key_t>> = LazyLock::new(|| {
-    let mut key = 0;
-    // SAFETY: `key` is writable, and this library is never unloaded.
-    (unsafe { libc::pthread_key_create(&mut key, Some(at_thread_exit)) } == 0).then_some(key)
-});
+static EXIT_HOOK: LazyLock<Option<ThreadExitHook>> = LazyLock::new(|| ThreadExitHook::new(at_thread_exit));
 
 thread_local! {
     static CURRENT: ManuallyDrop<RefCell<Option<Arc<Thread>>>> = const { ManuallyDrop::new(RefCell::new(None)) };
@@ -75,8 +73,7 @@ pub fn current() -> Arc<Thread> {
 #[cold]
 fn adopt() -> Arc<Thread> {
     let _library = library::lock();
-    // SAFETY: the key is live, and nothing reads through the value.
-    EXIT_KEY.inspect(|&key| _ = unsafe { libc::pthread_setspecific(key, std::ptr::dangling()) });
+    EXIT_HOOK.iter().for_each(ThreadExitHook::arm);
     Arc::new(Thread { running: 0.into(), idle: NO_SET.into(), is_listed: false.into(), slots: Default::default() })
 }
 

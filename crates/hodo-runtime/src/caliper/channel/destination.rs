@@ -13,7 +13,8 @@ use rustix::time::{ClockId, clock_gettime};
 
 use super::rows::{RANK, Reading, rank};
 use crate::caliper::config::log;
-use crate::caliper::{c_library, state};
+use crate::caliper::state;
+use crate::output::{Bounded, flush_stdout, local_time};
 
 /// What this process knows about who wrote a file.
 #[derive(Clone)]
@@ -73,14 +74,11 @@ impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
             Self::Stdout => {
-                c_library::flush_stdout();
+                flush_stdout();
                 Ok(rustix::io::write(rustix::stdio::stdout(), bytes)?)
             }
             Self::Stderr => Ok(rustix::io::write(rustix::stdio::stderr(), bytes)?),
-            Self::File(file) => match rustix::process::getrlimit(rustix::process::Resource::Fsize).current {
-                Some(most) if file.metadata()?.len() >= most => Err(rustix::io::Errno::FBIG.into()),
-                _ => file.write(bytes),
-            },
+            Self::File(file) => Bounded(file).write(bytes),
         }
     }
 
@@ -165,7 +163,13 @@ fn new_name() -> String {
     const SYMBOLS: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
     let (hasher, now) = (RandomState::new(), hodo_record::clock::unix_ns());
     let symbol = |place: u8| char::from(SYMBOLS[hasher.hash_one((now, place)) as usize % SYMBOLS.len()]);
-    format!("{}_{}_{}.cali", c_library::local_time(), std::process::id(), (0..12).map(symbol).collect::<String>())
+    let now = (hodo_record::clock::unix_ns() / 1_000_000_000).cast_signed();
+    format!(
+        "{}_{}_{}.cali",
+        local_time(now, c"%y%m%d-%H%M%S"),
+        std::process::id(),
+        (0..12).map(symbol).collect::<String>()
+    )
 }
 
 /// Replaces each `%NAME%` by that attribute's value.

@@ -1,5 +1,4 @@
 //! Where the output goes. No process overwrites another's file, or moves one of its own run.
-#![allow(unsafe_code)]
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -7,47 +6,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use hodo_record::complain;
-use rustix::process::{Resource, getrlimit};
 
 use super::plan::Plan;
+use crate::output::{Bounded, flush_stdout, local_time};
 use crate::papi::clocks;
 
 const DIRECTORY: &str = "papi_hl_output";
 const BUFFER_BYTES: usize = 64 << 10;
 
-type Output = BufWriter<Bounded>;
-
-unsafe extern "C" {
-    static stdout: *mut libc::FILE;
-}
-
-/// A file that fails at the limit on file sizes, where a plain one would raise `SIGXFSZ` in the program.
-pub struct Bounded(pub File);
-
-impl Write for Bounded {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match getrlimit(Resource::Fsize).current {
-            Some(most) if self.0.metadata()?.len() >= most => Err(ErrorKind::FileTooLarge.into()),
-            _ => self.0.write(bytes),
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// `YYYYMMDD-HHMMSS`.
-fn local_time(seconds: i64) -> String {
-    let mut text = [0_u8; 32];
-    // SAFETY: zeros are a valid `tm`, and `strftime` stays within the size that it is given.
-    let length = unsafe {
-        let mut fields = std::mem::zeroed();
-        libc::localtime_r(&seconds, &mut fields);
-        libc::strftime(text.as_mut_ptr().cast(), text.len(), c"%Y%m%d-%H%M%S".as_ptr(), &fields)
-    };
-    String::from_utf8_lossy(&text[..length]).into()
-}
+type Output<'a> = BufWriter<Bounded<'a>>;
 
 /// Renames the directory if an earlier run left it: it is older than this process, and holds this rank's file.
 ///
@@ -60,7 +27,7 @@ pub fn set_earlier_run_aside(plan: &Plan) {
     if !has_own || !old.is_dir() || old.modified().is_ok_and(|date| date >= clocks::date_of_loading()) {
         return;
     }
-    let stem = format!("{DIRECTORY}-{}", local_time(old.mtime()));
+    let stem = format!("{DIRECTORY}-{}", local_time(old.mtime(), c"%Y%m%d-%H%M%S"));
     for attempt in 1.. {
         let aside = plan.directory.join(if attempt == 1 { stem.clone() } else { format!("{stem}-{attempt}") });
         let is_another_runs = || fs::metadata(&aside).is_ok_and(|there| there.ino() != old.ino());
@@ -86,7 +53,7 @@ fn create(directory: &Path, rank: Option<u32>, is_forked: bool) -> io::Result<(P
 }
 
 fn fill(file: File, write: impl Fn(&mut Output) -> io::Result<()>) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, Bounded(file));
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, Bounded(&file));
     write(&mut out).and_then(|()| out.flush())
 }
 
@@ -102,8 +69,7 @@ pub fn save(plan: &Plan, is_forked: bool, write: impl Fn(&mut Output) -> io::Res
         Err(error) => complain(&format!("cannot save PAPI's regions in {}: {error}", directory.display())),
     }
     if plan.prints_report {
-        // SAFETY: the C library keeps its standard streams valid, even after `fclose`.
-        unsafe { libc::fflush(stdout) };
+        flush_stdout();
         let report = |out: &mut Output| out.write_all(b"\n\nPAPI-HL Output:\n").and_then(|()| write(out));
         _ = rustix::stdio::stdout().try_clone_to_owned().and_then(|copy| fill(copy.into(), report));
     }

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use super::files::Bounded;
+use crate::output::Bounded;
 
 const BATCH_BYTES: usize = 64 << 10;
 
@@ -63,7 +63,7 @@ impl Spill {
             State::Holds(length) => (length, File::options().append(true).open(&self.path)),
             State::Failed | State::Removed => return None,
         };
-        match file.and_then(|file| Bounded(file).write_all(bytes)) {
+        match file.and_then(|file| Bounded(&file).write_all(bytes)) {
             Ok(()) => *state = State::Holds(offset + bytes.len() as u64),
             Err(error) => {
                 hodo_record::complain(&format!("PAPI's regions stay in memory: {}: {error}", self.path.display()));
