@@ -28,6 +28,18 @@ fn sysroot(sandbox: &Sandbox) -> PathBuf {
     Some(sandbox.path("root")).filter(|root| root.exists()).unwrap_or("/".into())
 }
 
+fn add_zone(sandbox: &Sandbox) {
+    let zone = sandbox.path("root/sys/class/powercap/intel-rapl:0");
+    fs::create_dir_all(&zone).unwrap();
+    let files = [
+        ("name", "package-0"),
+        ("energy_uj", "262140000000"),
+        ("max_energy_range_uj", "262143000000"),
+        ("constraint_0_power_limit_uw", "95000000"),
+    ];
+    files.iter().for_each(|(name, value)| fs::write(zone.join(name), format!("{value}\n")).unwrap());
+}
+
 fn region<'a>(report: &'a Value, name: &str) -> &'a Value {
     let mut regions = report["regions"].as_array().unwrap().iter();
     regions
@@ -123,15 +135,7 @@ fn a_program_that_closes_all_descriptors_is_unharmed_and_counted_again() {
 #[test]
 fn energy_counts_once_for_threads_side_by_side_and_gives_watts() {
     let sandbox = Sandbox::new();
-    let zone = sandbox.path("root/sys/class/powercap/intel-rapl:0");
-    fs::create_dir_all(&zone).unwrap();
-    let files = [
-        ("name", "package-0"),
-        ("energy_uj", "262140000000"),
-        ("max_energy_range_uj", "262143000000"),
-        ("constraint_0_power_limit_uw", "95000000"),
-    ];
-    files.iter().for_each(|(name, value)| fs::write(zone.join(name), format!("{value}\n")).unwrap());
+    add_zone(&sandbox);
     let limit = "powercap:::POWER_LIMIT_A_UW:ZONE0";
     let (shown, report) = counted(&sandbox, &["--counters", ENERGY, "--counters", limit], "energy");
     for counters in [&report["run"]["counters"], &region(&report, "heat")["counters"]] {
@@ -142,6 +146,34 @@ fn energy_counts_once_for_threads_side_by_side_and_gives_watts() {
     let joules =
         report["run"]["derived"][ENERGY]["value"].as_f64().unwrap() * report["run"]["wall_s"].as_f64().unwrap();
     assert!((2.5..10.0).contains(&joules) && shown.contains("5.00 J") && shown.contains("95.0 W"), "{joules} {shown}");
+}
+
+#[test]
+fn a_component_that_fails_is_unknown_and_the_others_go_on() {
+    let sandbox = Sandbox::new();
+    add_zone(&sandbox);
+    let (shown, report) = counted(&sandbox, &["--counters", FAULTS, "--counters", ENERGY], "vanish");
+    assert_near(count(&report, "blind", FAULTS), 400);
+    assert!(report["run"]["counters"][FAULTS].as_u64() > Some(400) && shown.contains("energy_uj"), "{shown}");
+    assert_eq!(region(&report, "blind")["counters"].get(ENERGY), Some(&Value::Null));
+    assert!(report["run"]["coverage"][ENERGY].as_f64() < Some(1.0), "{report:#}");
+}
+
+#[test]
+fn many_threads_leave_the_program_descriptors_and_show_what_went_uncounted() {
+    let (shown, report) = counted(&Sandbox::new(), &["--counters", "page-faults,task-clock"], "crowd");
+    assert!(region(&report, "crowd")["coverage"]["page-faults"].as_f64() < Some(1.0), "{report:#}");
+    assert!(shown.contains("ulimit -n"), "{shown}");
+}
+
+#[test]
+fn totals_that_a_program_could_not_give_are_not_zero() {
+    let event = "appio:::WRITE_BYTES";
+    let (shown, report) = counted(&Sandbox::new(), &["--counters", event], "kill");
+    assert!(report["run"]["counters"].get(event) == Some(&Value::Null) && shown.contains("were killed"), "{shown}");
+    let sandbox = Sandbox::new();
+    succeed(&mut sandbox.hodo(&["run", "--counters", event, "-o", "rec", "sh", "-c", "echo text; exec true"]));
+    assert_eq!(sandbox.report("rec")["run"]["lower_bounds"][0], event);
 }
 
 #[test]
@@ -171,8 +203,10 @@ fn samples_on_an_event_name_the_code_and_the_region_that_cause_it() {
     let events = query(&sandbox, "select sum(sample.events) as n group by process.host format expand", "rec");
     assert_eq!(events.trim(), format!("n={}", report["run"]["sampling"]["sampled_events"].as_f64().unwrap()));
 
-    let refused = run(&mut sandbox.hodo(&["run", "--sample-on", "io:::rchar", "true"]));
-    assert!(refused.status.code() == Some(125) && text(&refused.stderr).contains("cannot be sampled"));
+    for event in ["io:::rchar", "task-clock"] {
+        let refused = run(&mut sandbox.hodo(&["run", "--sample-on", event, "--every", "1000", "true"]));
+        assert!(refused.status.code() == Some(125) && text(&refused.stderr).contains("cannot be sampled"));
+    }
 }
 
 #[test]

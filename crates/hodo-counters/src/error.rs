@@ -37,6 +37,14 @@ impl Error {
         Self { kind, cause: cause.into(), cure: None }
     }
 
+    /// Puts what was tried with an event in front, unless the cause is its name.
+    pub(crate) fn about(self, attempt: &str, event: &str) -> Self {
+        match self.kind {
+            ErrorKind::Unknown => self,
+            _ => Self { cause: format!("{attempt} {}: {}", hodo_text::printable(event), self.cause), ..self },
+        }
+    }
+
     /// The same error with a cure.
     pub fn cured_by(self, cure: impl Into<String>) -> Self {
         Self { cure: Some(cure.into()), ..self }

@@ -1,10 +1,13 @@
 //! Events as the recorder takes them.
 
+use std::os::fd::AsRawFd;
 use std::sync::Arc;
 
 use hodo_format::counter::{self, Count, Counter, Total};
 use hodo_format::record::Record;
 use hodo_record::{CounterReader, Counters, clock};
+use rustix::fs::{Mode, OFlags};
+use rustix::process::{Resource, getrlimit};
 
 use crate::{Catalog, Error, Event, Kind, Options, Reader, Reading, Result, Scope, Target};
 
@@ -27,9 +30,18 @@ struct Open {
 
 /// Counters of a whole program.
 pub struct Totals {
+    shares: Vec<Share>,
+    start_ns: u64,
+}
+
+/// Those of one component, which fail together.
+struct Share {
     open: Open,
     counters: Vec<Counter>,
     starts: Vec<Count>,
+    /// The counts since the start at the latest good read, and when that was.
+    latest: (Vec<Count>, u64),
+    has_failed: bool,
 }
 
 impl Chosen {
@@ -40,10 +52,9 @@ impl Chosen {
 
     /// Adds the event of this name, if it opens, as `label`. A label that is there already changes nothing.
     pub fn add(&mut self, name: &str, label: &str) -> Result<()> {
-        let event = self.catalog.find(name)?;
-        self.catalog
-            .open(std::slice::from_ref(&event), &Options::default())
-            .map_err(|error| Error { cause: format!("cannot count {}: {}", event.name, error.cause), ..error })?;
+        let named = |error: Error| error.about("cannot count", name);
+        let event = self.catalog.find(name).map_err(named)?;
+        self.catalog.open(std::slice::from_ref(&event), &Options::default()).map_err(named)?;
         self.push(describe(&event, label), event);
         Ok(())
     }
@@ -69,6 +80,23 @@ impl Chosen {
         })
     }
 
+    /// Those of each component by themselves, so that one that fails does not stop the others.
+    pub fn by_component(&self) -> Vec<Self> {
+        let mut shares: Vec<Self> = Vec::new();
+        for one in self.each() {
+            match shares.iter_mut().find(|share| share.events[0].component == one.events[0].component) {
+                Some(share) => share.extend(one),
+                None => shares.push(one),
+            }
+        }
+        shares
+    }
+
+    /// The components' shares, for the recorder.
+    pub fn sources(&self) -> impl Iterator<Item = Arc<dyn Counters>> + use<> {
+        self.by_component().into_iter().map(|share| Arc::new(share) as _)
+    }
+
     /// Adds those of `other`.
     pub fn extend(&mut self, other: Self) {
         other.counters.into_iter().zip(other.events).for_each(|(counter, event)| self.push(counter, event));
@@ -76,9 +104,14 @@ impl Chosen {
 
     /// Starts counting them for a whole program.
     pub fn total(&self, target: Target) -> Result<Totals> {
-        let (mut open, mut starts) = (self.start(target)?, vec![Count::default(); self.events.len()]);
-        open.read(&mut starts)?;
-        Ok(Totals { open, counters: self.counters.clone(), starts })
+        let start_ns = clock::monotonic_ns();
+        let start = |share: Self| {
+            let (mut open, zeros) = (share.start(target)?, vec![Count::default(); share.events.len()]);
+            let mut starts = zeros.clone();
+            open.read(&mut starts)?;
+            Ok(Share { open, counters: share.counters, starts, latest: (zeros, start_ns), has_failed: false })
+        };
+        Ok(Totals { shares: self.by_component().into_iter().map(start).collect::<Result<_>>()?, start_ns })
     }
 
     fn start(&self, target: Target) -> Result<Open> {
@@ -94,9 +127,19 @@ impl Counters for Chosen {
     }
 
     fn open(&self) -> std::result::Result<CounterReader, String> {
+        if is_short_of_descriptors() {
+            return Err("the program needs the descriptors that are left; raise `ulimit -n`".into());
+        }
         let mut open = self.start(Target::Thread).map_err(|error| error.to_string())?;
         Ok(Box::new(move |counts| open.read(counts).map_err(|error| error.to_string())))
     }
+}
+
+/// Counters take high numbers while those last, and then the lowest free ones.
+fn is_short_of_descriptors() -> bool {
+    let Some(limit) = getrlimit(Resource::Nofile).current else { return false };
+    let lowest = rustix::fs::open("/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
+    !lowest.is_ok_and(|file| (file.as_raw_fd() as u64) < limit / 2)
 }
 
 impl Open {
@@ -115,17 +158,38 @@ impl Open {
 impl Totals {
     /// The records that must come before those of [`Self::read`].
     pub fn describe(&self) -> impl Iterator<Item = Record> {
-        self.counters.iter().cloned().map(Record::Counter)
+        self.shares.iter().flat_map(|share| &share.counters).cloned().map(Record::Counter)
     }
 
-    /// The counts since the start.
-    pub fn read(&mut self) -> Result<Vec<Record>> {
+    /// The counts since the start, and a warning for each component that fails for the first time.
+    pub fn read(&mut self) -> Vec<Record> {
+        let (ns, mut warnings) = (clock::monotonic_ns(), Vec::new());
+        let counts = self.shares.iter_mut().flat_map(|share| share.read((self.start_ns, ns), &mut warnings));
+        let totals: Vec<_> =
+            (0..).zip(counts).map(|(counter, count)| Record::Total(Total { counter, ns, count })).collect();
+        totals.into_iter().chain(warnings.into_iter().map(Record::Warning)).collect()
+    }
+}
+
+impl Share {
+    /// After a failure, the latest counts cover only a part of the time.
+    fn read(&mut self, (start_ns, now_ns): (u64, u64), warnings: &mut Vec<String>) -> Vec<Count> {
         let mut counts = self.starts.clone();
-        self.open.read(&mut counts)?;
-        let ns = clock::monotonic_ns();
+        if let Err(error) = self.open.read(&mut counts) {
+            if !std::mem::replace(&mut self.has_failed, true) {
+                let names: Vec<_> = self.counters.iter().map(|counter| &*counter.name).collect();
+                warnings.push(format!("a reading of {} for the whole run failed: {error}", names.join(", ")));
+            }
+            let (counts, read_ns) = &self.latest;
+            let partial = |count: &Count| {
+                let running_ns = ((read_ns - start_ns) as f64 * count.coverage()) as u64;
+                Count { count: count.count, enabled_ns: now_ns - start_ns, running_ns }
+            };
+            return counts.iter().map(partial).collect();
+        }
         let since = self.counters.iter().zip(self.starts.clone()).zip(counts);
-        let since = since.map(|((counter, mut start), now)| counter.advance(&mut start, now));
-        Ok((0..).zip(since).map(|(counter, count)| Record::Total(Total { counter, ns, count })).collect())
+        self.latest = (since.map(|((counter, mut start), now)| counter.advance(&mut start, now)).collect(), now_ns);
+        self.latest.0.clone()
     }
 }
 

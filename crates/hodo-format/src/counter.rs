@@ -40,7 +40,7 @@ pub struct Count {
     pub count: u64,
     /// For how long it should have counted. Both times are zero for a source that always counts.
     pub enabled_ns: u64,
-    /// For how long it did: less, if it took turns on a hardware counter.
+    /// For how long it did: less, if it took turns on a hardware counter, or could not be read.
     pub running_ns: u64,
 }
 

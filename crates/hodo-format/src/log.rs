@@ -44,8 +44,8 @@ pub enum Note<'a> {
     Context(Vec<Entry>),
     /// The program asked for a snapshot with these extra values.
     Mark(Vec<Entry>),
-    /// What the counters of this epoch counted, where it is known, in the interval that ends here.
-    Counts(u32, Vec<Option<Count>>),
+    /// What the counters of this epoch counted in the interval that ends here.
+    Counts(u32, Vec<Count>),
 }
 
 impl Event<'_> {

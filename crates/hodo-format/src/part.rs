@@ -125,8 +125,8 @@ pub struct Statistics {
     pub since: u64,
     /// The lengths of the intervals, if that detail was asked for.
     pub lengths: Option<Spread>,
-    /// For each counter of the epoch, where it was read: its spread over the intervals, and their count together.
-    pub counts: Vec<Option<(Spread, Count)>>,
+    /// For each counter of the epoch: its spread over the intervals in which it counted, and their count together.
+    pub counts: Vec<(Option<Spread>, Count)>,
 }
 
 /// A summary of some numbers.
@@ -355,7 +355,7 @@ impl Part {
             let counts = (1..key.spreads).zip(&self.epochs[key.epoch as usize].counters).map(|(index, counter)| {
                 let [sum, inverted_min, max, enabled_ns, running_ns] = read_words(source, detail(index))?;
                 let count = Count { count: if counter.is_level { max } else { sum }, enabled_ns, running_ns };
-                Ok(Spread::from_words([sum, inverted_min, max]).map(|spread| (spread, count)))
+                Ok((Spread::from_words([sum, inverted_min, max]), count))
             });
             let statistics = Statistics {
                 key,

@@ -50,15 +50,14 @@ impl Counting {
         command.envs(needs_runtime.then(|| (settings::TOTALS, list(&inside))));
         let totals = (!outside.describe().is_empty()).then(|| outside.total(Target::Children)).transpose()?;
         records.extend(totals.iter().flat_map(Totals::describe));
+        // A reader then knows to expect their totals.
+        records.extend(inside.describe().iter().cloned().map(Record::Counter));
         Ok(Self { totals, needs_runtime })
     }
 
-    /// The totals so far. After a failure there are no more.
+    /// The totals so far.
     pub fn read(&mut self) -> Vec<Record> {
-        self.totals.as_mut().map_or(Ok(Vec::new()), Totals::read).unwrap_or_else(|error| {
-            self.totals = None;
-            vec![Record::Warning(format!("the counts of the whole run end early: {error}"))]
-        })
+        self.totals.as_mut().map(Totals::read).unwrap_or_default()
     }
 }
 

@@ -37,6 +37,7 @@ const HARDWARE_PERIOD: u64 = 1_000_003;
 const SOFTWARE_PERIOD: u64 = 101;
 /// The software events up to this one count nanoseconds.
 const SOFTWARE_CLOCKS: u64 = 1;
+const SHORTEST_CLOCK_PERIOD: u64 = 10_000;
 /// Events come in bursts, so their buffers are sized and read as for this period.
 const BURST_PERIOD: Duration = Duration::from_micros(50);
 
@@ -47,6 +48,10 @@ impl SampledEvent {
         let is_rare =
             events.iter().all(|event| event.kind == hodo_perf::kind::SOFTWARE && event.config > SOFTWARE_CLOCKS);
         let period = self.period.unwrap_or(if is_rare { SOFTWARE_PERIOD } else { HARDWARE_PERIOD });
+        if !is_rare && events[0].kind == hodo_perf::kind::SOFTWARE && period < SHORTEST_CLOCK_PERIOD {
+            let cause = format!("{name} cannot be sampled more often than every {SHORTEST_CLOCK_PERIOD} ns");
+            return Err(hodo_counters::Error::new(hodo_counters::ErrorKind::Unsupported, cause));
+        }
         Ok((name, Trigger { events: events.leak(), period }))
     }
 }

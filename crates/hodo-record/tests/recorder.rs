@@ -182,7 +182,8 @@ fn counters_are_attributed_like_time() {
     });
     let cells = part.statistics.iter().filter(|cell| cell.key.epoch == epoch && cell.begun > 0);
     let counts = |cell: &hodo_format::Statistics| {
-        let [(made, count), (_, stock)] = [0, 1].map(|counter| cell.counts[counter].unwrap());
+        let [(made, count), (_, stock)] = [0, 1].map(|counter| cell.counts[counter]);
+        let made = made.unwrap();
         (made.min, made.max, count.count, count.estimate(), stock.count)
     };
     assert_eq!(cells.map(counts).collect::<Vec<_>>(), [(0, 1, 2, Some(8), 1045), (3, 40, 43, Some(172), 1045)]);

@@ -13,7 +13,9 @@ pub struct Figure<'a> {
     pub count: Option<u64>,
     /// The part of the time in which it counted.
     pub coverage: f64,
-    /// How long that took: time that observers spent side by side passes once.
+    /// Whether there may have been more: some went unseen, or threads may have seen different events.
+    pub is_lower_bound: bool,
+    /// The time over which rates are taken.
     pub seconds: f64,
 }
 
@@ -28,7 +30,14 @@ type Sight<'a> = (&'a Observer, Counted);
 
 /// The figures of the whole run.
 pub fn of_run(profile: &Profile) -> Vec<Figure<'_>> {
-    figures(profile, profile.totals.iter().map(|(observer, counted)| (observer, *counted)))
+    let mut figures = figures(profile, profile.totals.iter().map(|(observer, counted)| (observer, *counted)));
+    for counter in profile.incomplete_totals.iter().map(|&index| &profile.counters[index]) {
+        match figures.iter_mut().find(|figure| figure.counter == counter) {
+            Some(figure) => figure.is_lower_bound = true,
+            None => figures.push(Figure { counter, count: None, coverage: 0.0, is_lower_bound: false, seconds: 0.0 }),
+        }
+    }
+    figures
 }
 
 /// One figure for each counter that anybody saw.
@@ -41,13 +50,17 @@ pub fn figures<'a>(profile: &'a Profile, sights: impl Iterator<Item = Sight<'a>>
 fn figure<'a>(counter: &'a Counter, mut sights: Vec<Sight<'a>>) -> Figure<'a> {
     let estimate = |(_, counted): &Sight<'_>| counted.count.estimate();
     let whole = sights.iter().fold(Default::default(), |sum, (_, counted)| counter.join(sum, counted.count));
+    let mut is_lower_bound = false;
     let count = match counter.scope {
-        _ if counter.is_level => Some(whole.count),
+        _ if counter.is_level => whole.estimate().and(Some(whole.count)),
         // A thread that never had a turn is taken to have gone at the others' pace.
         Scope::Thread if sights.iter().any(|sight| estimate(sight).is_none()) => whole.estimate(),
         Scope::Thread => sights.iter().filter_map(estimate).reduce(u64::saturating_add),
         scope => {
-            let most = |together: &[Sight<'_>]| together.iter().filter_map(estimate).max();
+            let most = |together: &[Sight<'_>]| {
+                is_lower_bound |= together.iter().filter(|sight| estimate(sight) != Some(0)).count() > 1;
+                together.iter().filter_map(estimate).max()
+            };
             side_by_side(&mut sights, scope).into_iter().filter_map(most).reduce(u64::saturating_add)
         }
     };
@@ -56,7 +69,13 @@ fn figure<'a>(counter: &'a Counter, mut sights: Vec<Sight<'a>>) -> Figure<'a> {
         *host_seconds.entry(&together[0].0.host).or_default() +=
             together.iter().map(|it| it.1.seconds).fold(0.0, f64::max);
     }
-    Figure { counter, count, coverage: whole.coverage(), seconds: host_seconds.into_values().fold(0.0, f64::max) }
+    Figure {
+        counter,
+        count,
+        coverage: whole.coverage(),
+        is_lower_bound,
+        seconds: host_seconds.into_values().fold(0.0, f64::max),
+    }
 }
 
 /// The groups of observers whose lives overlap in one process or on one machine, and who so saw the same events.

@@ -96,6 +96,7 @@ mod tests {
             counter,
             count: it.2,
             coverage: 1.0,
+            is_lower_bound: false,
             seconds: 2.0,
         });
         derive(&figures.collect::<Vec<_>>())

@@ -114,13 +114,14 @@ fn counter(counter: &Counter) -> Value {
     json!({"name": name, "event": event, "definition": definition, "unit": unit, "level": is_level, "scope": scope})
 }
 
-/// Adds `counters`, `coverage` and `derived`, each by the counters' names.
+/// Adds `counters`, `coverage` and `derived`, each by the counters' names, and `lower_bounds`.
 fn with_counts(mut object: Value, figures: &[Figure<'_>]) -> Value {
     let by_name =
         |value: fn(&Figure<'_>) -> Value| figures.iter().map(|it| (it.counter.name.clone(), value(it))).collect();
     let amount = |it: &Figure<'_>| if it.counter.scale == 1.0 { json!(it.count) } else { json!(it.amount()) };
     object["counters"] = Value::Object(by_name(amount));
     object["coverage"] = Value::Object(by_name(|figure| json!(figure.coverage)));
+    object["lower_bounds"] = figures.iter().filter(|it| it.is_lower_bound).map(|it| it.counter.name.as_str()).collect();
     let derived = derive(figures).into_iter().map(|it| (it.counter, json!({"value": it.value, "unit": it.unit})));
     object["derived"] = Value::Object(derived.collect());
     object

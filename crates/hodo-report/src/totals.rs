@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use hodo_format::counter::Scope;
 use hodo_query::profile::{Call, Counted, Function, Interner, Profile, ROOT, widen};
 
 use crate::Selection;
@@ -36,7 +37,13 @@ impl RegionTotal {
             .counts
             .iter()
             .flat_map(|(&thread, counts)| counts.iter().map(move |it| (&profile.threads[thread].observer, *it)));
-        counts::figures(profile, sights)
+        let mut figures = counts::figures(profile, sights);
+        // Nothing says whether threads were in the region at once, so their own events' rates are per thread.
+        for figure in figures.iter_mut().filter(|figure| figure.counter.scope == Scope::Thread) {
+            let own = self.counts.values().flatten().filter(|it| profile.counters[it.counter] == *figure.counter);
+            figure.seconds = own.map(|it| it.seconds).sum();
+        }
+        figures
     }
 }
 

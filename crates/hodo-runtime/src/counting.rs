@@ -10,7 +10,14 @@ use hodo_record::{Counters, Shield};
 static CATALOG: LazyLock<Arc<Catalog>> = LazyLock::new(|| Arc::new(Catalog::new(&Sysroot::from_environment())));
 
 /// Only ever tried, never waited for: a forked child may have inherited it locked.
-static WHOLE: Mutex<Option<(Chosen, Option<Totals>)>> = Mutex::new(None);
+static WHOLE: Mutex<Option<Whole>> = Mutex::new(None);
+
+/// The counters of the whole process.
+struct Whole {
+    chosen: Chosen,
+    totals: Option<Totals>,
+    is_forked: bool,
+}
 
 /// The events of a comma list that can be counted, each labelled `prefix` and its name. `complain` hears of the others.
 pub fn choose(list: &str, prefix: &str, mut complain: impl FnMut(String)) -> Option<Chosen> {
@@ -29,38 +36,45 @@ pub fn start_if_asked(settings: &Settings) {
     let choose = |variable| choose(&std::env::var(variable).ok()?, "", hodo_record::warn);
     let for_regions = choose(settings::COUNTERS);
     let for_process = if settings.launched { choose(settings::TOTALS) } else { for_regions.clone() };
-    for_regions.into_iter().for_each(|chosen| hodo_record::always_count(Arc::new(chosen)));
-    if let Some((chosen, mut whole)) = for_process.zip(WHOLE.try_lock().ok()) {
-        *whole = Some((chosen, None));
-        drop(whole);
-        start_totals();
-        hodo_record::on_fork(ignore, ignore, start_totals);
-    }
+    for_regions.iter().flat_map(Chosen::sources).for_each(hodo_record::always_count);
+    let Some(wanted) = for_process else { return };
+    let mut chosen = Chosen::new(CATALOG.clone());
+    wanted
+        .each()
+        .filter(|event| event.total(Target::Process).map_err(lack).is_ok())
+        .for_each(|event| chosen.extend(event));
+    let Ok(totals) = chosen.total(Target::Process).map_err(lack) else { return };
+    // Should this program never reach its exit, its part shows that totals are missing.
+    hodo_record::append(totals.describe());
+    _ = WHOLE.try_lock().map(|mut whole| *whole = Some(Whole { chosen, totals: Some(totals), is_forked: false }));
+    hodo_record::on_fork(ignore, ignore, in_child);
 }
 
 extern "C" fn ignore() {}
 
-extern "C" fn start_totals() {
+extern "C" fn in_child() {
     let _shield = Shield::raise();
-    if let Ok(Some((chosen, totals))) = WHOLE.try_lock().as_deref_mut() {
-        *totals = None;
-        *totals = chosen.total(Target::Process).map_err(lack).ok();
+    if let Ok(Some(whole)) = WHOLE.try_lock().as_deref_mut() {
+        (whole.totals, whole.is_forked) = (None, true);
+        whole.totals = whole.chosen.total(Target::Process).map_err(lack).ok();
     }
 }
 
 /// Stops counting for the whole process, and keeps nothing.
 pub fn abandon() {
-    _ = WHOLE.try_lock().map(|mut whole| whole.take());
+    _ = take();
+}
+
+fn take() -> Option<Whole> {
+    WHOLE.try_lock().ok()?.take()
 }
 
 pub fn finish() {
-    let Some((_, Some(mut totals))) = WHOLE.try_lock().ok().and_then(|mut whole| whole.take()) else { return };
-    match totals.read() {
-        Ok(counts) => hodo_record::append(totals.describe().chain(counts)),
-        Err(error) => lack(error),
-    }
+    let Some(Whole { totals: Some(mut totals), is_forked, .. }) = take() else { return };
+    let counts = totals.read();
+    hodo_record::append(totals.describe().filter(|_| is_forked).chain(counts));
 }
 
 fn lack(error: hodo_counters::Error) {
-    hodo_record::warn(format!("the counts of the whole run lack a process: {error}"));
+    hodo_record::warn(format!("the whole run lacks a count: {error}"));
 }

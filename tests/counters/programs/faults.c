@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -94,12 +95,41 @@ static int take_descriptors(void) {
     return intact != TAKEN || read(ends[0], text, sizeof text) != 4;
 }
 
+static void *wait_in_crowd(void *unused) {
+    region("crowd", 10);
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    return unused;
+}
+
+/* Fails unless files can still be opened while many threads have counters. */
+static int crowd(void) {
+    enum { THREADS = 100 };
+    pthread_t threads[THREADS];
+    struct rlimit limit = {128, 128};
+    setrlimit(RLIMIT_NOFILE, &limit);
+    pthread_barrier_init(&barrier, NULL, THREADS + 1);
+    for (int index = 0; index < THREADS; index++) pthread_create(&threads[index], NULL, wait_in_crowd, NULL);
+    pthread_barrier_wait(&barrier);
+    int opened = 0;
+    while (opened < 16 && open("/dev/null", O_RDONLY) >= 0) opened++;
+    pthread_barrier_wait(&barrier);
+    for (int index = 0; index < THREADS; index++) pthread_join(threads[index], NULL);
+    return opened != 16;
+}
+
 int main(int argc, char **argv) {
     const char *scenario = argc > 1 ? argv[1] : "";
     warm_up();
     if (strcmp(scenario, "tree") == 0) tree();
     if (strcmp(scenario, "energy") == 0) energy();
     if (strcmp(scenario, "descriptors") == 0) return take_descriptors();
+    if (strcmp(scenario, "crowd") == 0) return crowd();
+    if (strcmp(scenario, "vanish") == 0) {
+        unlink("root/sys/class/powercap/intel-rapl:0/energy_uj");
+        warm_up();
+        region("blind", 400);
+    }
     if (strcmp(scenario, "fork") == 0) {
         if (fork() == 0) {
             warm_up();

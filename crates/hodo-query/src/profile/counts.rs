@@ -1,7 +1,10 @@
 //! Gathers the parts' counters by name, with their totals for whole programs.
 
+use std::collections::BTreeSet;
+
 use hodo_format::Part;
 use hodo_format::counter::{Count, Counter};
+use hodo_format::record::Role;
 
 use super::Interner;
 
@@ -31,6 +34,11 @@ pub struct Observer {
 pub(super) struct Counts {
     pub counters: Interner<String, Counter>,
     pub totals: Vec<(Observer, Counted)>,
+    /// The counters whose totals each program must give itself.
+    inside: BTreeSet<usize>,
+    /// How many programs began to count such totals, and how many gave them.
+    begun: usize,
+    given: usize,
 }
 
 impl Counted {
@@ -51,7 +59,17 @@ impl Counts {
         self.counters.number_with(counter.name.clone(), |_| counter.clone())
     }
 
+    /// The counters whose totals lack some of the run's `processes`, or a program that one of them ran before `exec`.
+    pub fn incomplete(&self, processes: usize) -> Vec<usize> {
+        let lacks_some = self.given < processes.max(self.begun);
+        self.inside.iter().copied().filter(|_| lacks_some).collect()
+    }
+
     pub fn add_totals(&mut self, part: &Part) {
+        if part.writer.role == Role::Regions {
+            self.begun += usize::from(!part.counters.is_empty());
+            self.given += usize::from(!part.totals.is_empty());
+        }
         let mut latest: Vec<Option<(u64, Count)>> = vec![None; part.counters.len()];
         for total in &part.totals {
             let (counter, known) = (&part.counters[total.counter as usize], &mut latest[total.counter as usize]);
@@ -60,6 +78,9 @@ impl Counts {
         }
         for (counter, latest) in part.counters.iter().zip(latest) {
             let (counter, writer) = (self.number(counter), &part.writer);
+            if writer.role == Role::Regions || (latest.is_none() && part.exit.is_some()) {
+                self.inside.insert(counter);
+            }
             let Some((ns, count)) = latest else { continue };
             let observer = Observer { host: writer.host.clone(), pid: writer.pid, life_ns: (writer.start_ns, ns) };
             let seconds = ns.saturating_sub(writer.start_ns) as f64 / 1e9;

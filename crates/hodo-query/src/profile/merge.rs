@@ -54,8 +54,6 @@ struct Merger {
     /// More than `lives` has, if process numbers came round again.
     spawned: usize,
     running: HashSet<ProcessKey>,
-    /// The processes that gave their own totals of counters.
-    counted_inside: usize,
     end_unix_ns: u64,
 }
 
@@ -95,7 +93,6 @@ impl Merger {
             self.running.insert(process);
         }
         self.counts.add_totals(part);
-        self.counted_inside += usize::from(name.role == Role::Regions && !part.totals.is_empty());
         self.regions.add(name, part, end_ns, &mut self.threads, &mut self.counts);
         self.stacks.add(name, part, &mut self.threads, names);
         self.warnings.add_part(part);
@@ -156,7 +153,9 @@ impl Merger {
         {
             self.warnings.add_unsampled(self.lives.unsampled());
         }
-        self.warnings.add_uncounted(self.counted_inside, run.processes);
+        let incomplete_totals = self.counts.incomplete(run.processes);
+        self.warnings
+            .add_uncounted(incomplete_totals.iter().map(|&at| &*self.counts.counters.items[at].name).collect());
         self.warnings.add_ending(run.ending, launched, self.running.len());
         if run.ending == Ending::Unknown && !self.running.is_empty() {
             run.ending = Ending::Running;
@@ -173,6 +172,7 @@ impl Merger {
             samples,
             counters: self.counts.counters.items,
             totals: self.counts.totals,
+            incomplete_totals,
             warnings: Vec::new(),
         };
         profile.warnings = self.warnings.finish(&profile);

@@ -43,6 +43,8 @@ pub struct Profile {
     pub counters: Vec<Counter>,
     /// The counts of whole programs: the launcher's, or each process's.
     pub totals: Vec<(Observer, Counted)>,
+    /// The counters whose totals lack some processes.
+    pub incomplete_totals: Vec<usize>,
     /// What is missing or doubtful, and why.
     pub warnings: Vec<String>,
 }

@@ -56,8 +56,8 @@ impl Regions {
             visits.exclusive_s += seconds(cell.exclusive);
             visits.range_s =
                 widen(visits.range_s, cell.visits.map(|spread| (seconds(spread.min), seconds(spread.max))));
-            for (counter, read) in part.epochs[cell.key.epoch as usize].counters.iter().zip(&cell.counts) {
-                let Some((_, count)) = *read else { continue };
+            let read = part.epochs[cell.key.epoch as usize].counters.iter().zip(&cell.counts);
+            for (counter, &(_, count)) in read.filter(|(_, (spread, count))| spread.is_some() || count.enabled_ns > 0) {
                 Counted { counter: counts.number(counter), count, seconds: seconds(cell.exclusive) }
                     .add_to(&mut visits.counts, counter);
             }

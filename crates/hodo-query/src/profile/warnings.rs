@@ -63,9 +63,9 @@ impl Warnings {
         }
     }
 
-    pub fn add_uncounted(&mut self, counted: usize, processes: usize) {
-        if (1..processes).contains(&counted) {
-            self.add(format!("the totals that processes count themselves cover {counted} of {processes}; the others were killed, called _exit, or lack libhodo"));
+    pub fn add_uncounted(&mut self, counters: Vec<&str>) {
+        if !counters.is_empty() {
+            self.add(format!("the whole run's {} lacks the programs that still run, were killed, called exec or _exit, or did not load libhodo", counters.join(", ")));
         }
     }
 

@@ -314,12 +314,14 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    fn add_counts(&self, context: &mut Context, thread: &mut Thread, epoch: u32, counts: Vec<Option<Count>>) {
+    fn add_counts(&self, context: &mut Context, thread: &mut Thread, epoch: u32, counts: Vec<Count>) {
         let all = self.part.epochs[epoch as usize].counters.iter().zip(counts);
         for (counter, count) in
             all.filter(|(it, _)| self.selection.has_epoch(epoch) && (self.selection.shows)(&it.name))
         {
-            let Some(count) = count else { continue };
+            if counter.is_level && count.estimate().is_none() {
+                continue;
+            }
             let id = Metric::amount(&counter.name, Type::UInt).define(context);
             match thread.counts.iter_mut().find(|(known, _)| *known == id) {
                 Some((_, known)) => *known = counter.join(*known, count),

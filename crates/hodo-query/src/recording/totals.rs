@@ -196,9 +196,10 @@ impl<'a> Totals<'a> {
             group.extremes = Some(group.extremes.map_or((*min, *max), |(low, high)| (low.min(*min), high.max(*max))));
         }
         group.metrics.add(Metric::INCLUSIVE.name, visits);
-        for (counter, read) in part.epochs[epoch as usize].counters.iter().zip(&cell.counts) {
-            let known = read.filter(|(_, count)| count.estimate().is_some() && (selection.shows)(&counter.name));
-            let summary = |(spread, whole): (Spread, Count)| {
+        for (counter, &(spread, whole)) in part.epochs[epoch as usize].counters.iter().zip(&cell.counts) {
+            let known = spread.filter(|_| whole.estimate().is_some() && (selection.shows)(&counter.name));
+            let whole = if counter.is_level { Count::default() } else { whole };
+            let summary = |spread| {
                 Summary::of(cell.intervals, spread, |count| Count { count, ..whole }.estimate().unwrap_or(count))
             };
             group.metrics.add(&counter.name, known.map(summary));

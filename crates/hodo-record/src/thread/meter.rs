@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use foldhash::HashMap;
+use hodo_format::Calibration;
 use hodo_format::layout::{LINE_WORDS, cell, header, state};
 use hodo_format::log::Note;
 use hodo_format::record::{self, Entry, Node, ROOT, Record, Subject};
@@ -64,6 +65,7 @@ pub struct Meter {
     demand: Demand,
     /// When measuring last began.
     resumed: u64,
+    clock: Calibration,
     sample_ticks: u64,
     ring_patience: u64,
     calibration_due: u64,
@@ -110,6 +112,7 @@ impl Meter {
             tags: ROOT,
             demand: Demand::default(),
             resumed: start,
+            clock: Calibration::default(),
             sample_ticks: 0,
             ring_patience: 0,
             calibration_due: 0,
@@ -285,15 +288,16 @@ impl Meter {
     fn add_details(&mut self, current: u32, now: u64, length: u64) {
         let counts_events = self.counts_events();
         if counts_events {
-            self.counting.read();
+            self.counting.read((self.clock.length_ns(length) as u64).max(1));
         }
         let words = self.cells.get(&(current, self.tags));
         if let Some((time, counters)) = words.and_then(|words| words[LINE_WORDS..].split_at_checked(cell::SPREAD_WORDS))
         {
             spread(time, length);
             for (words, count) in counters.chunks_exact(cell::COUNTER_WORDS).zip(&self.counting.latest) {
-                let Some(count) = count else { continue };
-                spread(words, count.count);
+                if count.estimate().is_some() {
+                    spread(words, count.count);
+                }
                 add(&words[cell::SPREAD_WORDS], count.enabled_ns);
                 add(&words[cell::SPREAD_WORDS + 1], count.running_ns);
             }
@@ -411,7 +415,7 @@ impl Meter {
             (_, true) => self.sample_ticks,
             _ => clock.length_ticks(LEISURE_NS),
         };
-        self.resolution = process.resolution(&demand);
+        (self.clock, self.resolution) = (clock, process.resolution(&demand));
         drop(process);
         (self.epoch, self.demand) = (epoch, demand);
         self.cells.clear();

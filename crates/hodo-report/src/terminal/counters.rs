@@ -23,12 +23,13 @@ type Column = (String, Vec<String>);
 fn amount(figure: &Figure<'_>) -> String {
     let Some(count) = figure.count else { return UNKNOWN.into() };
     let mark = if figure.coverage < 1.0 { ESTIMATED } else { "" };
-    format!("{mark}{}", units::amount(count, figure.counter.scale, &printable(&figure.counter.unit)))
+    let bound = if figure.is_lower_bound { "≥" } else { "" };
+    format!("{bound}{mark}{}", units::amount(count, figure.counter.scale, &printable(&figure.counter.unit)))
 }
 
 fn coverage(figure: &Figure<'_>) -> Option<String> {
     match figure.count {
-        None => Some("never had a turn on a counter".into()),
+        None => Some("never counted".into()),
         // Rounding down keeps "100%" for when it is true.
         Some(_) => (figure.coverage < 1.0)
             .then(|| format!("counted {}% of the time", (1000.0 * figure.coverage).floor() / 10.0)),
@@ -42,7 +43,7 @@ pub fn whole_run(page: &mut Page<'_>, profile: &Profile) -> io::Result<()> {
         let own = derived.iter().filter(|derived| derived.counter == figure.counter.name);
         let notes =
             own.map(|Derived { value, unit, .. }| format!("{} {unit}", units::decimal(*value)).replace(" %", "%"));
-        let notes = notes.chain(figure.counter.is_level.then(|| "highest".into())).chain(coverage(figure));
+        let notes = notes.chain(figure.counter.is_level.then(|| "highest reading".into())).chain(coverage(figure));
         Row {
             numbers: vec![amount(figure)],
             name: figure.counter.name.clone(),
@@ -79,7 +80,7 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
         figures.iter().flatten().filter(|figure| figure.count.is_some()).map(|it| it.coverage).fold(1.0, f64::min);
     if least < 1.0 {
         let percent = (100.0 * least).floor();
-        page.paragraph(FAINT, &format!("{ESTIMATED} scaled up: the events took turns, and were counted for at least {percent}% of a region's time. Name fewer, or add --count-only regions"))?;
+        page.paragraph(FAINT, &format!("{ESTIMATED} scaled up from at least {percent}% of a region's time. Where events took turns, name fewer, or add --count-only regions"))?;
     }
     Ok(())
 }

@@ -87,10 +87,12 @@ impl Shape {
     pub fn open(&mut self, targets: &[Target], paused: bool, smallest: Option<usize>) -> Result<Vec<Ring>, Error> {
         let clock = [cpu_clock()];
         let events = self.trigger.map_or(&clock[..], |trigger| trigger.events);
+        let counts_kernel = events.iter().any(|event| event.flags & hodo_perf::flag::EXCLUDE_KERNEL == 0);
         loop {
             let open = |&target| {
                 let event = PerfEvent::sampling(target, (events, self.weight()), self.stack_bytes() as u32, paused);
-                Ring::map(event.map_err(Error::from_open)?, self.ring_bytes).map_err(Error::from_map)
+                Ring::map(event.map_err(|error| Error::from_open_of(error, counts_kernel))?, self.ring_bytes)
+                    .map_err(Error::from_map)
             };
             match targets.iter().map(open).collect() {
                 Err(Error::LockedMemory) if self.ring_bytes > smallest.unwrap_or(SMALLEST_RING) => self.ring_bytes /= 2,

@@ -27,7 +27,11 @@ pub enum Error {
 
 impl Error {
     pub(super) fn from_open(error: io::Error) -> Self {
-        if let Some(denial) = Denial::of(&error, USER_MODE_LEVEL, Path::new("/proc")) {
+        Self::from_open_of(error, false)
+    }
+
+    pub(super) fn from_open_of(error: io::Error, counts_kernel: bool) -> Self {
+        if let Some(denial) = Denial::of(&error, USER_MODE_LEVEL - i32::from(counts_kernel), Path::new("/proc")) {
             return Self::Denied(denial);
         }
         match error.raw_os_error() {

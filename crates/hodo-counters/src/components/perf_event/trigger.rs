@@ -9,7 +9,8 @@ use crate::{Catalog, Error, ErrorKind, Options, Overflow, Result, Sysroot};
 /// The whole name of an event that opens, and what opens it for each type of core.
 pub fn trigger(root: &Sysroot, name: &str) -> Result<(String, Vec<Attributes>)> {
     let (catalog, options) = (Catalog::new(root), Options::default());
-    let event = catalog.find(name)?;
+    let named = |error: Error| error.about("cannot sample on", name);
+    let event = catalog.find(name).map_err(named)?;
     if event.component != NAME {
         let cause = format!("{} cannot be sampled, as only the CPU's and the kernel's events overflow", event.name);
         return Err(Error::new(ErrorKind::Unsupported, cause).cured_by("count it with --counters"));

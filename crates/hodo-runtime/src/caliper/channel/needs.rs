@@ -123,5 +123,5 @@ fn counters(all: &[Arc<Needs>]) -> Vec<Arc<dyn Counters>> {
         events.extend(more);
         events
     });
-    memory.into_iter().chain(events.map(|events| Arc::new(events) as _)).collect()
+    memory.into_iter().chain(events.iter().flat_map(Chosen::sources)).collect()
 }
