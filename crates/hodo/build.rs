@@ -99,7 +99,7 @@ impl Listing {
                 let text = fs::read_to_string(&path)?.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
                 let text =
                     text.replace("@SYSTEM_LIBRARIES@", if cfg!(feature = "static") { SYSTEM_LIBRARIES } else { "" });
-                self.add(&name, &format!("{}({text:?})", if name.ends_with(".sh") { "Script" } else { "Text" }))?;
+                self.add(&name, &format!("Text({text:?})"))?;
             }
         }
         Ok(())

@@ -22,12 +22,10 @@ pub struct Kit {
 /// What one file of an installation holds.
 #[derive(Clone, Copy, Debug)]
 pub enum Content<'a> {
-    /// A shared library or a command.
+    /// A library or a command.
     Library(&'a [u8]),
-    /// Text that is the same in every prefix.
+    /// Text.
     Text(&'a str),
-    /// A script for a shell to source.
-    Script(&'a str),
     /// A symbolic link to this relative path.
     Link(&'a str),
 }
@@ -44,8 +42,8 @@ impl Content<'_> {
     /// Makes this the file `name` under `prefix`.
     pub fn install(self, prefix: &Path, name: &str) -> Result<(), Unwritable> {
         put(&prefix.join(name), |path| match self {
-            Self::Library(bytes) => write(path, bytes, 0o755),
-            Self::Text(text) | Self::Script(text) => write(path, text.as_bytes(), 0o644),
+            Self::Library(bytes) => write(path, bytes, if name.ends_with(".a") { 0o644 } else { 0o755 }),
+            Self::Text(text) => write(path, text.as_bytes(), 0o644),
             Self::Link(target) => link(path, target),
         })
     }

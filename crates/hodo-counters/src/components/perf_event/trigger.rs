@@ -15,7 +15,7 @@ pub fn trigger(root: &Sysroot, name: &str) -> Result<(String, Vec<Attributes>)> 
         let cause = format!("{} cannot be sampled, as only the CPU's and the kernel's events overflow", event.name);
         return Err(Error::new(ErrorKind::Unsupported, cause).cured_by("count it with --counters"));
     }
-    catalog.open(std::slice::from_ref(&event), &options)?;
+    catalog.open(std::slice::from_ref(&event), &options).map_err(named)?;
     let mut wish = Machine::new(root).wish(&event, &options)?;
     wish::arm(&mut wish, &Overflow { event: 0, period: 1, signal: 0 })?;
     if wish.terms.iter().any(|(_, counter)| counter.lane.cpu.is_some()) {
