@@ -2,6 +2,7 @@
 
 use super::cause::{Cause, Class};
 use super::place::base_name;
+use super::{cmake, linker, toolchain};
 use crate::text::shell_word;
 
 /// Headers, modules, symbols and libraries that HPC builds often lack: how they start, and what CMake calls them.
@@ -24,6 +25,9 @@ pub fn fix(cause: &Cause) -> String {
     let target = cause.target.as_deref().unwrap_or("TARGET");
     let place = cause.place.as_ref().map_or("the place shown".into(), ToString::to_string);
     let named = |otherwise: &str| subject.map_or(otherwise.into(), |subject| format!("`{subject}`"));
+    if let Some(fix) = toolchain::fix(cause, &place, target) {
+        return fix;
+    }
     match cause.class {
         Class::None => "The log holds no failure. If the build did stop, the log is cut short or lacks stderr.".into(),
         Class::Unknown => {
@@ -43,6 +47,10 @@ pub fn fix(cause: &Cause) -> String {
         Class::MissingHeader => missing_header(subject.unwrap_or("the header"), target),
         Class::MissingLibrary => missing_library(cause, target),
         Class::UndefinedReference => undefined(subject.unwrap_or("the symbol"), target),
+        Class::MissingFile if cause.message.contains("does not contain a CMakeLists.txt") => format!(
+            "If {} is a submodule, run `git submodule update --init --recursive`. Otherwise correct {place}.",
+            named("the folder")
+        ),
         Class::MissingFile => format!(
             "Restore {} (`git status`; `git submodule update --init`), or correct its name in CMakeLists.txt.",
             named("the file")
@@ -79,6 +87,10 @@ pub fn fix(cause: &Cause) -> String {
             Some(meant) => format!("Did you mean `{meant}`? `hodo build --list-targets` shows them all."),
             None => "Choose one of those that `hodo build --list-targets` shows.".into(),
         },
+        Class::InstallPermission if subject.is_some_and(|path| base_name(path).starts_with("install_manifest")) => {
+            let manifest = shell_word(subject.unwrap_or_default());
+            format!("Another user's installation, as with sudo, left this list behind. Remove it: `rm -f {manifest}`.")
+        }
         Class::InstallPermission => format!(
             "You may not write {}. Install somewhere of your own, as with `--prefix ~/.local`, or have the owner run \
              `cmake --install` on the build folder.",
@@ -121,6 +133,12 @@ fn missing_header(name: &str, target: &str) -> String {
 
 fn missing_library(cause: &Cause, target: &str) -> String {
     let name = cause.subject.as_deref().unwrap_or("the library");
+    if cmake::is_from_pkg_config(&cause.message) {
+        return format!(
+            "pkg-config does not find `{name}`. Install it with its development files or load its module. If it is \
+             there, add the folder of its .pc file to PKG_CONFIG_PATH."
+        );
+    }
     if cause.voice == super::cause::Voice::CMake {
         return format!(
             "Install `{name}` with its development files or load its module. If it is there, configure with \
@@ -198,9 +216,6 @@ fn compile_error(cause: &Cause, place: &str) -> String {
             )
         }
         (_, Some(header)) => format!("Add `#include <{header}>` above {place}."),
-        _ if cause.message.starts_with("unrecognized command") || cause.message.starts_with("unknown argument") => {
-            "Remove that option from the flags, or use the compiler that it was meant for.".into()
-        }
         _ => format!("Correct {place}. Later errors often follow from this one."),
     }
 }
@@ -213,8 +228,13 @@ fn link_error(cause: &Cause) -> String {
         None if cause.message.contains("-fPI") => {
             "Compile what goes into a shared library with -DCMAKE_POSITION_INDEPENDENT_CODE=ON.".into()
         }
-        None if cause.message.contains("truncated to fit") => {
+        None if linker::is_out_of_reach(&cause.message) => {
             "Static data exceeds 2 GB. Allocate it at run time, or compile with -mcmodel=medium.".into()
+        }
+        None if linker::is_foreign(&cause.message) => {
+            "That file was built for another architecture. Use a build of it for this one, or give everything the same \
+             compiler and -m32 or -m64, and rebuild with --clean."
+                .into()
         }
         None => "Read the linker's lines shown; `--verbose` gives its command.".into(),
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::cause::{Cause, Class, Voice, clip};
 use super::place::{self, Place, is_source, quoted};
-use super::{standard, system};
+use super::{standard, system, toolchain};
 
 /// The lines that come before an error, and lead from the user's code to it.
 #[derive(Default)]
@@ -94,6 +94,8 @@ pub fn classify(message: &str) -> Cause {
     let starts = |starts: &[&str]| starts.iter().any(|start| message.starts_with(start));
     if let Some(class) = system::shortage(message) {
         cause(class)
+    } else if toolchain::lacks_linker(message) {
+        Cause::new(Class::MissingTool, Voice::Linker, message).about(toolchain::chosen_linker(message))
     } else if starts(&["Cannot open module file", "Can't open module file"])
         || starts(&["Cannot open included file", "Can't open included file"])
     {
@@ -127,6 +129,7 @@ pub fn leads_to_error(note: &str) -> bool {
         .any(|start| note.starts_with(start))
         || note.ends_with("requested here")
         || note.ends_with("required here")
+        || note == "called from here"
 }
 
 /// Learns from a line after the error.

@@ -3,10 +3,23 @@
 use super::cause::{Cause, Class, Voice};
 use super::compiler::is_one_of;
 use super::place::{Place, base_name, is_source, quoted, source_of, target_of};
-use super::system;
+use super::{system, toolchain};
 
 pub fn is_linker(program: &str) -> bool {
     is_one_of(program, "ld ld.bfd ld.gold ld.lld lld mold ld.mold collect2")
+}
+
+/// Whether the message says that 32 bits do not reach a symbol.
+pub fn is_out_of_reach(message: &str) -> bool {
+    let signs = ["truncated to fit", "relocation overflow", " out of range", "failed to convert GOTPCREL"];
+    message.contains("relocation") && signs.iter().any(|sign| message.contains(sign))
+}
+
+/// Whether the message says that an input is for another processor.
+pub fn is_foreign(message: &str) -> bool {
+    [" is incompatible with ", ": incompatible target", "file in wrong format", "elocations in generic ELF"]
+        .iter()
+        .any(|sign| message.contains(sign))
 }
 
 /// What earlier lines of the linker have said.
@@ -38,28 +51,33 @@ impl Lead {
             Some(cause(Class::UndefinedReference).about(Some(symbol)))
         } else if let Some(symbol) = after(&["duplicate symbol: "]) {
             Some(cause(Class::LinkError).about(Some(symbol)))
-        } else if text.starts_with("cannot find ") && quoted(text) == Some("ld") {
-            Some(cause(Class::MissingTool).about(Some("ld")))
+        } else if toolchain::lacks_linker(text) {
+            Some(cause(Class::MissingTool))
         } else if text.starts_with("cannot open output file") {
             Some(cause(Class::LinkError))
         } else if let Some(name) = after(&["cannot find ", "unable to find library ", "library not found: "])
             .or_else(|| after(&["cannot open "]).filter(|name| name.ends_with("No such file or directory")))
         {
             Some(missing(text, name.split(": ").next().unwrap_or(name)))
-        } else if text.contains("reloc") && (text.contains("-fPI") || text.contains("truncated to fit")) {
+        } else if text.contains("reloc") && text.contains("-fPI") {
             Some(cause(Class::LinkError))
         } else {
             self.reference(text)
+                .or_else(|| (is_out_of_reach(text) || is_foreign(text)).then(|| cause(Class::LinkError)))
         }
     }
 
     /// Reads `WHERE: undefined reference to X` and the like, which may come without the linker's name.
     pub fn reference(&mut self, text: &str) -> Option<Cause> {
-        let kinds =
-            [("undefined reference to ", Class::UndefinedReference), ("multiple definition of ", Class::LinkError)];
+        let kinds = [
+            ("undefined reference to ", Class::UndefinedReference),
+            ("multiple definition of ", Class::LinkError),
+            ("relocation truncated to fit", Class::LinkError),
+            ("relocation overflow", Class::LinkError),
+        ];
         let (at, class) = kinds.iter().find_map(|&(words, class)| Some((text.find(words)?, class)))?;
         let (head, message) = text.split_at(at);
-        let symbol = quoted(message).or_else(|| message.split(' ').nth(3));
+        let symbol = quoted(message).or_else(|| message.split(' ').nth(3)).filter(|_| !is_out_of_reach(message));
         if let Some(library) = self.absent_library.take() {
             return Some(missing(message, &library));
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::cause::{Cause, Class, Recent, Voice};
 use super::place::{self, Place, is_source, quoted};
-use super::{cmake, compiler, linker, system};
+use super::{cmake, compiler, linker, system, toolchain};
 
 /// At most this many wait for a step to fail.
 const MOST_WAITING: usize = 32;
@@ -21,6 +21,7 @@ pub struct Messages {
     following: bool,
     compiler: compiler::Lead,
     linker: linker::Lead,
+    cmake: cmake::Lead,
 }
 
 impl Messages {
@@ -101,9 +102,10 @@ impl Messages {
             return self.indented(line);
         }
         if line.starts_with("-- ") {
+            self.cmake.status(line);
             return None;
         }
-        if let Some(cause) = cmake::read(line, sources).or_else(|| system::bare(line)) {
+        if let Some(cause) = self.cmake.read(line, sources).or_else(|| system::bare(line)) {
             return Some(cause);
         }
         let Some((head, rest)) = split_speaker(line) else {
@@ -214,7 +216,7 @@ fn unplaced_error(head: &str, message: &str) -> Cause {
         cause(Class::Unknown, Voice::Compiler)
     } else if FETCHING.iter().any(|start| message.starts_with(start)) {
         Cause { external: quoted(message).map(Into::into), ..cause(Class::Unknown, Voice::Final) }
-    } else if head != "error" || message.starts_with("invalid value") || message.starts_with("unknown argument") {
+    } else if head != "error" || toolchain::refuses_option(message) {
         compiler::classify(message)
     } else {
         cause(Class::Unknown, Voice::Anyone)

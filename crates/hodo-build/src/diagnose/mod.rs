@@ -12,6 +12,7 @@ mod place;
 mod scanner;
 mod standard;
 mod system;
+mod toolchain;
 pub mod tools;
 
 use std::fmt;
@@ -27,8 +28,9 @@ pub use self::place::{source_of, target_of};
 pub use self::scanner::Scanner;
 use crate::text::Fields;
 
-/// Starts the line in hodo's own log after which earlier failures no longer count.
+/// These start the lines in hodo's own log after which earlier failures no longer count.
 pub const RESUMING: &str = "hodo: out of memory; resuming";
+pub const REGENERATING: &str = "hodo: a build file is missing; configuring again";
 
 /// All that a log has told.
 pub struct Findings {

@@ -11,7 +11,7 @@ use super::ctest::Tests;
 use super::messages::Messages;
 use super::place::{Place, base_name, quoted, source_of, target_of};
 use super::tools::{self, Progress, Remark};
-use super::{Findings, RESUMING, cmake};
+use super::{Findings, REGENERATING, RESUMING, cmake, toolchain};
 
 /// The first cause is among the first failures.
 const MOST_FAILURES: usize = 32;
@@ -58,7 +58,7 @@ impl Scanner {
         } else if let Some(remark) = tools::remark(line) {
             self.is_a_build = true;
             self.remark(remark, line);
-        } else if line.starts_with(RESUMING) {
+        } else if line.starts_with(RESUMING) || line.starts_with(REGENERATING) {
             *self = Self::new(self.messages.sources.as_deref());
         } else {
             self.output(line);
@@ -217,7 +217,12 @@ impl Scanner {
 
     fn close_block(&mut self) {
         let Some(Block { mut step, command, silence_is_explained }) = self.block.take() else { return };
-        tools::learn_from_command(&mut step, &command.unwrap_or_default());
+        let command = command.unwrap_or_default();
+        tools::learn_from_command(&mut step, &command);
+        // GCC calls every linker `ld`.
+        for cause in self.messages.waiting.iter_mut().filter(|cause| toolchain::lacks_linker(&cause.message)) {
+            cause.subject = cause.subject.take().or(toolchain::chosen_linker(&command).map(Into::into));
+        }
         // Clang is one process, and Ninja does not say that a process died of a signal. Only `FAILED:` and the
         // command are left.
         if !silence_is_explained && step.place.is_some() && step.lines.len() == 2 {

@@ -94,7 +94,7 @@ fn ninja(text: &str) -> Remark<'_> {
         return complaint(class, text, None);
     }
     let Some(error) = error else { return if stop.is_some() { Remark::GaveUp } else { Remark::Chatter } };
-    if error.starts_with("loading '") {
+    if error.starts_with("loading '") || error.contains(": loading '") {
         complaint(Class::MissingBuildFile, error, quoted(error))
     } else if error.starts_with("unknown target") {
         unknown_target(error)

@@ -48,7 +48,7 @@ impl Guide {
     }
 
     /// Returns the number of jobs that worked.
-    pub(super) fn build(&mut self, model: &Model) -> Flow<usize> {
+    pub(super) fn build(&mut self, model: &Model, is_fresh: bool) -> Flow<usize> {
         let budget = self.budget();
         let mut jobs = budget.jobs(self.args.building.jobs.unwrap_or_default());
         let mut fields = Fields::default();
@@ -58,6 +58,7 @@ impl Guide {
         if self.args.building.clean {
             self.require(Stage::Build, "Cleaning", self.build_command(1, &["clean".into()]))?;
         }
+        let is_whole = (is_fresh || self.args.building.clean) && self.targets().iter().all(|name| name == "all");
         let mut attempts = Vec::new();
         loop {
             attempts.push(jobs);
@@ -67,6 +68,7 @@ impl Guide {
             let sources = format!("{}/", self.project.sources.display());
             outcome.steps.iter_mut().for_each(|step| step.name = step.name.trim_start_matches(&sources).into());
             self.history.learn(&outcome.steps, outcome.succeeded);
+            self.history.cover(&outcome.notices.objects, &model.targets, is_whole && outcome.succeeded);
             self.report.add_steps(&outcome.steps);
             self.report.warnings += outcome.findings.warnings;
             if outcome.succeeded {

@@ -3,14 +3,18 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use hodo_text::did_you_mean;
+use hodo_text::{did_you_mean, nearest_word};
 
 use super::report::Stage;
 use super::{Flow, Guide};
+use crate::cli::Configuring;
 use crate::error::{Error, Result, refuse};
 use crate::project::Cache;
 use crate::project::model::{self, Model};
+use crate::run::Outcome;
 use crate::text::{Fields, say, some_of};
+
+const BUILD_TYPES: [&str; 5] = ["Debug", "Release", "RelWithDebInfo", "MinSizeRel", "None"];
 
 impl Guide {
     pub(super) fn configure(&mut self) -> Flow<Model> {
@@ -25,22 +29,76 @@ impl Guide {
         let options = self.options(is_fresh)?;
         let described = Model::read(&self.folder.path, None).is_some_and(|model| !model.is_stale);
         if lacks_build_file || !described || !options.is_empty() {
-            model::request(&self.folder.path)?;
-            let mut cmake = self.cmake();
-            // Naming the sources again could respell their path, and so rebuild everything.
-            if is_fresh || self.args.configuring.preset.is_some() || self.cache.generator().is_empty() {
-                let cached = self.cache.get("CMAKE_HOME_DIRECTORY").map(Path::new);
-                cmake.arg("-S").arg(cached.unwrap_or(&self.project.sources)).arg("-B");
-            }
-            cmake.arg(self.cache.get("CMAKE_CACHEFILE_DIR").map_or(&*self.folder.path, Path::new)).args(options);
-            self.require(Stage::Configure, "Configuring", cmake)?;
-            self.cache = Cache::read(&self.folder.path).unwrap_or_default();
+            self.generate(options)?;
         }
         self.report.generator = Some(self.cache.generator().into());
         self.report.build_type = self.build_type()?;
+        self.check_build_type();
         self.report.features = self.cache.features();
         let model = Model::read(&self.folder.path, self.report.build_type.as_deref());
         Ok(model.ok_or(Error::Refused("CMake did not describe the project; hodo needs CMake 3.25 or newer".into()))?)
+    }
+
+    /// Has CMake write the build files, and sees to it that the options take effect.
+    pub(super) fn generate(&mut self, options: Vec<OsString>) -> Flow {
+        model::request(&self.folder.path)?;
+        let (mut outcome, before) = self.run_cmake(options)?;
+        if outcome.notices.cache_was_emptied {
+            let Configuring { config, preset, .. } = &self.args.configuring;
+            let kept = ["CMAKE_INSTALL_PREFIX"].into_iter().chain(config.is_none().then_some("CMAKE_BUILD_TYPE"));
+            let kept = kept.filter(|_| preset.is_none());
+            let kept = kept.filter_map(|name| Some(format!("-D{name}={}", before.get(name)?).into()));
+            let options = kept.chain(self.options(true)?).collect();
+            outcome = self.run_cmake(options)?.0;
+            let is_lost = |name: &&str| before.get(name) != self.cache.get(name) && !self.is_defined(name);
+            let setting = |name| format!("{name}={}", before.get(name).unwrap_or_default());
+            let lost: Vec<_> = before.choices().filter(is_lost).map(setting).collect();
+            if !lost.is_empty() {
+                let lost = some_of(&lost, 20);
+                self.report.warn(format!("the new compiler made CMake empty its cache, which had {lost}"));
+            }
+        }
+        for name in &outcome.notices.unused {
+            if self.is_defined(name) {
+                let nearest = did_you_mean(name, self.cache.declared().filter(|known| known != name));
+                self.report.warn(format!("the project does not use `{name}`{nearest}"));
+            }
+        }
+        if outcome.succeeded { Ok(()) } else { Err(outcome.findings.diagnosis(true).into()) }
+    }
+
+    /// Also returns the cache as it was before.
+    fn run_cmake(&mut self, options: Vec<OsString>) -> Flow<(Outcome, Cache)> {
+        let mut cmake = self.cmake();
+        let has_preset = options.iter().any(|option| option.as_encoded_bytes().starts_with(b"--preset="));
+        // Naming the sources again could respell their path, and so rebuild everything.
+        if has_preset || self.cache.generator().is_empty() {
+            let cached = self.cache.get("CMAKE_HOME_DIRECTORY").map(Path::new);
+            cmake.arg("-S").arg(cached.unwrap_or(&self.project.sources)).arg("-B");
+        }
+        cmake.arg(self.cache.get("CMAKE_CACHEFILE_DIR").map_or(&*self.folder.path, Path::new)).args(options);
+        let outcome = self.attempt(Stage::Configure, "Configuring", cmake)?;
+        Ok((outcome, std::mem::replace(&mut self.cache, Cache::read(&self.folder.path).unwrap_or_default())))
+    }
+
+    /// Whether the user gave `-D` for the variable.
+    fn is_defined(&self, name: &str) -> bool {
+        self.args.configuring.definitions.iter().any(|definition| definition.split([':', '=']).next() == Some(name))
+    }
+
+    /// CMake takes any word for a build type, and then compiles without optimising.
+    fn check_build_type(&mut self) {
+        let Some(name) = self.report.build_type.clone().filter(|_| self.cache.configurations().is_empty()) else {
+            return;
+        };
+        let flags = format!("_FLAGS_{}", name.to_uppercase());
+        let has_flags = self.cache.declared().any(|known| known.ends_with(&flags) && self.cache.get(known).is_some());
+        let is_known = has_flags || BUILD_TYPES.iter().any(|known| known.eq_ignore_ascii_case(&name));
+        let is_new = self.args.configuring.config.is_some() || self.is_defined("CMAKE_BUILD_TYPE");
+        if !is_known && (is_new || nearest_word(&name, BUILD_TYPES).is_some()) {
+            let nearest = did_you_mean(&name, BUILD_TYPES);
+            self.report.warn(format!("CMake has no flags for the build type `{name}`{nearest}"));
+        }
     }
 
     /// What CMake must be told. Nothing, if the cache is as asked.
@@ -63,6 +121,9 @@ impl Guide {
         if self.args.afterwards.prefix.is_some() && (is_fresh || !self.args.afterwards.install) {
             options.push([OsString::from("-DCMAKE_INSTALL_PREFIX="), self.prefix()?.into()].into_iter().collect());
         }
+        // CMake reports an unused variable only while it is new to the cache.
+        let repeated = self.cache.undeclared().filter(|name| self.is_defined(name) && !name.starts_with("CMAKE_"));
+        options.extend(repeated.map(|name| format!("-U{name}").into()));
         options.extend(wanted.definitions.iter().map(|definition| format!("-D{definition}").into()));
         Ok(options)
     }

@@ -141,11 +141,11 @@ fn choose_component(model: &Model) -> Option<Option<String>> {
 }
 
 fn choose_prefix(model: &Model, configured: &Path, component: Option<&str>) -> Option<PathBuf> {
-    let is_open = installing::obstacle(model, configured, component).is_none();
+    let is_open = installing::obstacle(model, configured, configured, component).is_none();
     let default = if is_open { configured.to_string_lossy() } else { "~/.local".into() };
     ask("Install into", &default, |answer| {
         let prefix = installing::resolved(answer.as_ref()).map_err(|error| error.to_string())?;
-        match installing::obstacle(model, &prefix, component) {
+        match installing::obstacle(model, configured, &prefix, component) {
             Some((path, why)) => Err(format!("cannot install into {}: {why}", path.display())),
             None => Ok(prefix),
         }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use hodo_text::did_you_mean;
 use rustix::fs::{Access, access};
+use rustix::io::Errno;
 use serde::Serialize;
 
 use super::report::Stage;
@@ -25,14 +26,25 @@ pub struct Installation {
     /// All that CMake's manifest lists, and those of them that are not there.
     pub files: Vec<String>,
     pub missing: Vec<String>,
+    /// Those of the files that are not under the prefix.
+    pub outside: Vec<String>,
     /// Shell commands after which it can be used.
     pub environment: Vec<String>,
 }
 
 impl Guide {
     pub(super) fn prefix(&self) -> Result<PathBuf> {
-        let configured = Path::new(self.cache.get("CMAKE_INSTALL_PREFIX").unwrap_or("/usr/local"));
-        resolved(self.args.afterwards.prefix.as_deref().unwrap_or(configured))
+        self.args.afterwards.prefix.as_deref().map_or_else(|| self.configured_prefix(), resolved)
+    }
+
+    pub(super) fn configured_prefix(&self) -> Result<PathBuf> {
+        resolved(self.cache.get("CMAKE_INSTALL_PREFIX").unwrap_or("/usr/local").as_ref())
+    }
+
+    /// Whether a destination holds the configured prefix, so that `cmake --install --prefix` cannot move it.
+    pub(super) fn spells_out_prefix(&self, model: &Model) -> Result<bool> {
+        let configured = self.configured_prefix()?;
+        Ok(model.install_rules.iter().any(|rule| rule.destination.starts_with(&configured)))
     }
 
     pub(super) fn check_install(&self, model: &Model) -> Flow {
@@ -44,9 +56,16 @@ impl Guide {
             let nearest = did_you_mean(name, known.clone());
             return Err(Error::Refused(format!("no component `{name}` among {}{nearest}", some_of(&known, 20))).into());
         }
-        let Some((path, why)) = obstacle(model, &self.prefix()?, component) else { return Ok(()) };
+        let manifest = self.folder.path.join(manifest_name(component));
+        let (action, path, why) = match obstacle(model, &self.configured_prefix()?, &self.prefix()?, component) {
+            Some((path, why)) => ("install into", path, why),
+            None if access(&manifest, Access::WRITE_OK) == Err(Errno::ACCESS) => {
+                ("write", manifest, "permission denied".into())
+            }
+            None => return Ok(()),
+        };
         let path = path.to_string_lossy();
-        let message = format!("cannot install into {path}: {why}. Nothing was built");
+        let message = format!("cannot {action} {path}: {why}. Nothing was built");
         Err(Diagnosis::new(Class::InstallPermission, &message, Some("install"), Some(&path)).into())
     }
 
@@ -71,22 +90,28 @@ impl Guide {
         let is_whole = missing.is_empty();
         let prefix = staged(&prefix);
         let environment = environment(&prefix, &files);
+        let is_outside = |file: &&PathBuf| file.strip_prefix(&prefix).map_or(true, |rest| rest.starts_with(".."));
+        let outside = files.iter().filter(is_outside).map(spell).collect();
         let files = files.iter().map(spell).collect();
-        self.report.install = Some(Installation { prefix: spell(&prefix), component, files, missing, environment });
+        self.report.install =
+            Some(Installation { prefix: spell(&prefix), component, files, missing, outside, environment });
         if is_whole { Ok(()) } else { Err(Diagnosis::new(Class::InstallError, &message, Some("install"), None).into()) }
     }
 
     fn manifest(&self, component: Option<&str>) -> PathBuf {
-        let Some(component) = component else { return self.folder.path.join("install_manifest.txt") };
-        let named = self.folder.path.join(format!("install_manifest_{component}.txt"));
+        let named = self.folder.path.join(manifest_name(component));
         // Newer releases name it by a hash if the component's name is odd.
         let newest = || {
             let entries = fs::read_dir(&self.folder.path).ok()?.flatten();
             let manifests = entries.filter(|entry| entry.file_name().as_bytes().starts_with(b"install_manifest_"));
             Some(manifests.max_by_key(|entry| entry.metadata().and_then(|found| found.modified()).ok())?.path())
         };
-        if named.exists() { named } else { newest().unwrap_or(named) }
+        if named.exists() || component.is_none() { named } else { newest().unwrap_or(named) }
     }
+}
+
+fn manifest_name(component: Option<&str>) -> String {
+    component.map_or("install_manifest.txt".into(), |name| format!("install_manifest_{name}.txt"))
 }
 
 /// The absolute form. No shell has seen an answer in the dialogue, or expands `--prefix=~/x`.
@@ -106,13 +131,15 @@ fn staged(path: &Path) -> PathBuf {
     }
 }
 
-/// The first folder that the installation must write in but cannot, and why.
-pub fn obstacle(model: &Model, prefix: &Path, component: Option<&str>) -> Option<(PathBuf, String)> {
+/// The first folder that the installation must write in but cannot, and why. What is under the `configured` prefix
+/// moves to the new one.
+pub fn obstacle(model: &Model, configured: &Path, prefix: &Path, component: Option<&str>) -> Option<(PathBuf, String)> {
     let rules = model
         .install_rules
         .iter()
         .filter(|rule| component.map_or(!rule.only_on_request, |name| name == rule.component));
-    let destinations: BTreeSet<_> = rules.map(|rule| staged(&prefix.join(&rule.destination))).collect();
+    let moved = rules.map(|rule| rule.destination.strip_prefix(configured).unwrap_or(&rule.destination));
+    let destinations: BTreeSet<_> = moved.map(|destination| staged(&prefix.join(destination))).collect();
     destinations.iter().find_map(|destination| {
         let nearest = destination.ancestors().find(|path| path.symlink_metadata().is_ok())?;
         let why = match access(nearest, Access::WRITE_OK | Access::EXEC_OK) {

@@ -15,7 +15,7 @@ use std::time::Instant;
 
 use self::report::{Report, Stage, TargetList};
 use crate::cli::{Args, json};
-use crate::diagnose::{Class, Diagnosis};
+use crate::diagnose::{Class, Diagnosis, REGENERATING};
 use crate::error::{Error, Result, cannot, refuse};
 use crate::jobs::History;
 use crate::project::model::Model;
@@ -130,17 +130,26 @@ impl Guide {
             let (budget, prefix) = (self.budget(), self.prefix()?);
             dialogue::choose_scope(&mut self.args, &model, &budget, &prefix).ok_or(Stop::Done)?;
             self.runner.verbose = self.args.building.verbose;
-            // The answer came after configuring, but means what `--prefix` would have.
-            if is_fresh && self.prefix()? != prefix {
-                self.args.configuring.definitions.push(format!("CMAKE_INSTALL_PREFIX={}", self.prefix()?.display()));
-                model = self.configure()?;
-            }
+        }
+        // An answer comes after configuring, but means what `--prefix` would have.
+        let is_bound = (is_fresh && self.asks) || (self.args.afterwards.install && self.spells_out_prefix(&model)?);
+        if is_bound && self.prefix()? != self.configured_prefix()? {
+            self.args.configuring.definitions.push(format!("CMAKE_INSTALL_PREFIX={}", self.prefix()?.display()));
+            model = self.configure()?;
         }
         self.check_targets(&model)?;
         if self.args.afterwards.install {
             self.check_install(&model)?;
         }
-        let jobs = self.build(&model)?;
+        let jobs = match self.build(&model, is_fresh) {
+            Err(Stop::Failed(diagnosis)) if diagnosis.class == Class::MissingBuildFile => {
+                self.runner.note(REGENERATING);
+                say(REGENERATING);
+                self.generate(Vec::new())?;
+                self.build(&model, is_fresh)?
+            }
+            built => built?,
+        };
         if self.args.afterwards.test || self.args.afterwards.tests.is_some() {
             self.test(jobs)?;
         }

@@ -16,7 +16,7 @@ use crate::diagnose::{Class, Diagnosis};
 use crate::jobs::Budget;
 use crate::project::model::Target;
 use crate::run::Step;
-use crate::text::{Fields, count, duration, shell_word, size, some_of};
+use crate::text::{Fields, count, duration, say, shell_word, size, some_of};
 
 pub const FILE: &str = "report.json";
 const STEPS_KEPT: usize = 10;
@@ -57,6 +57,8 @@ pub struct Report {
     /// The programs and libraries of those targets, from the build folder.
     pub files: Vec<String>,
     pub warnings: u64,
+    /// What did not take effect as it was asked for.
+    notices: Vec<String>,
     slowest: Vec<Step>,
     hungriest: Vec<Step>,
     pub tests: Option<Tests>,
@@ -75,6 +77,14 @@ impl Report {
     pub fn new(sources: &Path, folder: &Path, log: &Path) -> Self {
         let [source_dir, build_dir, log] = [sources, folder, log].map(|path| path.to_string_lossy().into());
         Self { source_dir, build_dir, log, ..Self::default() }
+    }
+
+    /// Says it now, while the build can still be stopped, and again at the end.
+    pub fn warn(&mut self, notice: String) {
+        if !self.notices.contains(&notice) {
+            say(format_args!("hodo: {}", printable(&notice)));
+            self.notices.push(notice);
+        }
     }
 
     pub fn book(&mut self, stage: Stage, time: Duration) {
@@ -159,6 +169,7 @@ impl Report {
         fields.add_all("Installed", self.install.iter().map(summary_of_installation));
         let verdict = |check: &Check| format!("{}{}", if check.ok { "fine     " } else { "PROBLEM  " }, check.text);
         fields.add_all("Checks", self.checks.iter().map(verdict));
+        fields.add_all("Notice", &self.notices);
         fields.add("Log", &self.log);
         fields.add_all("Next", self.next_steps.iter().filter(|_| self.success));
         fields
@@ -179,8 +190,15 @@ fn summary_of_tests(tests: &Tests) -> String {
 fn summary_of_installation(install: &Installation) -> String {
     match (install.files.len(), install.missing.len()) {
         (0, _) => format!("in {}; CMake's manifest lists no file, so none was verified", install.prefix),
-        (files, 0) => format!("{} in {}, verified", count(files, "file"), install.prefix),
-        (files, missing) => format!("{} in {}, {missing} missing", count(files, "file"), install.prefix),
+        (files, missing) => {
+            let inside = count(files - install.outside.len(), "file");
+            let outside = match &install.outside[..] {
+                [] => String::new(),
+                outside => format!(" and {} outside it ({})", outside.len(), some_of(outside, 3)),
+            };
+            let verdict = if missing == 0 { "verified".into() } else { format!("{missing} missing") };
+            format!("{inside} in {}{outside}, {verdict}", install.prefix)
+        }
     }
 }
 

@@ -59,8 +59,10 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(machine: Machine, history: &History) -> Self {
-        let measured = history.peak().map(with_margin);
-        let (job_bytes, basis) = match (measured, history.after_kill_bytes) {
+        // A part of the project can show that the assumption is too low, but not that it is too high.
+        let counts = |bytes: &u64| history.knows_the_project() || *bytes > ASSUMED_BYTES;
+        let measured = history.peak().map(with_margin).filter(counts);
+        let (job_bytes, basis) = match (measured, history.after_kill_bytes.filter(counts)) {
             (_, Some(bytes)) if Some(bytes) > measured => (bytes, Basis::AfterKill),
             (Some(bytes), _) => (bytes, Basis::Measured),
             (None, _) => (ASSUMED_BYTES, Basis::Assumed),

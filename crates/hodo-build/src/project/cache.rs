@@ -40,11 +40,36 @@ impl Cache {
         types.map(|types| types.split(';').collect()).unwrap_or_default()
     }
 
+    /// The variables that CMake or the project offers to be set.
+    pub fn declared(&self) -> impl Iterator<Item = &str> {
+        self.of_kinds(&["BOOL", "STRING", "PATH", "FILEPATH"])
+    }
+
+    /// The variables that only a command line has brought.
+    pub fn undeclared(&self) -> impl Iterator<Item = &str> {
+        self.of_kinds(&["UNINITIALIZED"])
+    }
+
+    /// The variables that a user is likely to have set.
+    pub fn choices(&self) -> impl Iterator<Item = &str> {
+        let is_for_a_language = |name: &str| name.matches('_').count() == 2 && name.ends_with("_FLAGS");
+        let is_choice = move |name: &&str| self.is_own(name) || is_for_a_language(name) || name.ends_with("_COMPILER");
+        self.declared().filter(is_choice).chain(self.undeclared())
+    }
+
+    fn of_kinds(&self, kinds: &'static [&str]) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|(_, (kind, _))| kinds.contains(&kind.as_str())).map(|(name, _)| name.as_str())
+    }
+
+    fn is_own(&self, name: &str) -> bool {
+        !name.starts_with("CMAKE_") && self.get(&format!("{name}-ADVANCED")) != Some("1")
+    }
+
     /// The project's own options that are on.
     pub fn features(&self) -> Vec<String> {
         let is_on = |value: &str| ["ON", "YES", "TRUE", "Y", "1"].iter().any(|on| value.eq_ignore_ascii_case(on));
-        let is_own = |name: &str| !name.starts_with("CMAKE_") && self.get(&format!("{name}-ADVANCED")) != Some("1");
-        let features = self.0.iter().filter(|(name, (kind, value))| kind == "BOOL" && is_on(value) && is_own(name));
+        let features =
+            self.0.iter().filter(|(name, (kind, value))| kind == "BOOL" && is_on(value) && self.is_own(name));
         features.map(|(name, _)| name.clone()).collect()
     }
 }

@@ -19,6 +19,9 @@ pub struct Target {
     pub kind: String,
     /// The file that it makes, from the build folder.
     pub file: Option<String>,
+    /// How many sources it compiles.
+    #[serde(skip)]
+    pub sources: usize,
 }
 
 pub struct InstallRule {
@@ -97,7 +100,8 @@ impl Target {
     fn of(target: &Value) -> Self {
         let kind = text(&target["type"]).to_lowercase().replace('_', " ");
         let file = target["artifacts"][0]["path"].as_str().filter(|_| kind != "object library").map(Into::into);
-        Self { name: text(&target["name"]), kind, file }
+        let sources = items(&target["sources"]).filter(|source| source["compileGroupIndex"].is_number()).count();
+        Self { name: text(&target["name"]), kind, file, sources }
     }
 }
 

@@ -28,7 +28,8 @@ type Fields = Map<String, Value>;
 /// Presets by name, each with the folder of its file.
 type Table = BTreeMap<String, (Fields, PathBuf)>;
 
-/// The presets that can be used on this machine: configure presets, then build presets of other names.
+/// The presets that can be used on this machine: configure presets, each with the build preset of its name, then the
+/// other build presets.
 pub fn read(sources: &Path) -> Result<Vec<Preset>> {
     let mut files: Vec<_> = FILES.iter().map(|name| sources.join(name)).filter(|file| file.exists()).collect();
     if files.is_empty() {
@@ -59,10 +60,14 @@ pub fn read(sources: &Path) -> Result<Vec<Preset>> {
         let section = listing.split("Available ").find(|section| section.starts_with(kind)).unwrap_or_default();
         section.lines().filter_map(|line| line.split('"').nth(1))
     };
-    let mut presets: Vec<_> =
-        listed("configure").filter_map(|name| configure_preset(name, &configuring, sources)).collect();
-    for name in listed("build").filter(|name| !configuring.contains_key(*name)) {
-        presets.extend(build_preset(name, &building, &presets, sources));
+    let plain: Vec<_> = listed("configure").filter_map(|name| configure_preset(name, &configuring, sources)).collect();
+    let mut presets = plain.clone();
+    for preset in listed("build").filter_map(|name| build_preset(name, &building, &plain, sources)) {
+        match presets.iter_mut().find(|known| known.name == preset.name) {
+            Some(namesake) if namesake.configure == preset.configure => *namesake = preset,
+            Some(_) => {}
+            None => presets.push(preset),
+        }
     }
     Ok(presets)
 }
@@ -85,12 +90,16 @@ fn configure_preset(name: &str, table: &Table, sources: &Path) -> Option<Preset>
 }
 
 fn build_preset(name: &str, table: &Table, configuring: &[Preset], sources: &Path) -> Option<Preset> {
-    let fields = &inherited(name, table);
+    let fields = &mut inherited(name, table);
     let mut preset =
         configuring.iter().find(|preset| Some(&*preset.name) == string(fields, "configurePreset"))?.clone();
     preset.name = name.into();
     preset.build_type = string(fields, "configuration").map(Into::into).or(preset.build_type);
     preset.targets = fields.get("targets").into_iter().flat_map(strings).map(Into::into).collect();
+    // The build preset's own variables may refer to these.
+    if let Value::Object(own) = fields.entry("environment").or_insert(Fields::new().into()) {
+        preset.environment.iter().for_each(|(name, value)| _ = own.entry(name).or_insert(value.as_str().into()));
+    }
     preset.environment.extend(Macros { sources, folder: &table.get(name)?.1, fields }.environment());
     Some(preset)
 }

@@ -2,6 +2,7 @@
 
 mod display;
 mod family;
+mod notices;
 mod signals;
 mod steps;
 
@@ -16,6 +17,7 @@ use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, getpgrp, getpid, get
 
 use self::display::Display;
 use self::family::Family;
+use self::notices::Notices;
 use self::signals::Catcher;
 pub use self::steps::Step;
 use self::steps::Steps;
@@ -36,6 +38,7 @@ pub struct Outcome {
     /// The signal that asked hodo to stop.
     pub interruption: Option<i32>,
     pub findings: Findings,
+    pub notices: Notices,
     pub steps: Vec<Step>,
 }
 
@@ -81,8 +84,10 @@ impl Runner {
         let mut display = Display::new(title, self.verbose);
         let (mut lines, mut scanner) = (Lines::default(), Scanner::new(Some(&self.sources)));
         let mut watch = Watch::new(child, output);
+        let mut notices = Notices::default();
         let mut each = |line: &str, display: &mut Display| {
             scanner.read(line);
+            notices.read(line);
             display.line(line);
         };
         let mut piece = vec![0; 64 << 10];
@@ -101,6 +106,7 @@ impl Runner {
             was_killed: watch.status.and_then(WaitStatus::terminating_signal) == Some(libc::SIGKILL),
             interruption: catcher.caught(),
             findings: scanner.finish(),
+            notices,
             steps: watch.steps.finish(),
         })
     }

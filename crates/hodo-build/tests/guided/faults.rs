@@ -102,7 +102,23 @@ fn configuring_fails() {
         (
             "find_package(PkgConfig)\npkg_check_modules(A REQUIRED absent)",
             "missing-library CMakeLists.txt:7 -",
-            "Install",
+            "pkg-config does not find `absent`",
+        ),
+        (
+            "find_package(PkgConfig)\npkg_search_module(A REQUIRED absent)",
+            "missing-library CMakeLists.txt:7 -",
+            "PKG_CONFIG_PATH",
+        ),
+        (
+            "file(MAKE_DIRECTORY blt)\nadd_subdirectory(blt)",
+            "missing-file CMakeLists.txt:7 -",
+            "git submodule update --init",
+        ),
+        ("add_subdirectory(blt)", "missing-file CMakeLists.txt:6 -", "git submodule update --init"),
+        (
+            "unset(CMAKE_C_COMPILER_FORCED)\nset(CMAKE_C_FLAGS -march=znver9)\nenable_language(C)",
+            "compile-error - -",
+            "know that processor",
         ),
         ("message(WARNING \"error: no\")\nmessage(FATAL_ERROR \"set A\")", "configure-error CMakeLists.txt:7 -", "-D"),
         ("add_exectuable(a)", "configure-error CMakeLists.txt:6 -", "CMakeLists.txt:6"),

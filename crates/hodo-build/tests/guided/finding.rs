@@ -4,13 +4,16 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Project, assert_has, expect, report_of, text};
+use crate::support::{Project, assert_has, expect, explain, report_of, text};
 use crate::{Case, cases};
 
 pub const CASES: &[Case] = cases![
     finds_the_folder_from_anywhere,
     prefers_the_usual_folders_in_order,
     follows_presets,
+    follows_a_build_preset_named_like_its_configure_preset,
+    a_new_compiler_keeps_the_request,
+    warns_of_options_that_do_nothing,
     configures_again_if_the_build_file_is_gone,
     refuses_a_folder_of_other_sources_and_removes_nothing,
     refuses_what_it_cannot_mean,
@@ -73,11 +76,64 @@ fn follows_presets() {
     assert_has(project.refusal(&["--preset", "release"]), "presets");
 }
 
+fn follows_a_build_preset_named_like_its_configure_preset() {
+    let project = Project::new(
+        "NONE",
+        r#"add_custom_target(greet COMMAND sh -c "echo $GREETING $<CONFIG> > greeting" VERBATIM)"#,
+    );
+    let presets = json!({"version": 4,
+        "configurePresets": [{"name": "fast", "generator": "Ninja Multi-Config", "binaryDir": "out",
+            "cacheVariables": {"CMAKE_CONFIGURATION_TYPES": "Debug;Release"}, "environment": {"WHO": "you"}}],
+        "buildPresets": [
+            {"name": "fast", "configurePreset": "fast", "configuration": "Release", "targets": "greet",
+                "environment": {"GREETING": "hello $env{WHO}"}},
+            {"name": "plain", "configurePreset": "fast", "targets": "greet"}]});
+    project.write("CMakePresets.json", &presets.to_string());
+    for (preset, greeting) in [("fast", "hello you Release\n"), ("plain", "Debug\n")] {
+        project.report(0, &["--preset", preset]);
+        assert_eq!(project.read("out/greeting"), greeting);
+    }
+}
+
+fn a_new_compiler_keeps_the_request() {
+    let lists =
+        "option(WITH_X \"\" OFF)\noption(WITH_Y \"\" OFF)\nif(NOT OK)\nmessage(FATAL_ERROR \"set OK\")\nendif()";
+    let project = Project::new("C", lists);
+    project.report(0, &["-DCMAKE_C_COMPILER=gcc", "-DOK=1", "-DWITH_Y=ON"]);
+    let request = ["-DCMAKE_C_COMPILER=clang", "-DOK=1", "--config", "Release", "-DWITH_X=ON", "--prefix", "pfx"];
+    let report = project.report(0, &request);
+    assert_eq!((&report["build_type"], &report["features"]), (&json!("Release"), &json!(["WITH_X"])));
+    assert_eq!(report["notices"], json!(["the new compiler made CMake empty its cache, which had WITH_Y=ON"]));
+    assert_eq!(project.report(0, &["-DCMAKE_C_COMPILER=gcc", "-DOK=1"])["build_type"], "Release");
+    assert_has(project.read("build/CMakeCache.txt"), &format!("CMAKE_INSTALL_PREFIX:PATH={}", project.text("pfx")));
+}
+
+fn warns_of_options_that_do_nothing() {
+    let project = Project::new("NONE", "option(WITH_X \"\" OFF)\nmessage(STATUS \"${PLAIN}\")");
+    let notices = json!([
+        "the project does not use `WITH_XY`; did you mean `WITH_X`?",
+        "CMake has no flags for the build type `Relase`; did you mean `Release`?"
+    ]);
+    for _ in 0..2 {
+        assert_eq!(project.report(0, &["-DWITH_XY=ON", "-DPLAIN=1", "--config", "Relase"])["notices"], notices);
+    }
+    assert_eq!(project.report(0, &["-DWITH_X=ON", "--config", "release"])["notices"], json!([]));
+    project.append("CMakeLists.txt", "set(CMAKE_C_FLAGS_FAST -O3 CACHE STRING \"\")");
+    assert_eq!(project.report(0, &["--config", "Fast"])["notices"], json!([]));
+}
+
 fn configures_again_if_the_build_file_is_gone() {
     let project = Project::new("NONE", "");
     project.report(0, &[]);
     fs::remove_file(project.path("build/build.ninja")).unwrap();
     assert_has(text(&expect(0, &mut project.hodo(&[])).stderr), "has a cache but no build.ninja");
+    for (folder, generator, file) in [("n", "Ninja", "rules.ninja"), ("m", "Unix Makefiles", "Makefile2")] {
+        project.report(0, &["-B", folder, "-G", generator]);
+        fs::remove_file(project.path(&format!("{folder}/CMakeFiles/{file}"))).unwrap();
+        assert_eq!(explain(project.cmake(&["--build", folder]).0)["class"], "missing-build-file");
+        project.report(0, &["-B", folder]);
+        assert_eq!(explain(project.read(&format!("{folder}/.hodo-build/build.log")))["class"], "none");
+    }
 }
 
 fn refuses_a_folder_of_other_sources_and_removes_nothing() {

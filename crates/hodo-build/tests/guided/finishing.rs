@@ -12,6 +12,8 @@ pub const CASES: &[Case] = cases![
     failed_tests_show_their_output_and_stop_the_installation,
     installs_a_component_under_destdir,
     finds_out_before_building_that_it_may_not_install,
+    finds_out_before_building_that_the_manifest_is_anothers,
+    moves_what_names_the_old_prefix_and_reports_what_stays_outside,
     a_file_that_is_not_there_fails_the_installation,
 ];
 
@@ -85,16 +87,21 @@ fn installs_a_component_under_destdir() {
     assert_has(project.refusal(&["--install", "--component", "doc"]), "did you mean `docs`?");
 }
 
+/// The words that make file modes bind root too.
+fn as_a_user() -> &'static [&'static str] {
+    if rustix::process::geteuid().is_root() {
+        &["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+    } else {
+        &[]
+    }
+}
+
 fn finds_out_before_building_that_it_may_not_install() {
     let project = Project::new("C", "add_executable(app main.c)\ninstall(TARGETS app)");
     project.write("main.c", MAIN);
     fs::create_dir_all(project.path("prefix/bin")).unwrap();
     project.set_mode("prefix/bin", 0o555);
-    let as_a_user: &[&str] = if rustix::process::geteuid().is_root() {
-        &["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
-    } else {
-        &[]
-    };
+    let as_a_user = as_a_user();
     for (prefix, obstacle) in [("prefix", "prefix/bin: permission denied"), ("main.c/x", "main.c: it is not a folder")]
     {
         let report = report_of(1, &mut project.wrapped(as_a_user, &["--install", "--prefix", prefix]));
@@ -111,6 +118,33 @@ fn finds_out_before_building_that_it_may_not_install() {
         .stderr;
         assert_eq!(gist(&explain(&log), ""), "install-permission - install", "{}", text(&log));
     }
+}
+
+fn finds_out_before_building_that_the_manifest_is_anothers() {
+    let project = Project::new("NONE", "install(FILES CMakeLists.txt DESTINATION share)");
+    project.write("build/install_manifest.txt", "").set_mode("build/install_manifest.txt", 0o444);
+    let install = || project.wrapped(as_a_user(), &["--install", "--prefix", "prefix"]);
+    let report = report_of(1, &mut install());
+    assert_eq!((&report["failure"]["class"], &report["jobs"]), (&json!("install-permission"), &Value::Null));
+    let remedy = report["failure"]["fix"].as_str().unwrap().split('`').nth(1).unwrap();
+    assert_eq!(remedy, format!("rm -f '{}'", project.text("build/install_manifest.txt")));
+    fs::remove_file(project.path("build/install_manifest.txt")).unwrap();
+    report_of(0, &mut install());
+}
+
+fn moves_what_names_the_old_prefix_and_reports_what_stays_outside() {
+    let project = Project::new(
+        "NONE",
+        r#"install(FILES a DESTINATION "${CMAKE_INSTALL_PREFIX}/share")
+        install(FILES a DESTINATION "${CMAKE_SOURCE_DIR}/etc")"#,
+    );
+    project.write("a", "").report(0, &["--prefix", "old"]);
+    let install = &project.report(0, &["--install", "--prefix", "new"])["install"];
+    assert_eq!(install["files"], json!([project.text("etc/a"), project.text("new/share/a")]));
+    assert_eq!(install["outside"], json!([project.text("etc/a")]));
+    assert!(!project.path("old").exists());
+    let summary = format!("1 file in {} and 1 outside it ({})", project.text("new"), project.text("etc/a"));
+    assert_has(text(&expect(0, &mut project.hodo(&["--install"])).stdout), &summary);
 }
 
 fn a_file_that_is_not_there_fails_the_installation() {

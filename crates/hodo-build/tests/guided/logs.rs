@@ -10,6 +10,7 @@ use crate::{Case, cases};
 pub const CASES: &[Case] = cases![
     each_saved_log_gets_its_cause_however_it_was_saved,
     messages_of_other_tools_and_releases,
+    advice_for_other_tools_and_releases,
     an_unknown_failure_shows_its_lines,
     log_text_cannot_command_the_terminal,
     a_compressed_log_is_refused,
@@ -101,6 +102,35 @@ fn messages_of_other_tools_and_releases() {
     ];
     for (log, expected) in cases {
         assert_eq!(gist(&explain(&log), ROOT), expected, "{log}");
+    }
+}
+
+fn advice_for_other_tools_and_releases() {
+    let cases = [
+        (
+            "a.o: in function `MAIN__':\np.f90:5:(.text+0x73): relocation truncated to fit: R_X86_64_PC32 against symbol `d_'\n\
+             collect2: error: ld returned 1 exit status",
+            "link-error p.f90:5 -",
+            "-mcmodel=medium",
+        ),
+        (
+            "u.f90:2:5:\nFatal Error: Cannot read module file ‘nc.mod’ opened at (1), because it was created by a different \
+             version of GNU Fortran",
+            "compile-error u.f90:2 -",
+            "`nc.mod` comes from another compiler or version",
+        ),
+        ("a.c:3:1: error: invalid value for the field", "compile-error a.c:3 -", "Correct a.c:3"),
+        (
+            "CMake Error at build/cmake_install.cmake:54 (file):\n  file failed to open for writing (Permission denied):\n\n    \
+             /b/install_manifest.txt",
+            "install-permission - install",
+            "rm -f /b/install_manifest.txt",
+        ),
+    ];
+    for (log, expected, fix) in cases {
+        let diagnosis = explain(log);
+        assert_eq!(gist(&diagnosis, ROOT), expected, "{log}");
+        assert_has(&diagnosis["fix"], fix);
     }
 }
 

@@ -11,6 +11,8 @@ use crate::{Case, cases};
 pub const CASES: &[Case] = cases![
     auto_keeps_within_cgroups_of_either_version,
     auto_keeps_within_the_affinity_mask,
+    a_small_target_does_not_speak_for_the_project,
+    a_custom_command_is_measured_by_a_whole_build,
     resumes_with_fewer_jobs_after_a_compiler_is_killed,
     resumes_after_the_build_tool_is_killed,
     gives_up_when_one_job_is_too_much,
@@ -66,6 +68,38 @@ fn auto_keeps_within_the_affinity_mask() {
     let project = Project::new("NONE", "");
     let one = rustix::thread::sched_getcpu().to_string();
     assert_eq!(report_of(0, &mut project.wrapped(&["taskset", "-c", &one], &["--jobs", "maximum"]))["jobs"]["used"], 1);
+}
+
+/// Runs its arguments, and lives long enough to be seen.
+const SLOWLY: &str = "sleep 0.6; exec \"$@\"";
+
+fn a_small_target_does_not_speak_for_the_project() {
+    for (generator, manner) in GENERATORS.into_iter().zip(["--verbose", "--yes"]) {
+        let project = Project::new(
+            "C",
+            r#"set(CMAKE_C_COMPILER_LAUNCHER sh "${CMAKE_SOURCE_DIR}/slowly.sh")
+            add_library(small STATIC a.c)
+            add_library(large STATIC a.c b.c)"#,
+        );
+        project.write("slowly.sh", SLOWLY).write("a.c", "int a;").write("b.c", "int b;");
+        project.report(0, &["-G", generator, "-t", "small", manner]);
+        let jobs = &project.report(0, &["-t", "large", "-j2", manner])["jobs"];
+        assert_eq!((&jobs["basis"], &jobs["job_bytes"]), (&json!("assumed"), &json!(4 * GIB)));
+        assert_eq!(project.report(0, &[])["jobs"]["basis"], "measured");
+    }
+}
+
+fn a_custom_command_is_measured_by_a_whole_build() {
+    let project = Project::new(
+        "NONE",
+        r#"add_custom_command(OUTPUT a.o COMMAND sh "${CMAKE_SOURCE_DIR}/slowly.sh" gcc -c "${CMAKE_SOURCE_DIR}/a.c" -o a.o)
+        add_custom_target(everything ALL DEPENDS a.o)"#,
+    );
+    project.write("slowly.sh", SLOWLY).write("a.c", MAIN);
+    assert!(project.cmake(&["-B", "build"]).1);
+    project.report(0, &[]);
+    assert_eq!(project.report(0, &["--clean"])["jobs"]["basis"], "assumed");
+    assert_eq!(project.report(0, &[])["jobs"]["basis"], "measured");
 }
 
 fn resumes_with_fewer_jobs_after_a_compiler_is_killed() {
