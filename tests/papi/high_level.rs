@@ -57,6 +57,13 @@ fn regions_count_exactly_and_show_in_a_recording() {
 }
 
 #[test]
+fn regions_count_in_the_default_domain() {
+    let sandbox = Sandbox::new();
+    assert_eq!(stderr(&mut scenario(&sandbox, "elsewhere")), "");
+    assert_eq!(visits(&rank_zero(&sandbox), "0"), json!([["elsewhere", "-1", "0"]]));
+}
+
+#[test]
 fn papis_own_script_sums_the_ranks() {
     let sandbox = Sandbox::new();
     for rank in ["0", "1"] {

@@ -21,9 +21,38 @@ counting! {
     sets_inherit_and_attach: "targets",
     the_kernel_and_whole_cpus_are_counted_or_refused: "privileges",
     overflow_handlers_run_and_may_read: "overflow",
+    handlers_are_not_counted_and_short_runs_add_up: "handlers",
+    inheritance_outlasts_changes_and_excludes_overflow: "inheriting",
     a_profile_finds_the_faulting_function: "profile",
     counting_goes_on_after_all_descriptors_were_closed: "closing",
     rates_count_or_are_refused: "rates",
+}
+
+#[test]
+fn a_stopped_set_gives_way_to_other_counters() {
+    for counters in [None, Some("page-faults")] {
+        let sandbox = Sandbox::new();
+        // It has the type and a number of the kernel's software events.
+        for (file, content) in [("type", "1"), ("format/event", "config:0-63"), ("events/faults", "event=2")] {
+            let path = sandbox.path("sys/bus/event_source/devices/mock").join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, content).unwrap();
+        }
+        let mut yielding = command(&sandbox, program("counting"));
+        yielding.env("HODO_SYSROOT", sandbox.path(""));
+        yielding.arg("yielding").env("PAPI_EVENTS", "page-faults").env_remove("HODO_COUNTERS");
+        assert_eq!(stderr(yielding.envs(counters.map(|list| ("HODO_COUNTERS", list)))), "");
+    }
+}
+
+#[test]
+fn scaling_that_nobody_asked_for_is_told_once() {
+    let sandbox = Sandbox::new();
+    let mut scaling = command(&sandbox, program("counting"));
+    let told = stderr(scaling.arg("scaling").env_remove("MULTIPLEX"));
+    assert!(told.starts_with("hodo: perf::PAGE-FAULTS is an estimate, scaled up from 25.0% of the time"), "{told}");
+    assert_eq!(told.lines().count(), 1);
+    assert_eq!(stderr(scaling.env("MULTIPLEX", "1")), "");
 }
 
 /// The program as it is when built with Debian's PAPI 7.0.

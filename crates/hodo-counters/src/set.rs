@@ -5,6 +5,7 @@ pub struct Set {
     reader: Box<dyn Reader>,
     readings: Vec<Reading>,
     tallies: Vec<Tally>,
+    took_turns: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -19,7 +20,7 @@ struct Tally {
 impl Tally {
     /// Scales each stretch by its own coverage. Scaling the whole count would let it fall between two reads.
     #[inline]
-    fn advance(&mut self, now: Reading) -> u64 {
+    fn advance(&mut self, now: Reading, took_turns: &mut bool) -> u64 {
         if !self.is_sum {
             return now.count;
         }
@@ -28,9 +29,12 @@ impl Tally {
         let running = now.running_ns.saturating_sub(self.latest.running_ns);
         if running >= enabled {
             (self.estimate, self.latest) = (self.estimate.wrapping_add(count), now);
-        } else if running > 0 {
-            let scaled = (count as f64 * enabled as f64 / running as f64) as i64;
-            (self.estimate, self.latest) = (self.estimate.wrapping_add(scaled), now);
+        } else {
+            *took_turns = true;
+            if running > 0 {
+                let scaled = (count as f64 * enabled as f64 / running as f64) as i64;
+                (self.estimate, self.latest) = (self.estimate.wrapping_add(scaled), now);
+            }
         }
         // The terms of a difference are not counted at the same stage of the pipeline.
         self.estimate.max(0).cast_unsigned()
@@ -46,7 +50,7 @@ impl Set {
     pub(crate) fn of(reader: Box<dyn Reader>, events: &[Event]) -> Result<Self> {
         let tally = |event: &Event| Tally { is_sum: event.kind == Kind::Sum, ..Tally::default() };
         let tallies = events.iter().map(tally).collect();
-        let mut set = Self { reader, readings: vec![Reading::default(); events.len()], tallies };
+        let mut set = Self { reader, readings: vec![Reading::default(); events.len()], tallies, took_turns: false };
         set.reset().map(|()| set)
     }
 
@@ -61,6 +65,7 @@ impl Set {
     /// Starts from zero at the instant of the latest read, so that nothing falls between the two.
     #[inline]
     pub fn zero(&mut self) {
+        self.took_turns = false;
         for (tally, &now) in self.tallies.iter_mut().zip(&self.readings) {
             (tally.start, tally.latest, tally.estimate) = (now, now, 0);
         }
@@ -71,9 +76,15 @@ impl Set {
     pub fn read(&mut self, values: &mut [u64]) -> Result<()> {
         self.reader.read(&mut self.readings)?;
         for ((value, tally), &now) in values.iter_mut().zip(&mut self.tallies).zip(&self.readings) {
-            *value = tally.advance(now);
+            *value = tally.advance(now, &mut self.took_turns);
         }
         Ok(())
+    }
+
+    /// Whether any sum has lacked a counter between the start and the latest read. It costs less than a coverage.
+    #[inline]
+    pub fn took_turns(&self) -> bool {
+        self.took_turns
     }
 
     /// The part of the time, from the start to the latest read, in which this event was counted. At 0, its value is unknown.
@@ -139,6 +150,9 @@ pub(crate) mod tests {
     fn time_without_a_turn_is_unknown_until_the_next_turn() {
         let mut set = scripted(Kind::Sum, &[(50, 10, 10), (50, 40, 10), (57, 50, 20)]);
         assert_eq!([read(&mut set), read(&mut set)], [(0, 0.0), (28, 0.25)]);
+        assert!(set.took_turns());
+        set.zero();
+        assert!(!set.took_turns());
     }
 
     #[test]

@@ -15,7 +15,7 @@ static long long count_of(int set, int pages) {
 static void exactly(void) {
     int set = set_of(FAULTS);
     long long values[2], sums[2] = {1000, 0}, cycles = 0;
-    OK(PAPI_add_named_event(set, "minor-faults"));
+    OK(PAPI_add_named_event(set, "minor-faults:pinned=1:period=100"));
     errno = EDOM;
     OK(PAPI_start(set));
     fault(100);
@@ -204,10 +204,12 @@ static void overflow(void) {
     OK(PAPI_add_named_event(set, FAULTS));
     OK(PAPI_overflow(set, code_of(FAULTS), 100, 0, on_overflow));
     for (int round = 0; round < 3; round++) {
-        overflows = 0;
         count_of(set, 1070);
         fault(300);
-        HOLDS(overflows == 10 && overflow_place == 1 && latest <= 1000 && latest > 990);
+        /* What a run has counted towards the threshold goes on to the next. */
+        IS(overflows, 1070 * (round + 1) / 100);
+        long long early = 100 * overflows - (1070 * round + latest);
+        HOLDS(overflow_place == 1 && early >= 0 && early < 10);
     }
     OK(PAPI_overflow(set, code_of(FAULTS), 0, 0, NULL));
 
@@ -220,6 +222,158 @@ static void overflow(void) {
         while (overflows < 8 && values[0] < 5000000000);
         OK(PAPI_stop(set, values));
         HOLDS(overflows >= 8 && overflow_place == 0 && values[0] >= 8 * 500000);
+    }
+}
+
+static void fault_in_handler(int set, void *address, long long vector, void *context) {
+    (void)set, (void)address, (void)vector, (void)context;
+    overflows++;
+    fault(10);
+}
+
+static void stop_in_handler(int set, void *address, long long vector, void *context) {
+    (void)address, (void)vector, (void)context;
+    overflows++;
+    OK(PAPI_stop(set, NULL));
+}
+
+/* Takes longer than the threshold, and than the timer's period. */
+static void dawdle(int set, void *address, long long vector, void *context) {
+    (void)set, (void)address, (void)vector, (void)context;
+    for (long long end = PAPI_get_virt_usec() + 25000; PAPI_get_virt_usec() < end;) continue;
+    overflows++;
+}
+
+static void handlers(void) {
+    int set = set_of(FAULTS), faults = code_of(FAULTS);
+    alarm(60);
+    OK(PAPI_overflow(set, faults, 1, 0, fault_in_handler));
+    count_of(set, 1);
+    overflows = 0;
+    IS(count_of(set, 100), 100);
+    IS(overflows, 100);
+
+    OK(PAPI_overflow(set, faults, 100, 0, fault_in_handler));
+    overflows = 0;
+    for (int run = 0; run < 51; run++) IS(count_of(set, 60), 60);
+    IS(overflows, 30);
+
+    OK(PAPI_overflow(set, faults, 100, 0, stop_in_handler));
+    overflows = 0;
+    OK(PAPI_start(set));
+    fault(350);
+    IS(PAPI_stop(set, NULL), PAPI_ENOTRUN);
+    IS(overflows, 1);
+
+    /* The program must get on between two calls, and runs shorter than the timer's period must add up. */
+    set = set_of(CLOCK);
+    for (int flags = 0; flags <= PAPI_OVERFLOW_FORCE_SW; flags += PAPI_OVERFLOW_FORCE_SW) {
+        OK(PAPI_overflow(set, code_of(CLOCK), 2000000, flags, dawdle));
+        for (overflows = 0; overflows < 3;) {
+            OK(PAPI_start(set));
+            for (volatile int step = 0; step < 100000; step++) continue;
+            OK(PAPI_stop(set, NULL));
+        }
+    }
+}
+
+static pthread_barrier_t gate;
+
+static void *fault_after_gate(void *unused) {
+    pthread_barrier_wait(&gate);
+    return fault_much(unused);
+}
+
+static int inherit(int set) {
+    PAPI_option_t option = {.inherit = {set, PAPI_INHERIT_ALL}};
+    return PAPI_set_opt(PAPI_INHERIT, &option);
+}
+
+/* A thread is created after the last change to the set, and before its start. */
+static void inheriting(void) {
+    enum { MULTIPLEXED, REMOVED, REFUSED };
+    OK(pthread_barrier_init(&gate, NULL, 2));
+    for (int way = MULTIPLEXED; way <= REFUSED; way++) {
+        int set = set_of(FAULTS);
+        long long values[2];
+        pthread_t thread;
+        OK(inherit(set));
+        if (way == MULTIPLEXED) OK(PAPI_set_multiplex(set));
+        OK(PAPI_add_named_event(set, CLOCK));
+        if (way == REMOVED) OK(PAPI_remove_named_event(set, CLOCK));
+        OK(pthread_create(&thread, NULL, fault_after_gate, NULL));
+        if (way == REFUSED) HOLDS(PAPI_add_event(set, code_of("perf::MINOR-FAULTS:u=0")) < 0);
+        OK(PAPI_start(set));
+        pthread_barrier_wait(&gate);
+        OK(pthread_join(thread, NULL));
+        OK(PAPI_stop(set, values));
+        HOLDS(values[0] >= 1000 && values[0] < 1100);
+    }
+
+    int set = set_of(FAULTS), faults = code_of(FAULTS);
+    unsigned short bucket;
+    OK(PAPI_overflow(set, faults, 100, 0, on_overflow));
+    IS(inherit(set), PAPI_EINVAL);
+    IS(PAPI_attach(set, (unsigned long)getpid()), PAPI_EINVAL);
+    OK(PAPI_overflow(set, faults, 0, 0, NULL));
+    OK(inherit(set));
+    IS(PAPI_overflow(set, faults, 100, 0, on_overflow), PAPI_EINVAL);
+    IS(PAPI_profil(&bucket, sizeof bucket, NULL, 2, set, faults, 100, 0), PAPI_EINVAL);
+}
+
+/* What the kernel gives for a group of one. */
+struct reading {
+    unsigned long long members, enabled_ns, running_ns, count, id;
+};
+
+static struct reading reading_of(int descriptor) {
+    struct reading reading;
+    IS(read(descriptor, &reading, sizeof reading), sizeof reading);
+    return reading;
+}
+
+static int only_counter(void) {
+    for (int descriptor = 3;; descriptor++) {
+        char path[32], target[32] = "";
+        HOLDS(descriptor < 4096);
+        snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+        if (readlink(path, target, sizeof target - 1) > 0 && strstr(target, "[perf_event]")) return descriptor;
+    }
+}
+
+static int counts_when_stopped(int set, int descriptor) {
+    count_of(set, 1);
+    unsigned long long before = reading_of(descriptor).enabled_ns;
+    fault(10);
+    return reading_of(descriptor).enabled_ns > before;
+}
+
+/* Only the events of a PMU are switched off at a stop, so the test describes one. */
+static void yielding(void) {
+    int set = set_of("mock::faults");
+    int descriptor = only_counter(), is_alone = !getenv("HODO_COUNTERS");
+    IS(counts_when_stopped(set, descriptor), is_alone);
+    OK(PAPI_hl_region_begin("region"));
+    IS(counts_when_stopped(set, descriptor), 0);
+    OK(PAPI_hl_region_end("region"));
+    OK(PAPI_hl_stop());
+    IS(counts_when_stopped(set, descriptor), is_alone);
+}
+
+/* A pipe stands in for a counter that ran for a quarter of the time. */
+static void scaling(void) {
+    int set = set_of(FAULTS), ends[2];
+    long long count;
+    if (getenv("MULTIPLEX")) OK(PAPI_set_multiplex(set));
+    count_of(set, 1);
+    int descriptor = only_counter();
+    struct reading reading = reading_of(descriptor);
+    HOLDS(!pipe(ends) && dup2(ends[0], descriptor) == descriptor);
+    for (int step = 0; step < 3; step++) {
+        IS(write(ends[1], &reading, sizeof reading), sizeof reading);
+        OK(step ? PAPI_read(set, &count) : PAPI_start(set));
+        if (step) IS(count, 40 * step);
+        reading.enabled_ns += 4000, reading.running_ns += 1000, reading.count += 10;
     }
 }
 
@@ -274,6 +428,10 @@ int main(int argc, char **argv) {
     SCENARIO(targets);
     SCENARIO(privileges);
     SCENARIO(overflow);
+    SCENARIO(handlers);
+    SCENARIO(inheriting);
+    SCENARIO(yielding);
+    SCENARIO(scaling);
     SCENARIO(profile);
     SCENARIO(closing);
     SCENARIO(rates);

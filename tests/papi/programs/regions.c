@@ -50,6 +50,19 @@ static void forking(void) {
     OK(PAPI_hl_region_end("both"));
 }
 
+/* The hypervisor takes none of these faults, and anybody may count there. */
+static void elsewhere(void) {
+    init();
+    OK(PAPI_set_domain(PAPI_DOM_SUPERVISOR));
+    float real_s, cpu_s, rate;
+    long long reference, cycles, count;
+    visit("elsewhere", 100);
+    if (PAPI_epc(code_of(FAULTS), &real_s, &cpu_s, &reference, &cycles, &count, &rate) != PAPI_OK) return;
+    fault(100);
+    OK(PAPI_epc(code_of(FAULTS), &real_s, &cpu_s, &reference, &cycles, &count, &rate));
+    IS(count, 0);
+}
+
 static long resident_kib(void) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
@@ -76,6 +89,7 @@ int main(int argc, char **argv) {
     SCENARIO(nested);
     SCENARIO(awkward);
     SCENARIO(forking);
+    SCENARIO(elsewhere);
     SCENARIO(many);
     return 2;
 }

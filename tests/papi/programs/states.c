@@ -119,6 +119,7 @@ static void settings(void) {
     option.domain.domain = 0;
     IS(PAPI_set_opt(PAPI_DOMAIN, &option), PAPI_EINVAL_DOM);
     IS(PAPI_set_domain(0), PAPI_EINVAL);
+    IS(PAPI_set_granularity(PAPI_GRN_PROC), PAPI_EINVAL);
     IS(PAPI_set_granularity(PAPI_GRN_PROCG), PAPI_EINVAL);
     IS(PAPI_get_opt(PAPI_DEFGRN, NULL), PAPI_GRN_THR);
     IS(PAPI_get_opt(1000, &option), PAPI_EINVAL);

@@ -168,6 +168,11 @@ impl Library {
         self.components.0[index].defaults
     }
 
+    /// How regions and rates count: the calling thread, in the domain of `PAPI_set_domain`.
+    pub fn default_options(&self) -> Options {
+        Options { domain: super::sets::settings::modes(self.defaults(CPU).domain), ..Options::default() }
+    }
+
     pub fn set_defaults(&mut self, index: usize, defaults: Defaults) {
         let entry = &mut self.components.0[index];
         entry.defaults = defaults;

@@ -1,12 +1,15 @@
 //! Open events, with values in the form that PAPI's clients expect.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hodo_counters::{Catalog, Event, Kind, Options, Scope, Set};
 use hodo_record::Shield;
 
 use super::error::Result;
 use super::system::image;
+
+static IS_SCALING_TOLD: AtomicBool = AtomicBool::new(false);
 
 pub struct Counters {
     set: Set,
@@ -18,6 +21,8 @@ pub struct Counters {
     told: Vec<bool>,
     /// Whether reading may go through the C library, where a thread can be cancelled.
     reads_files: bool,
+    /// Whether the program asked for multiplexing, and so expects estimates.
+    may_take_turns: bool,
     is_enabled: bool,
 }
 
@@ -39,6 +44,7 @@ impl Counters {
             factors: plain.iter().enumerate().filter_map(|(index, event)| Some((index, factor(event)?))).collect(),
             told: vec![false; events.len()],
             reads_files: events.iter().any(|event| event.component != "perf_event"),
+            may_take_turns: options.multiplex,
             is_enabled: true,
             events,
         })
@@ -85,16 +91,42 @@ impl Counters {
         &self.values
     }
 
-    /// Reads values that are meant for the program, which must not take "unknown" for zero.
+    /// Reads values that are meant for the program, which must not take "unknown" for zero, nor an estimate for a count.
     #[inline]
     pub fn read_for_program(&mut self) -> Result<&[u64]> {
         self.read()?;
+        if self.set.took_turns() {
+            self.doubt_all();
+        }
+        Ok(&self.values)
+    }
+
+    #[cold]
+    fn doubt_all(&mut self) {
         for index in 0..self.values.len() {
             if self.values[index] == 0 && self.set.coverage(index) == 0.0 {
                 self.tell_missing(index);
             }
         }
-        Ok(&self.values)
+        self.doubt_estimates();
+    }
+
+    /// Says so, once in a process, if a value is scaled though the program did not ask for multiplexing.
+    pub fn doubt_estimates(&mut self) {
+        if !self.set.took_turns() || self.may_take_turns || IS_SCALING_TOLD.load(Relaxed) {
+            return;
+        }
+        let mut coverages = self.events.iter().enumerate().map(|(index, event)| (event, self.set.coverage(index)));
+        if let Some((event, coverage)) = coverages.find(|&(_, coverage)| coverage > 0.0 && coverage < 1.0)
+            && !IS_SCALING_TOLD.swap(true, Relaxed)
+        {
+            hodo_record::complain(&format!(
+                "{} is an estimate, scaled up from {:.1}% of the time: other measurements took its hardware counter; \
+                 count fewer events at once",
+                event.name,
+                (coverage * 1e3).floor() / 10.0
+            ));
+        }
     }
 
     /// Says so if an event that did not move over some stretch may have lacked a turn in it.

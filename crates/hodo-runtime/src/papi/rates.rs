@@ -5,8 +5,6 @@ use std::cell::RefCell;
 use std::ffi::c_int;
 use std::mem::ManuallyDrop;
 
-use hodo_counters::Options;
-
 use super::counters::Counters;
 use super::entry::call;
 use super::error::{Code, Result};
@@ -42,6 +40,12 @@ thread_local! {
     static RUNNING: ManuallyDrop<RefCell<Option<Running>>> = const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
+/// Whether the calling thread has counters for a rate.
+#[inline]
+pub fn is_counting() -> bool {
+    RUNNING.with(|running| running.borrow().is_some())
+}
+
 /// Returns whether a rate was being measured.
 pub fn stop_this_thread() -> bool {
     RUNNING.with(|running| running.take().is_some())
@@ -62,7 +66,7 @@ impl Running {
             codes.extend(Some(preset("PAPI_REF_CYC")?).filter(|&code| library.available(code).is_ok()));
         }
         let events = codes.into_iter().map(|code| library.event(code)).collect::<Result<_>>()?;
-        let mut counters = Counters::open(&library.catalog, events, &Options::default())?;
+        let mut counters = Counters::open(&library.catalog, events, &library.default_options())?;
         counters.warm_up()?;
         let (real_ns, cpu_ns) = (clocks::real_nsec(), clocks::virt_nsec());
         counters.restart().map(|()| Self { rate, counters, real_ns, cpu_ns })

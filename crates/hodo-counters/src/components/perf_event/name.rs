@@ -56,14 +56,16 @@ pub struct Modifiers {
 }
 
 const MODES: [&str; 5] = ["u", "k", "h", "mg", "mh"];
-/// libpfm4 spells these out in whole names, and 0 is their default.
-const SAMPLING: [&str; 5] = ["period", "freq", "precise", "excl", "pinned"];
+/// Those of libpfm4 that change no count, each with the highest value that is taken.
+const IGNORED: [(&str, u64); 5] =
+    [("period", u64::MAX), ("freq", u64::MAX), ("precise", 0), ("excl", 1), ("pinned", 1)];
 
 impl Modifiers {
     /// Whether the word is a modifier.
     fn take(&mut self, word: &str) -> bool {
         let word = word.trim().to_ascii_lowercase();
         let (key, value) = word.split_once('=').unwrap_or((&word, "1"));
+        let is_ignored = |&(name, highest): &(&str, u64)| name == key && number(value).is_some_and(|it| it <= highest);
         match (MODES.iter().position(|&mode| mode == key), key, value) {
             (_, "u" | "k" | "h" | "uk" | "ku" | "ukh" | "kh" | "uh", _) if key == word => {
                 (0..3).filter(|&mode| key.contains(MODES[mode])).for_each(|mode| self.modes[mode] = Some(true));
@@ -71,7 +73,7 @@ impl Modifiers {
             }
             (Some(mode), _, "0" | "1") => self.modes[mode] = Some(value == "1"),
             (_, "cpu", _) if key != word && value.parse::<u32>().is_ok() => self.cpu = value.parse().ok(),
-            (_, _, "0") if SAMPLING.contains(&key) => return true,
+            _ if key != word && IGNORED.iter().any(is_ignored) => return true,
             _ => return false,
         }
         self.text.extend([":", &word]);

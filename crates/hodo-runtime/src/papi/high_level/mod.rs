@@ -97,6 +97,12 @@ fn not_open(name: &[u8]) -> Failure {
     code.because(format!("no region `{}` is open on this thread", printable(&String::from_utf8_lossy(name))))
 }
 
+/// Whether the calling thread has counters for its regions.
+#[inline]
+pub fn is_counting() -> bool {
+    with_own(|regions| regions.is_counting()) == Some(true)
+}
+
 /// Returns whether it was counting.
 pub fn stop_this_thread() -> bool {
     with_own(Regions::stop) == Some(true)

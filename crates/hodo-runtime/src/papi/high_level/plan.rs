@@ -63,7 +63,7 @@ impl Plan {
         let directory = PathBuf::from(directory.unwrap_or(".".into()));
         let mut plan = Self {
             columns: Vec::new(),
-            options: Options { multiplex: var_os("PAPI_MULTIPLEX").is_some(), ..Options::default() },
+            options: Options { multiplex: var_os("PAPI_MULTIPLEX").is_some(), ..library.default_options() },
             directory: std::path::absolute(&directory).unwrap_or(directory),
             rank: RANK_VARIABLES.iter().find_map(|variable| text_of(variable)?.parse().ok()),
             machine: library.system.machine(),

@@ -107,6 +107,7 @@ impl Meter {
     fn account(&mut self, visit: &mut Visit, plan: &Plan) {
         let first = visit.record.values.len();
         visit.record.values.extend(self.sample.iter().zip(&visit.start).map(|(now, start)| now.wrapping_sub(*start)));
+        self.counters.iter_mut().for_each(Counters::doubt_estimates);
         visit.record.lacks_counts |= visit.losses != self.losses || self.is_started && self.counters.is_none();
         for (index, column) in plan.columns.iter().enumerate() {
             let (now, start) = (self.sample[FIRST_EVENT + index], visit.start[FIRST_EVENT + index]);
@@ -128,6 +129,10 @@ impl Regions {
 
     pub fn has_begun(&self) -> bool {
         self.next_id > 0
+    }
+
+    pub fn is_counting(&self) -> bool {
+        self.meter.counters.is_some()
     }
 
     pub fn open_names(&self) -> Vec<Vec<u8>> {

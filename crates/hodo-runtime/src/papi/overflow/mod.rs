@@ -66,9 +66,7 @@ impl Trigger {
 fn arrange(set: &mut EventSet, code: c_int, threshold: c_int, flags: c_int, action: Result<Action>) -> Result {
     let component = set.component()?;
     set.must_be_stopped()?;
-    if set.settings.is_attached() {
-        return Err(Code::Invalid.because("an attached set cannot overflow"));
-    }
+    set.settings.must_allow_overflow()?;
     let place = set.place_of(code).ok_or(Code::NoEvent.because("the event is not in the set"))?;
     if threshold <= 0 {
         Code::Invalid.unless(threshold == 0 && set.members[place].trigger.is_some())?;
@@ -92,6 +90,10 @@ fn act(cause: Cause, address: usize, context: *mut c_void) {
                 Cause::Counter { descriptor, .. } => set.source(descriptor).map_or(0, |place| 1 << place),
                 Cause::Timer { .. } => set.poll()?,
             };
+            if passed != 0 {
+                // A handler's own events would count, and could overflow again before the program got anywhere.
+                set.set_paused(true);
+            }
             for place in places(passed) {
                 match &mut set.members[place].trigger {
                     Some(Trigger { action: Action::Call(handler), .. }) => calls[place] = Some(*handler),
@@ -109,6 +111,16 @@ fn act(cause: Cause, address: usize, context: *mut c_void) {
     // The set is free again, so the handlers may use it.
     for place in places(passed) {
         calls[place].inspect(|handler| handler(handle, address, 1 << place, context));
+    }
+    if passed != 0 {
+        // A handler may have destroyed the set.
+        call_for(|| {
+            _ = table::with(handle, |set| {
+                set.set_paused(false);
+                Ok(())
+            });
+            Ok(())
+        });
     }
 }
 

@@ -109,11 +109,18 @@ extern "C" fn handle(_: c_int, info: &libc::siginfo_t, context: &mut libc::ucont
     }
 }
 
-/// Signals the thread that starts it, as that uses CPU time.
-pub struct Timer(usize);
+/// Signals the thread that makes it, as that uses CPU time.
+pub struct Timer {
+    id: usize,
+    /// While it is paused, the time to its next signal, or zero for a whole period.
+    left: Option<libc::timespec>,
+}
+
+const NEVER: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 0 };
 
 impl Timer {
-    pub fn start(set: c_int) -> Result<Self> {
+    /// It is paused.
+    pub fn new(set: c_int) -> Result<Self> {
         // SAFETY: zeros are a valid `sigevent`.
         let mut event: libc::sigevent = unsafe { mem::zeroed() };
         (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, number());
@@ -122,17 +129,30 @@ impl Timer {
         let mut id = ptr::null_mut();
         // SAFETY: both pointers are valid for the call.
         check(unsafe { libc::timer_create(libc::CLOCK_THREAD_CPUTIME_ID, &mut event, &mut id) }, "make a timer")?;
-        let (timer, ns) = (Self(id.expose_provenance()), i64::from(timer_ns()));
+        Ok(Self { id: id.expose_provenance(), left: Some(NEVER) })
+    }
+
+    pub fn set_running(&mut self, running: bool) -> Result {
+        let ns = i64::from(timer_ns());
         let period = libc::timespec { tv_sec: ns / 1_000_000_000, tv_nsec: ns % 1_000_000_000 };
-        let schedule = libc::itimerspec { it_interval: period, it_value: period };
-        // SAFETY: the timer is live, and the schedule is valid for the call.
-        check(unsafe { libc::timer_settime(id, 0, &schedule, ptr::null_mut()) }, "start a timer").map(|()| timer)
+        let next = match (running, self.left) {
+            (true, Some(libc::timespec { tv_sec: 0, tv_nsec: 0 })) => period,
+            (true, Some(left)) => left,
+            (false, None) => NEVER,
+            _ => return Ok(()),
+        };
+        let schedule = libc::itimerspec { it_interval: period, it_value: next };
+        let (id, mut before) = (ptr::with_exposed_provenance_mut(self.id), schedule);
+        // SAFETY: the timer is live, and both schedules are valid for the call.
+        check(unsafe { libc::timer_settime(id, 0, &schedule, &mut before) }, "set a timer")?;
+        self.left = (!running).then_some(before.it_value);
+        Ok(())
     }
 }
 
 impl Drop for Timer {
     fn drop(&mut self) {
         // SAFETY: the timer is live.
-        unsafe { libc::timer_delete(ptr::with_exposed_provenance_mut(self.0)) };
+        unsafe { libc::timer_delete(ptr::with_exposed_provenance_mut(self.id)) };
     }
 }

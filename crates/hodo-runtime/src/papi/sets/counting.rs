@@ -1,7 +1,7 @@
 //! Starting, reading and stopping.
 //!
 //! A thread's latest set goes on counting when it is stopped, so that a start and a stop are one read each. It gives
-//! the hardware back when that thread opens or starts anything else.
+//! the hardware back when that thread opens or starts anything else, and at once if anything else is counting.
 
 use std::ffi::c_int;
 use std::os::fd::RawFd;
@@ -9,15 +9,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hodo_counters::{Kind, Options, Overflow};
-use hodo_record::Shield;
+use hodo_record::{Shield, settings};
 
-use super::{EventSet, NO_SET, table};
+use super::{EventSet, Member, NO_SET, table};
 use crate::papi::components::CPU;
 use crate::papi::counters::Counters;
 use crate::papi::error::{Code, Failure, Result};
 use crate::papi::overflow::signal::{self, Timer};
 use crate::papi::threads::{self, Thread};
-use crate::papi::{library, system};
+use crate::papi::{high_level, library, rates, system};
 
 pub enum Phase {
     Stopped,
@@ -56,10 +56,27 @@ pub struct Open {
     /// The one that opened the events, and that they count.
     thread: Arc<Thread>,
     is_warm: bool,
-    /// Whether it serves for one run only, since the count towards an overflow cannot be reset.
+    /// Whether threads may have got copies, which no later opening would reach.
+    is_handed_down: bool,
+    /// Whether hodo's recorder counts events in this process too.
+    has_recorder: bool,
     has_triggers: bool,
     sources: Vec<(RawFd, usize)>,
     timer: Option<Timer>,
+}
+
+impl Open {
+    /// The way to the next overflow stays as far as it has come.
+    fn set_running(&mut self, running: bool) -> Result {
+        self.timer.as_mut().map_or(Ok(()), |timer| timer.set_running(running))?;
+        self.counters.set_enabled(running)
+    }
+
+    /// Whether others would have to take turns with it, if it went on counting.
+    #[inline]
+    fn has_rivals(&self) -> bool {
+        self.has_recorder || rates::is_counting() || high_level::is_counting()
+    }
 }
 
 /// Frees the hardware counters that a stopped set of the calling thread holds.
@@ -71,6 +88,13 @@ pub fn release_idle() {
     });
 }
 
+/// Keeps the polled events' way to their thresholds, when these counts go back to zero.
+fn carry_over(members: &mut [Member], counts: &[u64]) {
+    for (member, &count) in members.iter_mut().zip(counts).filter(|(member, _)| member.event.kind == Kind::Sum) {
+        member.trigger.iter_mut().for_each(|trigger| trigger.subtract(count));
+    }
+}
+
 fn inherited() -> Failure {
     Code::Lost.because("the set counts the parent of this process; call PAPI_start to count the child")
 }
@@ -78,7 +102,6 @@ fn inherited() -> Failure {
 impl EventSet {
     fn open_from(&mut self, first: usize) -> Result<Open> {
         let _shield = Shield::raise();
-        self.open = None;
         release_idle();
         let overflow =
             |(place, period): (usize, u64)| Overflow { event: place - first, period, signal: signal::number() };
@@ -88,17 +111,19 @@ impl EventSet {
         let events = self.members[first..].iter().map(|member| member.event.clone()).collect();
         let mut counters = Counters::open(&library::lock().catalog, events, &options)?;
         let (sources, has_triggers) = (counters.overflow_sources(), self.triggers().next().is_some());
-        Ok(Open { counters, thread, is_warm: false, has_triggers, sources, timer: None })
+        let is_set = |variable| std::env::var_os(variable).is_some_and(|list| !list.is_empty());
+        let (is_handed_down, has_recorder) = (options.inherit, is_set(settings::COUNTERS) || is_set(settings::TOTALS));
+        Ok(Open { counters, thread, is_warm: false, is_handed_down, has_recorder, has_triggers, sources, timer: None })
     }
 
     /// Checks that the events from `first` on open. If those are all, they are kept for the start.
+    /// A failure leaves open what other threads may have inherited.
     pub(super) fn try_opening(&mut self, first: usize) -> Result {
+        self.open.take_if(|open| !open.is_handed_down);
         if !self.members.is_empty() {
             let mut open = self.open_from(first)?;
-            if first == 0 && !open.has_triggers {
-                open.counters.set_enabled(false)?;
-                self.open = Some(open);
-            }
+            open.counters.set_enabled(false)?;
+            self.open = (first == 0 && !open.has_triggers).then_some(open);
         }
         Ok(())
     }
@@ -113,14 +138,13 @@ impl EventSet {
         }
         let kept = self.open.take().filter(|open| Arc::ptr_eq(&open.thread, thread));
         let mut open = kept.map_or_else(|| self.open_from(0), Ok)?;
-        open.counters.set_enabled(true)?;
+        open.counters.set_enabled(!open.has_triggers)?;
         open.counters.warm_up()?;
         open.is_warm = true;
         if open.has_triggers {
-            signal::expect(self.handle, !open.sources.is_empty());
             self.members.iter_mut().flat_map(|member| &mut member.trigger).for_each(|trigger| trigger.restart());
             let is_polled = self.triggers().any(|(_, trigger)| trigger.kernel_period().is_none());
-            open.timer = is_polled.then(|| Timer::start(self.handle)).transpose()?;
+            open.timer = is_polled.then(|| Timer::new(self.handle)).transpose()?;
         }
         self.open = Some(open);
         Ok(())
@@ -128,8 +152,14 @@ impl EventSet {
 
     #[inline(always)]
     fn count_from_zero(&mut self) -> Result {
-        let counters = &mut self.open.as_mut().ok_or(Code::Bug)?.counters;
-        counters.set_enabled(true).and_then(|()| counters.restart()).inspect_err(|_| self.open = None)
+        let open = self.open.as_mut().ok_or(Code::Bug)?;
+        let started = if open.has_triggers {
+            signal::expect(self.handle, !open.sources.is_empty());
+            open.counters.restart().and_then(|()| open.set_running(true))
+        } else {
+            open.counters.set_enabled(true).and_then(|()| open.counters.restart())
+        };
+        started.inspect_err(|_| self.open = None)
     }
 
     #[inline]
@@ -166,9 +196,7 @@ impl EventSet {
         let (Phase::Running { .. }, Some(open)) = (&self.phase, &mut self.open) else { return self.held.fill(0) };
         open.counters.zero();
         if open.timer.is_some() {
-            for (member, &count) in self.members.iter_mut().zip(open.counters.values()) {
-                member.trigger.iter_mut().for_each(|trigger| trigger.subtract(count));
-            }
+            carry_over(&mut self.members, open.counters.values());
         }
     }
 
@@ -209,12 +237,16 @@ impl EventSet {
             let was_inherited = matches!(std::mem::replace(&mut self.phase, Phase::Stopped), Phase::Inherited);
             return Err(if was_inherited { inherited() } else { Code::NotRunning.into() });
         };
-        let read = open.counters.read_for_program().map(|values| self.held.copy_from_slice(values));
+        let paused = if open.has_triggers { open.set_running(false) } else { Ok(()) };
+        let read =
+            paused.and_then(|()| open.counters.read_for_program()).map(|values| self.held.copy_from_slice(values));
         self.phase = Phase::Stopped;
-        if read.is_err() || open.has_triggers {
+        if read.is_err() {
             let _shield = Shield::raise();
             self.open = None;
-        } else if component == CPU && self.settings.is_own() {
+        } else if open.has_triggers {
+            carry_over(&mut self.members, &self.held);
+        } else if component == CPU && self.settings.is_own() && !open.has_rivals() {
             open.thread.idle.store(self.handle, Relaxed);
         } else {
             open.counters.set_enabled(false)?;
@@ -239,14 +271,24 @@ impl EventSet {
         }
     }
 
-    /// The place of the event behind an overflow signal's descriptor.
+    /// Pauses or resumes a running set around the work that an overflow causes. A failure shows at the next read.
+    pub fn set_paused(&mut self, paused: bool) {
+        if let (Phase::Running { .. }, Some(open)) = (&self.phase, &mut self.open) {
+            _ = open.set_running(!paused);
+        }
+    }
+
+    /// The place of the event behind an overflow signal's descriptor, while the set runs.
     pub fn source(&self, descriptor: c_int) -> Option<usize> {
-        self.open.as_ref()?.sources.iter().find(|&&(own, _)| own == descriptor).map(|&(_, place)| place)
+        let (Phase::Running { .. }, Some(open)) = (&self.phase, &self.open) else { return None };
+        open.sources.iter().find(|&&(own, _)| own == descriptor).map(|&(_, place)| place)
     }
 
     /// Reads for the timer. Returns one bit for each event that has passed its threshold.
     pub fn poll(&mut self) -> Result<u64> {
-        let Some(open) = self.open.as_mut().filter(|open| open.timer.is_some()) else { return Ok(0) };
+        let (Phase::Running { .. }, Some(open @ Open { timer: Some(_), .. })) = (&self.phase, &mut self.open) else {
+            return Ok(0);
+        };
         open.counters.read()?;
         let triggers = self.members.iter_mut().map(|member| &mut member.trigger).zip(open.counters.values());
         let passed = triggers.map(|(trigger, &count)| trigger.as_mut().is_some_and(|trigger| trigger.passes(count)));

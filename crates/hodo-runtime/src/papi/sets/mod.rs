@@ -74,7 +74,9 @@ impl EventSet {
         let event = self.admit(code)?;
         self.members.push(Member { code, event, trigger: None });
         // Events that take turns cannot get in each other's way, and opening them all again for each would be slow.
-        let from = if self.settings.multiplex.is_some() { self.members.len() - 1 } else { 0 };
+        // But a thread inherits only what is open when it is created.
+        let opens_alone = self.settings.multiplex.is_some() && !self.settings.inherit;
+        let from = if opens_alone { self.members.len() - 1 } else { 0 };
         let tried = self.try_opening(from);
         if tried.is_err() {
             self.members.pop();
@@ -114,6 +116,10 @@ impl EventSet {
         self.members.remove(place);
         self.held.remove(place);
         self.open = None;
+        if self.settings.inherit {
+            // The event is gone either way, and a start would tell the failure.
+            _ = self.try_opening(0);
+        }
         Ok(())
     }
 
@@ -122,7 +128,10 @@ impl EventSet {
         self.component()?;
         self.must_be_stopped()?;
         let before = self.settings;
-        change(&mut self.settings).and_then(|()| self.try_opening(0)).inspect_err(|_| self.settings = before)
+        change(&mut self.settings)
+            .and_then(|()| self.triggers().next().map_or(Ok(()), |_| self.settings.must_allow_overflow()))
+            .and_then(|()| self.try_opening(0))
+            .inspect_err(|_| self.settings = before)
     }
 
     /// Gives an event another trigger, if it opens with that.

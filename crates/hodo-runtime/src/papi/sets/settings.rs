@@ -15,9 +15,8 @@ pub mod domain {
 
 pub mod granularity {
     pub const THREAD: i32 = 1;
-    pub const PROCESS: i32 = 2;
     pub const CPU: i32 = 8;
-    pub const AVAILABLE: i32 = THREAD | PROCESS | CPU;
+    pub const AVAILABLE: i32 = THREAD | CPU;
 }
 
 #[derive(Clone, Copy, Default)]
@@ -41,19 +40,29 @@ impl Settings {
         !self.is_attached() && !self.inherit && self.granularity == granularity::THREAD
     }
 
+    /// A signal finds where the starting thread is, which says nothing about the events of others.
+    pub fn must_allow_overflow(&self) -> Result {
+        let cause = "a set that inherits, is attached or counts a whole CPU cannot overflow or profile; \
+                     give each thread a set of its own";
+        if self.is_own() { Ok(()) } else { Err(Code::Invalid.because(cause)) }
+    }
+
     pub fn options(&self) -> Options {
         let target = match (self.thread, self.cpu, self.granularity) {
             (Some(thread), ..) => Target::Attached(thread),
             (_, Some(cpu), _) => Target::Cpu(cpu),
             (.., granularity::CPU) => Target::Cpu(rustix::thread::sched_getcpu() as u32),
-            (.., granularity::PROCESS) => Target::Process,
             _ => Target::Thread,
         };
-        let has = |bit| self.domain & bit != 0;
-        let domain =
-            Domain { user: has(domain::USER), kernel: has(domain::KERNEL), hypervisor: has(domain::SUPERVISOR) };
+        let domain = modes(self.domain);
         Options { target, inherit: self.inherit, domain, multiplex: self.multiplex.is_some(), overflows: Vec::new() }
     }
+}
+
+/// The modes that the bits of a `PAPI_DOM_` value name.
+pub fn modes(bits: c_int) -> Domain {
+    let has = |bit| bits & bit != 0;
+    Domain { user: has(domain::USER), kernel: has(domain::KERNEL), hypervisor: has(domain::SUPERVISOR) }
 }
 
 /// `PAPI_DOM_ALL` means all that are `available`.
@@ -70,7 +79,10 @@ pub fn check_domain(wanted: c_int, available: c_int, refusal: Code) -> Result<c_
 
 pub fn check_granularity(wanted: c_int) -> Result<c_int> {
     match wanted {
-        granularity::THREAD | granularity::PROCESS | granularity::CPU => Ok(wanted),
-        _ => Err(Code::Invalid.because("the granularities are PAPI_GRN_THR, PAPI_GRN_PROC and PAPI_GRN_SYS")),
+        granularity::THREAD | granularity::CPU => Ok(wanted),
+        _ => {
+            Err(Code::Invalid
+                .because("the granularities are PAPI_GRN_THR and PAPI_GRN_SYS; PAPI_INHERIT adds new threads"))
+        }
     }
 }

@@ -52,6 +52,7 @@ fn a_bare_mode_replaces_the_domain_and_a_valued_one_changes_it() {
         ("cycles:k=1", NO_H),
         ("cycles:u=0:k=1", NO_U | NO_H),
         ("cycles:u=1:k=0:period=0:mg=0:mh=1", NO_K | NO_H | EXCLUDE_GUEST),
+        ("cycles:pinned=1:excl=1:period=100:freq=0x10", NO_K | NO_H),
         ("cs", 0),
         ("msr::tsc", 0),
     ] {
@@ -73,6 +74,8 @@ fn a_faulty_name_is_told_its_fault() {
         ("cpu/event=1/z", "`z` is not a modifier"),
         ("cycles:cpu=x", "`cpu=x` is not a modifier"),
         ("PAPI_TOT_INS:\x1b", "`\\u{1b}` is not a modifier"),
+        ("cycles:pinned=2", "`pinned=2` is not a modifier"),
+        ("cycles:precise=1", "`precise=1` is not a modifier"),
         ("cycles:u=0", "would count in no mode"),
         ("mem:here", "is not a breakpoint"),
         ("hv::busy", "write `core=N`"),
