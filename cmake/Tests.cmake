@@ -19,11 +19,25 @@ function(hodo_test name project expected)
     FIXTURES_REQUIRED ${project} PASS_REGULAR_EXPRESSION "${expected}" LABELS ${label} TIMEOUT 300)
 endfunction()
 
-hodo_test_project(regions examples/regions)
+hodo_test_project(regions examples/regions -DCMAKE_C_FLAGS=-g)
 set(hodo_run "${stage}/bin/hodo" run)
 hodo_test(run.regions regions " 10 [^\n]* sieve" ${hodo_run} --no-sample -o regions.hodo ./regions)
+
+# An option must show in what the command does, whether it is on or off.
+function(hodo_test_option name option if_on if_off)
+  set(expected "${if_off}")
+  if(${option})
+    set(expected "${if_on}")
+  endif()
+  hodo_test(run.${name} regions "${expected}" ${hodo_run} -o ${name}.hodo ${ARGN})
+endfunction()
+
+hodo_test_option(samples WITH_SAMPLER "% [^\n]*  in sieve" "without a sampler" --rate 1000 ./regions)
+hodo_test_option(counters WITH_PAPI "[0-9]  page-faults|cannot count" "without counters" --no-sample --counters page-faults ./regions)
 if(WITH_SAMPLER)
-  hodo_test(run.samples regions "% [^\n]* regions  in sieve" ${hodo_run} -o samples.hodo ./regions)
+  hodo_test_option(callpaths WITH_LIBUNWIND "stacks, [1-9][0-9.]*% whole" "without call paths" ./regions)
+  hodo_test_option(lines WITH_LIBDW "regions[.]c:[0-9]+  in sieve" " regions  in sieve" ./regions)
+  hodo_test_option(perf WITH_LIBPFM "in sieve|cannot sample with" "without sampling through" --sampler perf ./regions)
 endif()
 
 check_language(CXX)

@@ -247,3 +247,14 @@ fn calipers_papi_service_counts_in_totals_and_in_a_trace() {
     }
     assert!(!sandbox.read("totals.cali").contains("TASK-CLOCK") && sandbox.read("trace.cali").contains("TASK-CLOCK"));
 }
+
+#[test]
+fn counts_in_format_version_1_read_whole() {
+    let sandbox = Sandbox::new();
+    let sample = repository("tests/data/recordings/version-1-counters.hodo");
+    let (sample, promised) = (sample.to_str().unwrap(), fs::read(sample.with_extension("json")).unwrap());
+    let (report, promised) = (sandbox.report(sample), serde_json::from_slice(&promised).unwrap());
+    assert!(support::keeps(&report, &promised), "{report:#}");
+    let traced = query(&sandbox, "select sum(\"page-faults\") as n where region=inner format expand", sample);
+    assert_eq!(traced.trim(), format!("n={}", count(&report, "inner", "page-faults")));
+}

@@ -24,27 +24,13 @@ fn json_of(sandbox: &Sandbox, flags: &[&str]) -> Value {
     serde_json::from_str(&sandbox.show(&[&["report", "--format=json"], flags].concat())).unwrap()
 }
 
-/// Whether `found` has everything in `promised`: later releases may add keys.
-fn keeps(found: &Value, promised: &Value) -> bool {
-    match (found, promised) {
-        (_, Value::Object(fields)) => {
-            fields.iter().all(|(key, value)| found.get(key).is_some_and(|it| keeps(it, value)))
-        }
-        (Value::Array(found), Value::Array(items)) => {
-            found.len() == items.len() && found.iter().zip(items).all(|(a, b)| keeps(a, b))
-        }
-        (Value::Number(_), Value::Number(_)) => (number(found) - number(promised)).abs() < 1e-9,
-        _ => found == promised,
-    }
-}
-
 #[test]
 fn format_version_1_reads_whole() {
     let sandbox = with_sample();
     let promised: Value =
         serde_json::from_slice(&fs::read(repository("tests/data/recordings/version-1.json")).unwrap()).unwrap();
     let found = json!(["--run=1", "--run=2", "--run=3"].map(|run| json_of(&sandbox, &[run])));
-    assert!(keeps(&found, &promised), "{found:#}");
+    assert!(crate::support::keeps(&found, &promised), "{found:#}");
 }
 
 #[test]

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
+use serde_json::Value;
+
 /// The prefix into which the command under test installed itself.
 pub fn prefix() -> &'static Path {
     static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -42,6 +44,20 @@ pub fn succeed(command: &mut Command) -> Output {
 
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// Whether `found` has everything in `promised`: later releases may add keys.
+pub fn keeps(found: &Value, promised: &Value) -> bool {
+    match (found, promised) {
+        (_, Value::Object(fields)) => {
+            fields.iter().all(|(key, value)| found.get(key).is_some_and(|it| keeps(it, value)))
+        }
+        (Value::Array(found), Value::Array(items)) => {
+            found.len() == items.len() && found.iter().zip(items).all(|(a, b)| keeps(a, b))
+        }
+        (Value::Number(a), Value::Number(b)) => a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() < 1e-9),
+        _ => found == promised,
+    }
 }
 
 /// A directory of one test's own, in which its commands run.
@@ -98,7 +114,7 @@ impl Sandbox {
     }
 
     /// The JSON report of a recording in this directory.
-    pub fn report(&self, recording: &str) -> serde_json::Value {
+    pub fn report(&self, recording: &str) -> Value {
         serde_json::from_slice(&succeed(&mut self.hodo(&["report", recording, "--format", "json"])).stdout).unwrap()
     }
 }

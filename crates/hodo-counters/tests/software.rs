@@ -186,7 +186,7 @@ fn an_ordinary_user_is_told_the_setting() -> Outcome {
     as_ordinary_user(|| {
         let cases = [
             ("migrations", Target::Thread, "only in the kernel: kernel.perf_event_paranoid is 2, and must be 1"),
-            ("cs", Target::Children, "sysctl kernel.perf_event_paranoid=1"),
+            ("cs", Target::Process, "sysctl kernel.perf_event_paranoid=1"),
             ("faults:k", Target::Thread, "counts the kernel too"),
             ("faults", Target::Cpu(0), "is 2, and must be 0 or less"),
         ];

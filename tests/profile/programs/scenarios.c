@@ -230,6 +230,7 @@ static void resources(void) {
     fwrite(memory, 1, 8 << 20, file);
     fclose(file);
     burn(first_kernel, 0.4);
+    free(memory);
 }
 
 static void on_timer(int number) { visit("handler", number != 0); }
