@@ -15,6 +15,8 @@ use crate::shell::{capture, command, repository};
 const PACKAGES: &str = "cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-arm qemu-user";
 /// As in `tests/counters/programs/known_loop.c`.
 const INSTRUCTIONS: f64 = 200e6;
+/// As in the step `samples`. QEMU delivers overflows only at the kernel's ticks, so a shorter one would lose some.
+const PERIOD: f64 = 10e6;
 const TOLERANCE: f64 = 0.01;
 
 /// Each step's name and its command in the guest. One that fails, fails the check.
@@ -30,7 +32,7 @@ const STEPS: [(&str, &str); 8] = [
     ),
     (
         "samples",
-        "hodo run -q --sample-on PAPI_TOT_INS --every 500000 -o /tmp/samples.hodo -- known_loop regions && hodo report /tmp/samples.hodo --format json",
+        "hodo run -q --sample-on PAPI_TOT_INS --every 10000000 -o /tmp/samples.hodo -- known_loop regions && hodo report /tmp/samples.hodo --format json",
     ),
     ("calibrate", "hodo calibrate --quick"),
 ];
@@ -62,12 +64,13 @@ pub fn run(args: &Args) -> Result<()> {
     let report = |step: &str| serde_json::from_str::<Value>(&outputs[step]).with_context(|| outputs[step].clone());
     ["avail", "tests", "run", "calibrate"].iter().for_each(|step| println!("{}\n", outputs[*step].trim()));
     ensure!(outputs["tests"].contains(" 0 ignored"), "the guest skipped tests of the hardware path");
+    let sampled = report("samples")?["functions"][0]["self_events"].as_f64().unwrap_or_default();
+    ensure!((sampled - INSTRUCTIONS).abs() <= PERIOD, "samples on instructions gave the loop {sampled}");
     let (root, user) = (report("report")?, report("user")?);
     let counts = [
         ("`PAPI_stop`", outputs["papi"].trim().parse().ok()),
         ("`hodo run`, a region", root["regions"][0]["counters"]["PAPI_TOT_INS"].as_f64()),
         ("`hodo run`, a region, as an ordinary user", user["regions"][0]["counters"]["instructions"].as_f64()),
-        ("`hodo run --sample-on`, the loop's function", report("samples")?["functions"][0]["self_events"].as_f64()),
         ("`hodo run`, the whole run with its start-up", root["run"]["counters"]["PAPI_TOT_INS"].as_f64()),
     ];
     println!("| {INSTRUCTIONS} instructions, counted by | count | error |\n|---|---|---|");
