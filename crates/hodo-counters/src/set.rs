@@ -19,7 +19,7 @@ struct Tally {
 
 impl Tally {
     /// Scales each stretch by its own coverage. Scaling the whole count would let it fall between two reads.
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, now: Reading, took_turns: &mut bool) -> u64 {
         if !self.is_sum {
             return now.count;
@@ -55,7 +55,7 @@ impl Set {
     }
 
     /// Starts from zero again, at the cost of one read.
-    #[inline]
+    #[inline(always)]
     pub fn reset(&mut self) -> Result<()> {
         self.reader.read(&mut self.readings)?;
         self.zero();
@@ -63,7 +63,7 @@ impl Set {
     }
 
     /// Starts from zero at the instant of the latest read, so that nothing falls between the two.
-    #[inline]
+    #[inline(always)]
     pub fn zero(&mut self) {
         self.took_turns = false;
         for (tally, &now) in self.tallies.iter_mut().zip(&self.readings) {
@@ -72,7 +72,7 @@ impl Set {
     }
 
     /// Stores each sum since the start, and each level. A sum that took turns is scaled up: see [`Self::coverage`].
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, values: &mut [u64]) -> Result<()> {
         self.reader.read(&mut self.readings)?;
         for ((value, tally), &now) in values.iter_mut().zip(&mut self.tallies).zip(&self.readings) {

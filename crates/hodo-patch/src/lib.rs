@@ -44,3 +44,12 @@ pub fn install(hooks: &'static [Hook]) {
 pub fn misses() -> Vec<Miss> {
     redirect::misses()
 }
+
+/// Whether the C library is a shared one. In a fully static program no call can be redirected.
+pub fn is_possible() -> bool {
+    let is_c_library = |object: &object::Object| {
+        let name = object.path().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        name.starts_with(b"libc.so")
+    };
+    loader::with_objects(|objects, _| objects.iter().any(is_c_library)).unwrap_or(true)
+}

@@ -9,20 +9,26 @@ use std::os::fd::AsRawFd;
 use hodo_format::record::Usage;
 
 /// Puts `errno` back when it is dropped.
-pub struct KeepErrno(libc::c_int);
+pub struct KeepErrno(*mut libc::c_int, libc::c_int);
 
 impl KeepErrno {
     /// Remembers the calling thread's `errno`.
     #[expect(clippy::new_without_default, reason = "it reads state, so it has no default")]
+    #[inline]
     pub fn new() -> Self {
-        Self(io::Error::last_os_error().raw_os_error().unwrap_or(0))
+        // SAFETY: the C library returns the address of the calling thread's own `errno`.
+        unsafe {
+            let errno = libc::__errno_location();
+            Self(errno, *errno)
+        }
     }
 }
 
 impl Drop for KeepErrno {
+    #[inline]
     fn drop(&mut self) {
-        // SAFETY: the C library returns the address of the calling thread's own `errno`.
-        unsafe { *libc::__errno_location() = self.0 };
+        // SAFETY: the pointer keeps this value on the thread whose `errno` it is.
+        unsafe { *self.0 = self.1 };
     }
 }
 

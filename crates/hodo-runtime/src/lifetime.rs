@@ -50,7 +50,9 @@ extern "C" fn at_exit(code: c_int, _: *mut c_void) {
 
 #[cfg(feature = "intercept")]
 fn warn_of_missed_calls() {
-    for hodo_patch::Miss { object, function, cause } in hodo_patch::misses() {
+    for hodo_patch::Miss { object, function, cause } in
+        hodo_patch::misses().into_iter().filter(|miss| !miss.object.ends_with("/libhodo.so.1"))
+    {
         let caller = if object.is_empty() { "the program".into() } else { format!("{object:?}") };
         hodo_record::warn(format!("the calls of {function} from {caller} were not counted: {cause}"));
     }

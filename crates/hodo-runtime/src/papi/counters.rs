@@ -63,7 +63,7 @@ impl Counters {
     }
 
     /// Starts from zero.
-    #[inline]
+    #[inline(always)]
     pub fn restart(&mut self) -> Result {
         let _shield = self.reads_files.then(Shield::raise);
         Ok(self.set.reset()?)
@@ -75,7 +75,8 @@ impl Counters {
         self.set.zero();
     }
 
-    #[inline]
+    /// Inlined, like all on its way: after a system call, each return is mispredicted.
+    #[inline(always)]
     pub fn read(&mut self) -> Result {
         let _shield = self.reads_files.then(Shield::raise);
         self.set.read(&mut self.values)?;
@@ -92,7 +93,7 @@ impl Counters {
     }
 
     /// Reads values that are meant for the program, which must not take "unknown" for zero, nor an estimate for a count.
-    #[inline]
+    #[inline(always)]
     pub fn read_for_program(&mut self) -> Result<&[u64]> {
         self.read()?;
         if self.set.took_turns() {
@@ -148,7 +149,7 @@ impl Counters {
     }
 
     /// Takes or gives back the hardware.
-    #[inline]
+    #[inline(always)]
     pub fn set_enabled(&mut self, enabled: bool) -> Result {
         if self.is_enabled != enabled {
             let _shield = Shield::raise();

@@ -31,6 +31,7 @@ impl Component for Appio {
 
     fn open(&self, events: &[Event], options: &Options) -> Result<Box<dyn Reader>> {
         files::refuse_overflows(NAME, options)?;
+        self.check()?;
         let audience = match options.target {
             Target::Thread if !options.inherit => Audience::ThisThread,
             Target::Process if !options.inherit => Audience::AllThreads,
@@ -50,9 +51,14 @@ impl Component for Appio {
         Ok(Box::new(AppioReader { subscription, values }))
     }
 
-    /// It needs nothing of the machine, and opening would install the hooks.
+    /// Opening would install the hooks.
     fn check(&self) -> Result<()> {
-        Ok(())
+        let refusal = || Error::new(ErrorKind::Absent, "appio cannot see the calls of a fully static program");
+        if hodo_patch::is_possible() {
+            Ok(())
+        } else {
+            Err(refusal().cured_by("link without -static, or use the io component"))
+        }
     }
 }
 

@@ -162,7 +162,7 @@ impl EventSet {
         started.inspect_err(|_| self.open = None)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn start(&mut self) -> Result {
         let (component, thread) = (self.component()?, threads::current());
         self.must_be_stopped()?;
@@ -230,7 +230,7 @@ impl EventSet {
     }
 
     /// The set is stopped even if its counts are lost.
-    #[inline]
+    #[inline(always)]
     pub(super) fn stop(&mut self) -> Result<&[u64]> {
         let component = self.component()?;
         let (Phase::Running { .. }, Some(open)) = (&self.phase, &mut self.open) else {
