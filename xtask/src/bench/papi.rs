@@ -42,6 +42,14 @@ pub fn run(bench: &Bench) -> Result<()> {
     let ([pair, many_kib], [_, few_kib]) = (ours.regions, measure(bench, &program, "regions 10000")?);
     row("memory after a million high-level regions", "KiB", many_kib, ("after 10,000", few_kib), Some(1.1));
 
+    let pairs = bench.compile("pairs.c", "pairs", &bench.prefix(), "-lhodo")?;
+    for (what, events) in [("those events", EVENTS), ("`net:::lo:rx:bytes`", "net:::lo:rx:bytes")] {
+        let mut hodo = bench.hodo(&format!("run --quiet --no-sample --counters {events} -o counted.hodo --"));
+        hodo.arg(&pairs).args(["1", "1", "in-turn", "20000"]);
+        let [pair] = best(3, || numbers(&capture(&mut hodo)?))?;
+        row(&format!("`hodo_begin/end`, counting {what}"), "ns", pair, ("two raw reads", 2.0 * raw), None);
+    }
+
     let Some(prefix) = &bench.papi else {
         eprintln!("The rows beside PAPI are skipped: they need --papi PREFIX.");
         return Ok(());
