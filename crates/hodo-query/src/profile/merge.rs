@@ -16,8 +16,8 @@ use crate::lives::{Lives, Until};
 /// What taking one sample costs the program, roughly. `docs/performance.md` has the measurement.
 const SAMPLE_COST_S: f64 = 10e-6;
 /// Likewise for reading a thread's counters, and for reading those that files hold.
-const GROUP_COST_S: f64 = 0.4e-6;
-const FILE_COST_S: f64 = 5e-6;
+const GROUP_COST_S: f64 = 1.8e-6;
+const FILE_COST_S: f64 = 20e-6;
 
 /// A host and a process on it.
 pub(super) type ProcessKey = (String, u32);
