@@ -20,10 +20,11 @@ const PERIOD: f64 = 10e6;
 const TOLERANCE: f64 = 0.01;
 
 /// Each step's name and its command in the guest. One that fails, fails the check.
-const STEPS: [(&str, &str); 8] = [
+const STEPS: [(&str, &str); 9] = [
     ("avail", "hodo avail"),
     ("tests", "hardware-tests --test-threads=1"),
     ("papi", "known_loop papi"),
+    ("rates", "known_loop rates"),
     ("run", "hodo run --counters PAPI_TOT_INS,PAPI_TOT_CYC -o /tmp/loop.hodo -- known_loop regions"),
     ("report", "hodo report /tmp/loop.hodo --format json"),
     (
@@ -69,6 +70,7 @@ pub fn run(args: &Args) -> Result<()> {
     let (root, user) = (report("report")?, report("user")?);
     let counts = [
         ("`PAPI_stop`", outputs["papi"].trim().parse().ok()),
+        ("`PAPI_ipc`", outputs["rates"].trim().parse().ok()),
         ("`hodo run`, a region", root["regions"][0]["counters"]["PAPI_TOT_INS"].as_f64()),
         ("`hodo run`, a region, as an ordinary user", user["regions"][0]["counters"]["instructions"].as_f64()),
         ("`hodo run`, the whole run with its start-up", root["run"]["counters"]["PAPI_TOT_INS"].as_f64()),
