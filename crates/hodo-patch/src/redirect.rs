@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use crate::Hook;
@@ -61,15 +62,22 @@ static STATE: Mutex<State> = Mutex::new(State {
     misses: BTreeSet::new(),
 });
 
+static IS_USED: AtomicBool = AtomicBool::new(false);
+
 fn with_state<T>(work: impl FnOnce(&mut State, &[Object], History) -> T) -> Option<T> {
     loader::with_objects(|objects, now| work(&mut STATE.lock().unwrap_or_else(PoisonError::into_inner), objects, now))
 }
 
 pub fn add_tables(tables: &[&'static [Hook]]) {
+    IS_USED.store(true, Relaxed);
     with_state(|state, _, _| tables.iter().for_each(|table| state.add(table)));
 }
 
 pub fn misses() -> Vec<Miss> {
+    // Every program asks at its exit, and most must not wait for the loader's lock.
+    if !IS_USED.load(Relaxed) {
+        return Vec::new();
+    }
     with_state(|state, _, _| state.misses.iter().cloned().collect()).unwrap_or_default()
 }
 
