@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::process::{Pid, WaitOptions, getpgid, getpgrp, waitpid};
+use rustix::process::{Pid, WaitOptions, waitpid};
 
 /// With the real-time signals, these are all that come from outside and end a process unless it handles them.
 const PASSED_ON: [c_int; 14] = {
@@ -114,7 +114,7 @@ impl Relay {
     pub fn wait(&mut self, program: Pid, timeout: Duration) {
         _ = poll(&mut [PollFd::new(&self.pending, PollFlags::IN)], timeout.try_into().ok().as_ref());
         while let Some(signal) = self.next() {
-            if signal != libc::SIGCHLD && !(self.witnessed(signal) && getpgid(Some(program)) == Ok(getpgrp())) {
+            if signal != libc::SIGCHLD && !(self.witnessed(signal) && shares_group(program)) {
                 // SAFETY: the call takes two numbers; the program is an unreaped child, so its number is still its own.
                 unsafe { libc::kill(program.as_raw_pid(), signal) };
             }
@@ -186,4 +186,10 @@ pub fn reap(program: Pid) -> io::Result<Option<(c_int, libc::rusage)>> {
         (-1, _) => Err(io::Error::last_os_error()),
         (_, usage) => Ok(Some((status, usage))),
     }
+}
+
+/// A group's number is 0 if its leader is outside this PID namespace, as in a container. rustix's `Pid` cannot hold that.
+fn shares_group(program: Pid) -> bool {
+    // SAFETY: the calls take and give only numbers.
+    unsafe { libc::getpgid(program.as_raw_pid()) == libc::getpgrp() }
 }

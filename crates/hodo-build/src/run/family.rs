@@ -77,6 +77,11 @@ fn read(pid: i32) -> Option<Process> {
     })
 }
 
+/// Each is 0 if its leader is outside this PID namespace, as in a container. rustix's `Pid` cannot hold that.
+pub fn own_session_and_group() -> (i32, i32) {
+    read(std::process::id() as i32).map_or((0, 0), |own| (own.session, own.group))
+}
+
 pub fn arguments(pid: i32) -> Vec<String> {
     text(pid, "cmdline").split_terminator('\0').map(Into::into).collect()
 }

@@ -13,7 +13,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, getpgrp, getpid, getsid, kill_process, wait};
+use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, getpid, kill_process, wait};
 
 use self::display::Display;
 use self::family::Family;
@@ -184,7 +184,7 @@ impl Watch {
             return Some(memory);
         }
         // A server such as sccache has a session of its own, and is meant to stay.
-        let session = getsid(None).map_or(0, |session| session.as_raw_pid());
+        let (session, group) = family::own_session_and_group();
         members.retain(|_, process| process.session == session && !process.has_ended);
         let waited = self.stopping_since.map(|since| now - since);
         self.stopping_since.get_or_insert(now);
@@ -192,7 +192,7 @@ impl Watch {
             self.ended = Some(now);
         }
         for (&pid, process) in &members {
-            let has_had_it = catcher.is_from_terminal() && process.group == getpgrp().as_raw_pid();
+            let has_had_it = catcher.is_from_terminal() && process.group == group;
             let signal = match waited {
                 None if !has_had_it => catcher.caught().and_then(Signal::from_named_raw).unwrap_or(Signal::TERM),
                 Some(waited) if waited > GRACE => Signal::KILL,

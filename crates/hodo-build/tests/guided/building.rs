@@ -120,3 +120,15 @@ fn does_not_wait_for_a_server_that_a_step_starts() {
     wait_until(|| is_running(&project));
     kill_process(Pid::from_raw(project.read("build/pid").trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
 }
+
+/// There the leaders of hodo's session and process group have no number.
+pub fn fails_cleanly_in_a_container() -> Result<(), String> {
+    let container = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"];
+    let project = Project::new("NONE", "message(FATAL_ERROR stop)");
+    if !project.command(&container).arg("true").output().unwrap().status.success() {
+        return Err("this user may not make a PID namespace".into());
+    }
+    let report = crate::support::report_of(1, &mut project.wrapped(&container, &[]));
+    assert_eq!(report["failure"]["class"], "configure-error");
+    Ok(())
+}

@@ -39,8 +39,16 @@ fn main() -> ExitCode {
             Ok(())
         })
     };
-    let capped = Trial::ignorable_test("memory::recovers_under_a_real_cap", || {
-        Ok(memory::recovers_under_a_real_cap().map_or_else(Completion::ignored_with, |()| Completion::Completed))
-    });
-    libtest_mimic::run(&Arguments::from_args(), cases.concat().iter().map(trial).chain([capped]).collect()).exit_code()
+    let if_possible = |name, body: fn() -> Result<(), String>| {
+        Trial::ignorable_test(
+            name,
+            move || Ok(body().map_or_else(Completion::ignored_with, |()| Completion::Completed)),
+        )
+    };
+    let privileged = [
+        if_possible("memory::recovers_under_a_real_cap", memory::recovers_under_a_real_cap),
+        if_possible("building::fails_cleanly_in_a_container", building::fails_cleanly_in_a_container),
+    ];
+    libtest_mimic::run(&Arguments::from_args(), cases.concat().iter().map(trial).chain(privileged).collect())
+        .exit_code()
 }
