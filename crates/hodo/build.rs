@@ -25,10 +25,14 @@ const SYSTEM_LIBRARIES: &str = "-lm -lpthread -ldl -lrt";
 
 const CALIPER: Forwarder = Forwarder {
     soname: "libcaliper.so.2",
-    prefixes: &["cali_", "_cali_"],
+    prefixes: &["cali_", "_cali_", "kokkosp_", "ompt_"],
     aliases: |_| Vec::new(),
     extra: include_str!("build/forwarder/caliper_ids.rs"),
 };
+
+/// What other libraries load, by the names that they look for.
+const TOOLS: Forwarder =
+    Forwarder { soname: "libhodo-tools.so.1", prefixes: &["kokkosp_", "ompt_"], aliases: |_| Vec::new(), extra: "" };
 
 const PAPI_7_2: Forwarder = Forwarder {
     soname: "libpapi.so.7.2",
@@ -137,6 +141,7 @@ fn main() -> Result<()> {
         Some(object) => listing.add_archive("libhodo", &[object])?,
         None => listing.add("lib/libhodo.so", r#"Link("libhodo.so.1")"#)?,
     }
+    listing.add_library(&format!("lib/{}", TOOLS.soname), &TOOLS.build_library(&runtime)?)?;
     listing.add_forwarders("libcaliper", &[CALIPER], &runtime)?;
     let prefix = crates.join("hodo-runtime/prefix");
     if cfg!(feature = "counters") {

@@ -100,10 +100,15 @@ impl Sandbox {
 
     /// Compiles a C, C++ or Fortran file against the installed prefix, with `flags` such as `-lhodo`.
     pub fn compile(&self, source: &Path, flags: &[&str]) -> PathBuf {
+        self.compile_with(["cc", "c++", "gfortran"], source, flags)
+    }
+
+    /// The same with these compilers for C, C++ and Fortran.
+    pub fn compile_with(&self, [c, cxx, fortran]: [impl AsRef<OsStr>; 3], source: &Path, flags: &[&str]) -> PathBuf {
         let compiler = match source.extension().and_then(OsStr::to_str) {
-            Some("c") => "cc",
-            Some("cpp") => "c++",
-            _ => "gfortran",
+            Some("c") => c,
+            Some("cpp") => cxx,
+            _ => fortran,
         };
         let (program, lib) = (self.0.path().join(source.file_stem().unwrap()), prefix().join("lib"));
         let mut command = self.command(compiler);
@@ -116,5 +121,44 @@ impl Sandbox {
     /// The JSON report of a recording in this directory.
     pub fn report(&self, recording: &str) -> Value {
         serde_json::from_slice(&succeed(&mut self.hodo(&["report", recording, "--format", "json"])).stdout).unwrap()
+    }
+}
+
+/// The MPI libraries that tests run under. Debian installs them side by side.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mpi {
+    OpenMpi,
+    Mpich,
+}
+
+impl Mpi {
+    pub const BOTH: [Self; 2] = [Self::OpenMpi, Self::Mpich];
+
+    fn tool(self, name: &str) -> String {
+        format!("{name}.{}", if self == Self::OpenMpi { "openmpi" } else { "mpich" })
+    }
+
+    /// The words that start this many ranks of the program that follows them.
+    pub fn launcher(self, ranks: usize) -> Vec<String> {
+        let flags = match self {
+            Self::OpenMpi => "--allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1 --timeout 240",
+            Self::Mpich => "",
+        };
+        format!("{} {flags} -n {ranks}", self.tool("mpirun")).split_whitespace().map(Into::into).collect()
+    }
+}
+
+impl Sandbox {
+    /// [`Self::compile`] with that MPI's compiler.
+    pub fn compile_for(&self, mpi: Mpi, source: &Path, flags: &[&str]) -> PathBuf {
+        self.compile_with(["mpicc", "mpicxx", "mpifort"].map(|name| mpi.tool(name)), source, flags)
+    }
+
+    /// That MPI's launcher; the program comes next.
+    pub fn mpirun(&self, mpi: Mpi, ranks: usize) -> Command {
+        let words = mpi.launcher(ranks);
+        let mut command = self.command(&words[0]);
+        command.args(&words[1..]);
+        command
     }
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 const KNOWN: &[(&str, Option<&str>, &str)] = &[
     ("HODO_OUTPUT", None, "The recording that a linked program writes"),
     ("HODO_COUNTERS", None, "The events that it counts for each region, with commas between them"),
+    ("HODO_WITH", None, "What it measures without annotations, such as io,malloc,no-mpi"),
     ("HODO_TRACE", Some("off"), "Whether it keeps every visit of a region"),
     ("HODO_SAMPLE", Some("on"), "Whether it samples its stacks"),
     ("HODO_SAMPLE_RATE", Some("1000"), "Samples per second of CPU time"),

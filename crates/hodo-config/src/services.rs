@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use hodo_format::adapters::Adapter;
 use hodo_text::did_you_mean;
 
 use crate::json::Json;
@@ -13,6 +14,8 @@ pub(crate) struct Service {
     pub(crate) description: String,
     /// What hodo lacks to run it, if anything.
     pub(crate) needs: Option<String>,
+    /// What measures for it.
+    pub(crate) adapter: Option<&'static Adapter>,
     /// Names and descriptions.
     pub(crate) variables: Vec<(String, String)>,
 }
@@ -25,6 +28,7 @@ pub(crate) static ALL: LazyLock<Vec<Service>> = LazyLock::new(|| {
             name,
             description: json.text_at("description"),
             needs: json.get("needs").map(Json::text),
+            adapter: Adapter::named(&json.text_at("adapter")),
             variables: variables.iter().map(|(name, text)| (name.clone(), text.text())).collect(),
         };
         json.texts_at("name").into_iter().map(service).collect::<Vec<_>>()

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use hodo_format::adapters::Adapter;
 use hodo_query::QuerySpec;
 use hodo_query::recording::{Columns, Filter, Pattern, SampleColumns};
 
@@ -40,6 +41,8 @@ pub struct Setup {
     pub memory: bool,
     /// The events that snapshots count, with commas between them.
     pub events: Option<String>,
+    /// The adapters that its services need.
+    pub adapters: Vec<&'static Adapter>,
     /// Whether rows have `mpi.rank`.
     pub ranked: bool,
     /// Whether wrong annotations are to be reported even if nothing is kept.
@@ -208,6 +211,7 @@ impl Setup {
             loop_monitor: reader.has("loop_monitor").then(|| reader.loop_monitor()),
             memory: reader.has("memstat"),
             events: reader.has("papi").then(|| reader.events()).flatten(),
+            adapters: reader.services.iter().filter_map(|name| services::find(name)?.adapter).collect(),
             ranked: reader.has("mpi") || reader.has("mpireport") || reader.switch("CALI_REPORT_RANK", false),
             validates: reader.has("validator"),
             outputs: Output::all(&mut reader),

@@ -3,6 +3,7 @@
 //! A recording is a directory of *parts*, files with one writer each. `docs/recording.md` describes them.
 //! Everything here is safe code, and treats what it reads as untrusted.
 
+pub mod adapters;
 mod calibration;
 pub mod counter;
 pub mod directory;

@@ -10,6 +10,8 @@ use crate::{Calibration, Error, Scanner, Source, read_words};
 pub struct Part {
     /// Who wrote it.
     pub writer: Writer,
+    /// The latest word on its rank.
+    pub rank: Option<Rank>,
     /// Its clock.
     pub clock: Calibration,
     /// What it could not store.
@@ -233,6 +235,7 @@ impl Part {
     fn empty() -> Self {
         Self {
             writer: Writer::default(),
+            rank: None,
             clock: Calibration::default(),
             losses: Losses::default(),
             warnings: Vec::new(),
@@ -284,7 +287,7 @@ impl Part {
             Record::Tally(cell, Subject::Visits(id) | Subject::Amounts(id)) => {
                 within(*id, &self.attributes).and(self.check(&Record::Cell(*cell)))
             }
-            Record::Cell(cell) => {
+            Record::Cell(cell) | Record::Tally(cell, Subject::SentTo(_)) => {
                 within(cell.thread, &self.threads).and(within(cell.epoch, &self.epochs))?;
                 within(cell.node, &self.nodes).and(within(cell.tags, &self.nodes))?;
                 let metrics = self.epochs[cell.epoch as usize].counters.len() + 1;
@@ -306,6 +309,7 @@ impl Part {
         self.check(&record)?;
         match record {
             Record::Writer(writer) => self.writer = writer,
+            Record::Rank(rank) => self.rank = Some(rank),
             Record::Clock(clock) => self.clocks.push(clock),
             Record::Warning(text) => self.warnings.push(text),
             Record::End(end) => self.end = Some(end),

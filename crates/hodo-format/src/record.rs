@@ -43,6 +43,7 @@ pub enum Record {
     Total(Total),
     /// The samples were taken at overflows of this event: their period and weights count it, not nanoseconds.
     SampledEvent(String),
+    Rank(Rank),
 }
 
 impl Record {
@@ -87,6 +88,15 @@ pub struct Writer {
     pub start_unix_ns: u64,
     /// What one reading of the clock costs, in ticks.
     pub clock_cost: u64,
+}
+
+/// The place in a parallel job of the writer's process, or of the program that the writer launched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rank {
+    /// Its rank in `MPI_COMM_WORLD`.
+    pub rank: u32,
+    /// How many ranks the job has, if that is known.
+    pub size: Option<u32>,
 }
 
 /// One instant on both clocks.
@@ -260,6 +270,8 @@ pub enum Subject {
     Visits(u32),
     /// The amounts that were observed for this attribute.
     Amounts(u32),
+    /// The sizes of the messages that were sent to this rank of `MPI_COMM_WORLD`.
+    SentTo(u32),
 }
 
 /// How samples were taken.

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
+use hodo_format::adapters::{self, Adapter};
 use hodo_record::settings::{self, Sampled, Settings};
 
 /// Where programs that load the runtime themselves find it.
@@ -18,6 +19,12 @@ pub fn describe(command: &mut Command, settings: &Settings) {
         Sampled::Inside => "on",
     };
     command.env(settings::OUTPUT, &settings.output).env(settings::RUN, &settings.run).env(settings::SAMPLE, who);
+    let word = |adapter: &&Adapter| match (settings.adapters.contains(adapter), adapter.automatic) {
+        (true, false) => Some(adapter.name.into()),
+        (false, true) => Some(format!("no-{}", adapter.name)),
+        _ => None,
+    };
+    command.env(settings::WITH, adapters::ALL.iter().filter_map(word).collect::<Vec<_>>().join(","));
     if settings.trace {
         command.env(settings::TRACE, "on");
     }
@@ -30,8 +37,11 @@ pub fn describe(command: &mut Command, settings: &Settings) {
     }
 }
 
-pub fn offer(command: &mut Command, runtime: &Path) {
+pub fn offer(command: &mut Command, runtime: &Path, adapters: &[&Adapter]) {
     command.env(LIBRARY, runtime);
+    for name in adapters.iter().flat_map(|adapter| adapter.variables) {
+        command.env(name, runtime.with_file_name("libhodo-tools.so.1"));
+    }
 }
 
 /// Makes every dynamically linked program load the runtime.

@@ -4,6 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
 
+use hodo_format::adapters::Adapter;
 use hodo_format::directory::{Choice, Run};
 use hodo_format::record::{Exit, Record, Role, Status};
 use hodo_record::settings::{Sampled, Schedule, Settings, new_run_id};
@@ -44,6 +45,8 @@ pub struct Launch {
     pub sampled_event: Option<SampledEvent>,
     /// What to count.
     pub events: Events,
+    /// What measures the program without annotations.
+    pub adapters: Vec<&'static Adapter>,
 }
 
 /// A finished run.
@@ -97,9 +100,16 @@ impl Launch {
         let mut records = Vec::new();
         let (mut sampler, sampled) = self.prepare_sampling(&mut records)?;
         let mut counting = Counting::prepare(&self.events, &mut command, &mut records)?;
-        let needs = [(sampled == Sampled::Inside, "were sampled"), (counting.needs_runtime, "were counted")];
+        let adapts = self.adapters.iter().any(|adapter| !adapter.automatic)
+            || std::env::var_os("OMPI_COMM_WORLD_RANK").or(std::env::var_os("PMI_RANK")).is_some();
+        let needs = [
+            (sampled == Sampled::Inside, "were sampled"),
+            (counting.needs_runtime, "were counted"),
+            (adapts, "had their calls measured"),
+        ];
         provide_runtime(
             kit,
+            &self.adapters,
             &mut command,
             needs.iter().filter(|(needed, _)| *needed).map(|(_, it)| *it).collect(),
             &mut records,
@@ -116,8 +126,16 @@ impl Launch {
         let mut last_words = store.reserve(LAST_WORDS).unwrap_or_default();
         records.iter().for_each(|record| _ = store.append(record));
 
-        let settings =
-            Settings { output, run, launched: true, trace: self.trace, sampled, schedule: self.schedule, start_ns };
+        let settings = Settings {
+            output,
+            run,
+            launched: true,
+            trace: self.trace,
+            sampled,
+            schedule: self.schedule,
+            start_ns,
+            adapters: self.adapters.clone(),
+        };
         environment::describe(&mut command, &settings);
         let regions = Regions::in_directory(settings.output.clone(), settings.run.clone(), host);
         let program = match command.spawn() {
@@ -179,12 +197,18 @@ impl Launch {
 }
 
 /// Lets the program find the runtime, and makes it load that if there is work to be `done_inside`.
-fn provide_runtime(kit: &Kit, command: &mut Command, done_inside: Vec<&str>, records: &mut Vec<Record>) {
+fn provide_runtime(
+    kit: &Kit,
+    adapters: &[&Adapter],
+    command: &mut Command,
+    done_inside: Vec<&str>,
+    records: &mut Vec<Record>,
+) {
     let runtime = kit.runtime().map_err(|error| error.to_string());
     let mut warn =
         |work, reason: &str| records.push(Record::Warning(format!("only programs linked to libhodo {work}: {reason}")));
     match &runtime {
-        Ok(path) => environment::offer(command, path),
+        Ok(path) => environment::offer(command, path, adapters),
         Err(reason) => warn("record regions", reason),
     }
     if !done_inside.is_empty()

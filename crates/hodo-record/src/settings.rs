@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use hodo_format::adapters::{self, Adapter};
 use hodo_format::record::{Record, Sampling};
 use procfs::process::Process;
 
@@ -28,6 +29,9 @@ pub const START: &str = "HODO_START";
 pub const COUNTERS: &str = "HODO_COUNTERS";
 /// The events whose totals the launcher leaves to each process.
 pub const TOTALS: &str = "HODO_COUNTER_TOTALS";
+
+/// The adapters to run beside the automatic ones, with commas between them. `no-NAME` turns one off.
+pub const WITH: &str = "HODO_WITH";
 
 /// Who takes samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +61,8 @@ pub struct Settings {
     pub schedule: Schedule,
     /// When the run started, on the monotonic clock.
     pub start_ns: u64,
+    /// What measures the program without annotations.
+    pub adapters: Vec<&'static Adapter>,
 }
 
 /// When samples are taken.
@@ -97,6 +103,22 @@ pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     seconds.map(Duration::from_secs_f64).ok_or("it takes a number of seconds, such as 2.5")
 }
 
+/// The adapters that run with this value of [`WITH`]. `complain` hears of the words that mean nothing.
+pub fn choose_adapters(list: &str, mut complain: impl FnMut(String)) -> Vec<&'static Adapter> {
+    let mut chosen: Vec<_> = adapters::ALL.iter().copied().filter(|adapter| adapter.automatic).collect();
+    for word in list.to_ascii_lowercase().split(',').map(str::trim).filter(|word| !word.is_empty()) {
+        let name = word.strip_prefix("no-").unwrap_or(word);
+        let Some(adapter) = Adapter::named(name) else {
+            let advice = hodo_text::did_you_mean(name, adapters::ALL.iter().map(|adapter| adapter.name));
+            complain(format!("there is no adapter {name:?}{advice}"));
+            continue;
+        };
+        chosen.retain(|other| *other != adapter);
+        chosen.extend((name == word).then_some(adapter));
+    }
+    chosen
+}
+
 fn parse_switch(text: &str) -> Result<bool, &'static str> {
     match text.trim().to_ascii_lowercase().as_str() {
         "1" | "on" | "true" | "yes" => Ok(true),
@@ -134,6 +156,9 @@ impl Settings {
             },
             start_ns: env::var(START).ok().and_then(|ns| ns.parse().ok()).unwrap_or_else(crate::clock::monotonic_ns),
             sampled,
+            adapters: choose_adapters(&env::var(WITH).unwrap_or_default(), |problem| {
+                complaints.push(format!("{WITH}: {problem}"))
+            }),
         })
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The `hodo` command builds this crate as a shared library and embeds it, together with the files under `prefix/`.
 
+mod adapters;
 mod c_string;
 mod caliper;
 mod copies;

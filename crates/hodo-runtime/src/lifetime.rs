@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 
 use hodo_record::Shield;
 
-use crate::{caliper, copies, counting, sampling};
+use crate::{adapters, caliper, copies, counting, sampling};
 
 unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
@@ -30,6 +30,7 @@ extern "C" fn at_load() {
         copies::dismiss_other();
         sampling::start_if_asked(&settings);
         counting::start_if_asked(&settings);
+        adapters::start_all(&settings.adapters);
     }
     caliper::install();
 }

@@ -20,7 +20,7 @@ pub struct Runtime {
 fn features() -> Result<String> {
     let translate = |feature| match feature {
         "" | "default" | "static" => None,
-        "counters" | "intercept" | "sampler" => Some(feature.to_owned()),
+        "adiak" | "counters" | "intercept" | "mpi" | "ompt" | "sampler" => Some(feature.to_owned()),
         "callpaths" | "dwarf" => Some(format!("hodo-sample/{feature}")),
         _ => Some(format!("hodo-counters/{feature}")),
     };

@@ -33,6 +33,9 @@ pub struct Recording {
     /// Keep every visit to a region, not only the long ones
     #[arg(long)]
     trace: bool,
+    /// Also measure these: openmp, pthread, io, malloc, kokkos. `no-mpi` turns MPI off
+    #[arg(long, value_name = "A,B", env = settings::WITH)]
+    with: Vec<String>,
     /// Print no report
     #[arg(short, long)]
     quiet: bool,
@@ -124,12 +127,18 @@ impl Recording {
             Sampler::Timer if self.sample_on.is_some() => return fail(&"timers cannot sample on an event", 2),
             Sampler::Timer => Method::Timer,
         };
+        let mut problem = None;
+        let adapters = settings::choose_adapters(&self.with.join(","), |text| problem = Some(text));
+        if let Some(problem) = problem {
+            return fail(&problem, 2);
+        }
         let period = self.period.unwrap_or(Schedule::default().period);
         let launch = Launch {
             program: program.into(),
             arguments: arguments.into(),
             output: self.output.unwrap_or_else(|| Path::new(name).with_added_extension("hodo")),
             trace: self.trace,
+            adapters,
             method: (cfg!(feature = "sampler") && !self.no_sample).then_some(method),
             schedule: Schedule { period, delay: self.delay.unwrap_or_default(), duration: self.duration },
             stack_bytes: self.stack_size.map(|kib| usize::from(kib) << 10),

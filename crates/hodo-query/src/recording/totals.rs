@@ -219,7 +219,7 @@ impl<'a> Totals<'a> {
                 let amounts = tally.visits.map(|spread| Summary::of(tally.ended, spread, |amount| amount));
                 group.metrics.add(&part.attributes[id as usize].name, amounts);
             }
-            Subject::Amounts(_) => {}
+            Subject::Amounts(_) | Subject::SentTo(_) => {}
             Subject::Visits(id) => {
                 let value = self.tags(tags).find(|(_, entry)| entry.attribute == id).map(|(_, it)| &it.value[..]);
                 let counts = self.verdicts[node as usize].in_branch

@@ -77,6 +77,9 @@ impl Channel {
         {
             log::problem(&format!("{}: cannot take samples: {reason}", self.setup.name));
         }
+        for problem in self.setup.adapters.iter().filter_map(|adapter| crate::adapters::start(adapter).err()) {
+            log::problem(&format!("{}: {problem}", self.setup.name));
+        }
         self.monitor.iter_mut().for_each(Monitor::resume);
     }
 

@@ -1,0 +1,107 @@
+//! What measures a program without annotations, and the names by which readers know its work.
+//!
+//! The launcher, the runtime and the readers all go by this list.
+
+/// One source of regions and amounts.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Adapter {
+    /// Its name for `--with`.
+    pub name: &'static str,
+    /// What it measures.
+    pub description: &'static str,
+    /// Whether it runs unless the user turns it off.
+    pub automatic: bool,
+    /// The attributes of the nodes that it puts on the call path.
+    pub attributes: &'static [&'static str],
+    /// The variables through which another library finds it: each names `libhodo-tools.so.1`.
+    pub variables: &'static [&'static str],
+}
+
+const PLAIN: Adapter = Adapter { name: "", description: "", automatic: false, attributes: &[], variables: &[] };
+
+/// A node's value is the name of the C function, such as `MPI_Send`.
+pub const MPI: Adapter = Adapter {
+    name: "mpi",
+    description: "MPI calls, and who sends how much to whom",
+    automatic: true,
+    attributes: &["mpi.function"],
+    ..PLAIN
+};
+
+/// It adds only [`SPAWNER`] nodes.
+pub const WORKERS: Adapter =
+    Adapter { name: "workers", description: "Which region started each thread's work", automatic: true, ..PLAIN };
+
+/// The values of `omp.region` start with `omp parallel`; those of `omp.sync` are waits, such as `omp barrier`.
+pub const OPENMP: Adapter = Adapter {
+    name: "openmp",
+    description: "OpenMP's parallel regions, work and barriers",
+    attributes: &["omp.region", "omp.work", "omp.sync"],
+    variables: &["OMP_TOOL_LIBRARIES"],
+    ..PLAIN
+};
+
+/// A node's value is the name of the C function that waited, such as `pthread_mutex_lock`.
+pub const PTHREAD: Adapter = Adapter {
+    name: "pthread",
+    description: "Waits for locks, conditions and threads",
+    attributes: &["pthread.function"],
+    ..PLAIN
+};
+
+/// A node's value is the name of the C function, such as `write`.
+pub const IO: Adapter =
+    Adapter { name: "io", description: "File I/O calls and their bytes", attributes: &["io.function"], ..PLAIN };
+
+/// It adds only amounts.
+pub const MALLOC: Adapter =
+    Adapter { name: "malloc", description: "Allocations, their bytes and the high-water mark", ..PLAIN };
+
+/// Kokkos's own regions are plain regions.
+pub const KOKKOS: Adapter = Adapter {
+    name: "kokkos",
+    description: "Kokkos kernels and regions",
+    attributes: &["kokkos.kernel"],
+    variables: &["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"],
+    ..PLAIN
+};
+
+/// It adds only metadata.
+pub const ADIAK: Adapter = Adapter { name: "adiak", description: "Adiak's metadata", automatic: true, ..PLAIN };
+
+/// Every adapter.
+pub const ALL: &[&Adapter] = &[&MPI, &WORKERS, &OPENMP, &PTHREAD, &IO, &MALLOC, &KOKKOS, &ADIAK];
+
+/// A hidden attribute on the call path, whose value is the number of an earlier node of the same part: the thread works
+/// for that one. hodo's own views continue the path from there. The node's own calls and time count nowhere.
+pub const SPAWNER: &str = "hodo.spawner";
+
+/// The attributes whose [amounts](crate::record::Subject::Amounts) hodo's own views show. Each amount is in bytes.
+pub mod amount {
+    /// A point-to-point message that arrived. Those that left are [`crate::record::Subject::SentTo`].
+    pub const MPI_RECEIVED: &str = "mpi.bytes.received";
+    /// What a rank gave to a collective call.
+    pub const MPI_COLLECTIVE: &str = "mpi.bytes.collective";
+    /// What a one-sided call moved.
+    pub const MPI_ONE_SIDED: &str = "mpi.bytes.one_sided";
+    /// What a call read from a file, with or without MPI.
+    pub const READ: &str = "io.bytes.read";
+    /// What a call wrote to one.
+    pub const WRITTEN: &str = "io.bytes.written";
+    /// One allocation.
+    pub const ALLOCATED: &str = "alloc.bytes";
+    /// What the process had allocated in all at some moment. Only the largest has a meaning.
+    pub const IN_USE: &str = "alloc.in_use";
+}
+
+impl Adapter {
+    /// The adapter of this name, in any letter case.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        ALL.iter().copied().find(|adapter| adapter.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The adapter that puts this attribute on the call path.
+    pub fn of_attribute(name: &str) -> Option<&'static Self> {
+        ALL.iter().copied().find(|adapter| adapter.attributes.contains(&name))
+    }
+}
