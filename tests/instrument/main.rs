@@ -1,0 +1,4 @@
+//! Functions of binaries and of Python programs, measured without touching their source.
+
+#[path = "../support/mod.rs"]
+mod support;
