@@ -58,6 +58,13 @@ impl Claim {
     }
 }
 
+/// Whether the recorder is at work on this thread. A hook asks first, and passes such a call on without a word: it is
+/// hodo's own, and reporting it would count as a refused call.
+#[inline(always)]
+pub fn busy() -> bool {
+    CURRENT.get() == BUSY
+}
+
 /// Runs `work` with what `CURRENT` held, and leaves there what `work` makes of it.
 #[inline(always)]
 fn exclusively<R>(work: impl FnOnce(&mut *mut Thread) -> R) -> Option<R> {

@@ -18,6 +18,7 @@ mod thread;
 use std::sync::Arc;
 
 pub use attribute::Attribute;
+pub use current::busy;
 pub use demand::{CounterReader, Counters, Demand, Tags};
 use hodo_format::record::{self, Entry};
 use hodo_format::{Part, Source};
@@ -58,6 +59,25 @@ pub fn end_region(name: impl Value + Copy) {
 #[inline(always)]
 pub fn end_scope(scope: Scope) {
     with_thread_quickly(scope, Thread::leave_scope_quickly, |thread, scope| thread.leave_scope(REGION, scope));
+}
+
+/// [`begin_region`] for any attribute on the call path. Pass the result to [`leave`].
+#[inline(always)]
+pub fn enter(attribute: &Attribute, value: impl Value + Copy) -> Scope {
+    debug_assert!(attribute.role() == attribute::Role::Path);
+    with_thread_quickly(
+        (attribute.id, value),
+        #[inline(always)]
+        |thread, (attribute, value)| thread.enter_quickly(attribute, &value),
+        |thread, (attribute, value)| thread.enter(attribute, &value),
+    )
+    .unwrap_or_default()
+}
+
+/// [`end_scope`] for a visit that [`enter`] began.
+#[inline(always)]
+pub fn leave(attribute: &Attribute, scope: Scope) {
+    with_thread_quickly(scope, Thread::leave_scope_quickly, |thread, scope| thread.leave_scope(attribute.id, scope));
 }
 
 /// Ends the visit to the innermost region, whatever its name.
