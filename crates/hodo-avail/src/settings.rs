@@ -15,6 +15,7 @@ const KNOWN: &[(&str, Option<&str>, &str)] = &[
     ("HODO_SAMPLE_RATE", Some("1000"), "Samples per second of CPU time"),
     ("HODO_SAMPLE_DELAY", Some("0"), "Seconds before sampling starts"),
     ("HODO_SAMPLE_DURATION", None, "Seconds after which sampling stops"),
+    ("HODO_WAIT", Some("30"), "Seconds that rank 0's report waits for ranks that still run"),
     ("HODO_LIBRARY", None, "The path of libhodo.so.1, for Rust and Python programs"),
     ("HODO_LIBPFM", None, "The path or prefix of libpfm4, which adds the vendors' event names"),
     ("HODO_SYSROOT", Some("/"), "The directory in which components look for proc, sys and dev"),

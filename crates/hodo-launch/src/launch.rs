@@ -8,7 +8,7 @@ use hodo_format::adapters::Adapter;
 use hodo_format::directory::{Choice, Run};
 use hodo_format::record::{Exit, Record, Role, Status};
 use hodo_record::settings::{Sampled, Schedule, Settings, new_run_id};
-use hodo_record::{Full, Store, clock, describe_writer};
+use hodo_record::{Full, Job, Store, clock, describe_writer};
 use hodo_sample::outside;
 use hodo_sample::recording::{Collector, Regions, Resolver};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
@@ -17,6 +17,7 @@ use rustix::stdio;
 use crate::counting::{Counting, Events};
 use crate::environment;
 use crate::kit::Kit;
+use crate::meeting::{Meeting, Turn};
 use crate::sampling::{Method, SampledEvent, Scheduled};
 use crate::signals::Relay;
 use crate::usage::Watch;
@@ -56,6 +57,15 @@ pub struct Outcome {
     pub run: String,
     /// How the program ended.
     pub status: Status,
+    meeting: Option<Meeting>,
+}
+
+impl Outcome {
+    /// Whether this launcher is the one of its job that reports. If so, it has waited for the other ranks.
+    pub fn turn_to_report(&self) -> Option<Turn> {
+        let failed = self.status != Status::Code(0);
+        self.meeting.as_ref().map_or(Some(Turn::default()), |meeting| meeting.conclude(failed))
+    }
 }
 
 /// Why the program did not run.
@@ -100,8 +110,9 @@ impl Launch {
         let mut records = Vec::new();
         let (mut sampler, sampled) = self.prepare_sampling(&mut records)?;
         let mut counting = Counting::prepare(&self.events, &mut command, &mut records)?;
-        let adapts = self.adapters.iter().any(|adapter| !adapter.automatic)
-            || std::env::var_os("OMPI_COMM_WORLD_RANK").or(std::env::var_os("PMI_RANK")).is_some();
+        let job = Job::from_environment();
+        let starts_ranks = ["mpirun", "mpiexec"].iter().any(|name| self.program.to_string_lossy().contains(name));
+        let adapts = self.adapters.iter().any(|adapter| !adapter.automatic) || job.is_some() || starts_ranks;
         let needs = [
             (sampled == Sampled::Inside, "were sampled"),
             (counting.needs_runtime, "were counted"),
@@ -120,15 +131,13 @@ impl Launch {
             clock::monotonic_ns(),
             [&self.program].into_iter().chain(&self.arguments).cloned(),
         );
-        let (start_ns, host, run) = (writer.start_ns, writer.host.clone(), new_run_id());
+        let (start_ns, host) = (writer.start_ns, writer.host.clone());
         let directory_is_new = !output.exists();
-        let mut store = Store::create(&output, &run, writer).map_err(unwritable)?;
-        let mut last_words = store.reserve(LAST_WORDS).unwrap_or_default();
-        records.iter().for_each(|record| _ = store.append(record));
-
+        let meeting = job.as_ref().map(|job| Meeting::join(&output, job)).transpose().map_err(unwritable)?;
         let settings = Settings {
             output,
-            run,
+            run: meeting.as_ref().map_or_else(new_run_id, |meeting| meeting.run.clone()),
+            job,
             launched: true,
             trace: self.trace,
             sampled,
@@ -136,6 +145,9 @@ impl Launch {
             start_ns,
             adapters: self.adapters.clone(),
         };
+        let mut store = Store::for_run(&settings, &settings.output, writer).map_err(unwritable)?;
+        let mut last_words = store.reserve(LAST_WORDS).unwrap_or_default();
+        records.iter().for_each(|record| _ = store.append(record));
         environment::describe(&mut command, &settings);
         let regions = Regions::in_directory(settings.output.clone(), settings.run.clone(), host);
         let program = match command.spawn() {
@@ -157,6 +169,7 @@ impl Launch {
         let own_cpu_ns = clock::thread_cpu_ns() - cpu_before;
         relay.dismiss_witness();
         _ = last_words.append(&Record::Exit(exit));
+        meeting.iter().for_each(Meeting::advance);
 
         sampler.into_iter().for_each(|sampler| sampler.finish(&mut collector));
         if sampled == Sampled::Inside {
@@ -166,7 +179,8 @@ impl Launch {
         _ = collector.store_names(&mut Resolver::new(true));
         _ = last_words.append(&Store::ending(own_cpu_ns));
         _ = collector.store().map(Store::trim);
-        Ok(Outcome { run: settings.run, status: exit.status })
+        meeting.iter().for_each(Meeting::advance);
+        Ok(Outcome { run: settings.run, status: exit.status, meeting })
     }
 
     /// Settles who samples, and adds to `records` what the report should say about it.

@@ -4,10 +4,12 @@ mod counting;
 mod environment;
 pub mod kit;
 mod launch;
+mod meeting;
 mod sampling;
 mod signals;
 mod usage;
 
 pub use counting::Events;
 pub use launch::{Error, Launch, Outcome};
+pub use meeting::{Turn, WAIT};
 pub use sampling::{Method, SampledEvent};

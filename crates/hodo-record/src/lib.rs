@@ -7,6 +7,7 @@ mod attribute;
 pub mod clock;
 mod current;
 mod demand;
+mod job;
 mod locate;
 mod mapping;
 mod process;
@@ -22,6 +23,7 @@ pub use current::busy;
 pub use demand::{CounterReader, Counters, Demand, Tags};
 use hodo_format::record::{self, Entry};
 use hodo_format::{Part, Source};
+pub use job::Job;
 pub use locate::Locator;
 pub use process::complain;
 pub use store::{Full, Journal, Segments, Store, describe_writer};
@@ -181,7 +183,7 @@ pub fn append(records: impl IntoIterator<Item = record::Record>) {
 
 /// Reads the environment now, before the program can change it or its directory. Returns what it asks for.
 pub fn start() -> Option<settings::Settings> {
-    with_process(|process| process.settings().cloned())?
+    with_process(process::Process::start)?
 }
 
 /// Tells the recording's reader, or else stderr, something that the user should know. Each text is told once.

@@ -105,8 +105,13 @@ impl Process {
         process
     }
 
-    pub fn settings(&self) -> Option<&Settings> {
-        self.settings.as_ref()
+    /// A launcher around `mpirun` samples all ranks, and only their parts tell whose samples are whose.
+    pub fn start(&mut self) -> Option<Settings> {
+        let settings = self.settings.clone()?;
+        if settings.job.as_ref().is_some_and(|job| !settings.run.starts_with(&job.id)) {
+            _ = self.store();
+        }
+        Some(settings)
     }
 
     pub fn source(&self) -> Option<(u32, Box<dyn Source>)> {
@@ -197,8 +202,8 @@ impl Process {
 
     fn create_store(&mut self) -> Result<Store, Full> {
         let writer = describe_writer(Role::Regions, self.start_ns, std::env::args_os());
-        if let Some(Settings { output, run, .. }) = &self.settings {
-            match Store::create(output, run, writer.clone()) {
+        if let Some(settings @ Settings { output, .. }) = &self.settings {
+            match Store::for_run(settings, output, writer.clone()) {
                 Ok(store) => return Ok(store),
                 Err(error) => {
                     complain(&format!("cannot record the regions of process {} in {output:?}: {error}", writer.pid))

@@ -9,6 +9,8 @@ use hodo_format::adapters::{self, Adapter};
 use hodo_format::record::{Record, Sampling};
 use procfs::process::Process;
 
+use crate::Job;
+
 /// The recording to write. Without it, nothing is recorded.
 pub const OUTPUT: &str = "HODO_OUTPUT";
 /// The id of the run; the launcher sets it.
@@ -63,6 +65,8 @@ pub struct Settings {
     pub start_ns: u64,
     /// What measures the program without annotations.
     pub adapters: Vec<&'static Adapter>,
+    /// The parallel job, if this process is one of its ranks.
+    pub job: Option<Job>,
 }
 
 /// When samples are taken.
@@ -144,9 +148,11 @@ impl Settings {
         } else {
             Sampled::No
         };
+        let job = Job::from_environment();
         Some(Self {
             launched: launched_run.is_some(),
-            run: launched_run.unwrap_or_else(|| family_id(&output)),
+            run: launched_run.or_else(|| Some(job.as_ref()?.id.clone())).unwrap_or_else(|| family_id(&output)),
+            job,
             output: std::path::absolute(&output).unwrap_or_else(|_| output.into()),
             trace: variable(TRACE, parse_switch, complaints).unwrap_or(false),
             schedule: Schedule {

@@ -15,6 +15,7 @@ use hodo_format::{Calibration, Source};
 
 use crate::clock::{self, Ticker};
 use crate::mapping::{self, Words};
+use crate::settings::Settings;
 use crate::sys;
 
 const FIRST_SEGMENT: usize = 16 << 10;
@@ -158,6 +159,13 @@ impl Store {
     /// Starts a part in memory.
     pub fn in_memory(writer: Writer) -> io::Result<Self> {
         Self::start(None, writer)
+    }
+
+    /// [`Self::create`] for the run and the rank that `settings` name.
+    pub fn for_run(settings: &Settings, directory: &Path, writer: Writer) -> io::Result<Self> {
+        let mut store = Self::create(directory, &settings.run, writer)?;
+        settings.job.iter().for_each(|job| _ = store.append(&Record::Rank(job.rank)));
+        Ok(store)
     }
 
     /// Starts a part of `run` in `directory`, an absolute path. It never replaces a file.

@@ -157,7 +157,7 @@ fn start(order: Order) -> Result<(), String> {
 fn open(order: &Order, start_ns: u64) -> Option<Store> {
     let writer = describe_writer(Role::Samples, start_ns, std::env::args_os());
     let created = match &order.recording {
-        Some(Settings { output, run, .. }) => Store::create(output, run, writer),
+        Some(settings) => Store::for_run(settings, &settings.output, writer),
         None => Store::in_memory(writer),
     };
     let complain =

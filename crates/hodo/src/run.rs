@@ -157,15 +157,17 @@ impl Recording {
             Status::Code(code) => code as u8,
             Status::Signal(signal) => 128 + signal as u8,
         };
-        match (!self.quiet).then(|| summarise(&launch.output, &outcome.run)) {
+        let turn = if self.quiet { None } else { outcome.turn_to_report() };
+        match turn.as_ref().map(|turn| summarise(&launch.output, &outcome.run, &turn.missing)) {
             Some(Err(error)) => fail(&error, code),
             _ => ExitCode::from(code),
         }
     }
 }
 
-fn summarise(recording: &Path, run: &str) -> anyhow::Result<()> {
-    let profile = hodo_report::open(recording, Choice::Id(run))?;
+fn summarise(recording: &Path, run: &str, missing: &[String]) -> anyhow::Result<()> {
+    let mut profile = hodo_report::open(recording, Choice::Id(run))?;
+    profile.warnings.extend_from_slice(missing);
     let options = Options { screen: output::screen(&io::stderr()), ..Options::default() };
     // One write, after a blank line that also ends whatever the program left unfinished.
     let mut text = b"\n".to_vec();
