@@ -18,6 +18,7 @@ const KNOWN: &[(&str, Option<&str>, &str)] = &[
     ("HODO_WAIT", Some("30"), "Seconds that rank 0's report waits for ranks that still run"),
     ("HODO_LIBRARY", None, "The path of libhodo.so.1, for Rust and Python programs"),
     ("HODO_LIBPFM", None, "The path or prefix of libpfm4, which adds the vendors' event names"),
+    ("HODO_MPI_LIBRARY", None, "The MPI library that mpi-caliquery loads"),
     ("HODO_SYSROOT", Some("/"), "The directory in which components look for proc, sys and dev"),
     ("HODO_RUN", None, "Set by `hodo run`: the id of the run"),
     ("HODO_START", None, "Set by `hodo run`: when the run started"),

@@ -1,5 +1,8 @@
 //! Starts the [adapters](hodo_format::adapters) that the environment or a channel asks for. Each is one module here.
 
+#[cfg(feature = "mpi")]
+pub mod mpi;
+
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
