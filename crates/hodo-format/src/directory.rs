@@ -159,8 +159,11 @@ impl Run {
 }
 
 /// Whether the part's writer still runs. It holds a lock that the kernel drops however the writer ends.
+/// The copy of a staged part has a lease instead, since locks do not reach across all network file systems.
 pub fn has_writer(part: &File) -> bool {
+    let is_ahead = |[ns]: [u64; 1]| std::time::UNIX_EPOCH.elapsed().is_ok_and(|now| now.as_nanos() < ns.into());
     matches!(part.try_lock_shared(), Err(TryLockError::WouldBlock))
+        || crate::read_words(part, 8 * header::LEASE as u64).is_ok_and(is_ahead)
 }
 
 /// A damaged part must not hide the other runs, nor let an older run pass for the newest: it is dated by its file.

@@ -36,6 +36,8 @@ pub mod header {
     pub const REFUSED_CALLS: usize = 8;
     /// A monotonic time at which the writer still ran, or zero.
     pub const HEARTBEAT: usize = 9;
+    /// In a copy of a staged part: until when its writer counts as running, in nanoseconds since 1970, or zero.
+    pub const LEASE: usize = 10;
 }
 
 /// The line at the start of a block.

@@ -11,8 +11,10 @@ mod error;
 pub mod layout;
 pub mod log;
 mod part;
+pub mod processors;
 pub mod record;
 mod scan;
+pub mod timeline;
 
 pub use calibration::Calibration;
 pub use error::Error;

@@ -2,8 +2,10 @@ use crate::counter::{Count, Counter, Total};
 use crate::error::require;
 use crate::layout::{LINE, LINE_WORDS, cell, header, state};
 use crate::log::{self, Event, Note};
+use crate::processors::{Processors, Queueing};
 use crate::record::*;
 use crate::scan::{Payload, read_header};
+use crate::timeline::Rendezvous;
 use crate::{Calibration, Error, Scanner, Source, read_words};
 
 /// One writer's file, read and checked: every number that refers to something in it is in range.
@@ -64,6 +66,12 @@ pub struct Part {
     pub counters: Vec<Counter>,
     /// What they had counted, over time.
     pub totals: Vec<Total>,
+    /// When it met the other ranks.
+    pub rendezvous: Vec<Rendezvous>,
+    /// The launcher's processors.
+    pub processors: Option<Processors>,
+    /// The latest word on how long the program waited for them.
+    pub queueing: Option<Queueing>,
     heartbeat_ns: u64,
     clocks: Vec<Clock>,
     cells: Vec<(Cell, Option<Subject>)>,
@@ -262,6 +270,9 @@ impl Part {
             last_seen: Vec::new(),
             counters: Vec::new(),
             totals: Vec::new(),
+            rendezvous: Vec::new(),
+            processors: None,
+            queueing: None,
             heartbeat_ns: 0,
             clocks: Vec::new(),
             cells: Vec::new(),
@@ -310,6 +321,9 @@ impl Part {
         match record {
             Record::Writer(writer) => self.writer = writer,
             Record::Rank(rank) => self.rank = Some(rank),
+            Record::Rendezvous(rendezvous) => self.rendezvous.push(rendezvous),
+            Record::Processors(processors) => self.processors = Some(processors),
+            Record::Queueing(queueing) => self.queueing = Some(queueing),
             Record::Clock(clock) => self.clocks.push(clock),
             Record::Warning(text) => self.warnings.push(text),
             Record::End(end) => self.end = Some(end),

@@ -7,6 +7,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::counter::{Counter, Total};
+use crate::processors::{Processors, Queueing};
+use crate::timeline::Rendezvous;
 
 /// The node or frame above all others.
 pub const ROOT: u32 = 0;
@@ -44,6 +46,9 @@ pub enum Record {
     /// The samples were taken at overflows of this event: their period and weights count it, not nanoseconds.
     SampledEvent(String),
     Rank(Rank),
+    Rendezvous(Rendezvous),
+    Processors(Processors),
+    Queueing(Queueing),
 }
 
 impl Record {
