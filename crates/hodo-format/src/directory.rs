@@ -151,6 +151,12 @@ impl Run {
 
     /// Reads one part, and says whether its writer is still running.
     pub fn read(&self, name: &PartName) -> Result<(Part, bool), Unreadable> {
+        self.read_reusing(name, None)
+    }
+
+    /// [`Self::read`] into the memory of a part that is no longer needed.
+    pub fn read_reusing(&self, name: &PartName, spent: Option<Part>) -> Result<(Part, bool), Unreadable> {
+        drop(spent);
         let path = self.directory.join(name.to_string());
         let file = File::open(&path).map_err(blame(&path))?;
         let live = has_writer(&file);

@@ -18,7 +18,8 @@ pub fn write(selection: &Selection<'_>, with_regions: bool, out: &mut dyn Write)
         *lines.entry(frames.join(";")).or_default() += amount;
     };
     if profile.samples.is_empty() {
-        selection.visits.iter().for_each(|row| add(profile.path_names(row.path), row.exclusive_s * 1e6));
+        let visited = selection.regions().iter().filter(|region| region.threads > 0);
+        visited.for_each(|region| add(profile.path_names(region.path), region.exclusive_s * 1e6));
     }
     let period = profile.run.sampling.as_ref().map_or(1, |sampling| sampling.period_ns.max(1)) as f64;
     let period = if profile.run.sampled_event.is_some() { period } else { period / 1e9 };

@@ -5,14 +5,16 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use hodo_format::counter::Counter;
 use hodo_format::record::{Kind, Usage};
-use hodo_query::profile::{Ending, Overview, Profile, ROOT};
+use hodo_query::profile::{Ending, Overview, Profile, Quantity, ROOT, Rank, Tally};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::Selection;
 use crate::counts::{self, Figure};
 use crate::derived::derive;
-use crate::totals::{FunctionTotal, RegionTotal, heaviest};
+use crate::regions::RegionTotal;
+use crate::spread::Spread;
+use crate::totals::{FunctionTotal, heaviest};
 
 /// A list whose items are built one at a time, while it is written.
 struct Lazy<F>(F);
@@ -24,13 +26,15 @@ impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Lazy<F> {
 }
 
 #[derive(Serialize)]
-struct Report<'a, R, F, T> {
+struct Report<'a, R, F, T, P, M> {
     run: Value,
     counters: Vec<Value>,
     regions: R,
     functions: F,
     #[serde(skip_serializing_if = "Option::is_none")]
     threads: Option<T>,
+    ranks: P,
+    messages: M,
     usage: Vec<Value>,
     findings: [Value; 0],
     warnings: &'a [String],
@@ -42,15 +46,19 @@ pub fn write(selection: &Selection<'_>, per_thread: bool, out: &mut dyn Write) -
     let threads = || {
         selection.per_thread().map(|(thread, share)| {
             let (regions, functions): (Vec<_>, Vec<_>) = (regions(&share).collect(), functions(&share).collect());
-            json!({"pid": thread.pid, "tid": thread.tid, "name": thread.name, weight_key(profile, "sampled"): share.sampled(), "regions": regions, "functions": functions})
+            json!({"rank": thread.rank, "pid": thread.pid, "tid": thread.tid, "name": thread.name, weight_key(profile, "sampled"): share.sampled(), "regions": regions, "functions": functions})
         })
     };
+    let pair =
+        |((from, to), tally): (_, Tally)| json!({"from": from, "to": to, "count": tally.count, "bytes": tally.sum});
     let report = Report {
         run: run(selection),
         counters: profile.counters.iter().map(counter).collect(),
         regions: Lazy(|| regions(selection)),
         functions: Lazy(|| functions(selection)),
         threads: per_thread.then_some(Lazy(threads)),
+        ranks: Lazy(|| selection.ranks.iter().filter_map(|&number| profile.rank(number)).map(rank)),
+        messages: Lazy(|| selection.pairs().into_iter().map(pair)),
         usage: profile.run.usage_over_time.iter().map(usage).collect(),
         findings: [],
         warnings: &profile.warnings,
@@ -84,8 +92,13 @@ fn run(selection: &Selection<'_>) -> Value {
         "wall_s": run.wall_s,
         "processes": run.processes,
         "threads": threads.len(),
-        "ranks": 1,
-        "exit": if let Ending::Ended(status) = run.ending { json!(status) } else { Value::Null },
+        "ranks": profile.ranks.len().max(1),
+        "world_size": run.world_size,
+        "missing_ranks": run.missing_ranks.to_string(),
+        "measured_s": selection.root().inclusive_s,
+        "outside_s": selection.root().exclusive_s,
+        "outside_ranks": selection.root().exclusive_ranks.map(|ranks| spread(ranks, |stem| format!("{stem}_s"))),
+        "exit": exit(run.ending),
         "running": run.ending == Ending::Running,
         "host": run.host,
         "cpu": run.cpu,
@@ -106,7 +119,7 @@ fn run(selection: &Selection<'_>) -> Value {
         })),
         "overhead_s": run.overhead_s,
     });
-    with_counts(facts, &counts::of_run(selection.profile))
+    with_counts(with_amounts(facts, selection.root()), &counts::of_run(selection.profile))
 }
 
 fn counter(counter: &Counter) -> Value {
@@ -143,9 +156,52 @@ fn usage(usage: &Usage) -> Value {
     })
 }
 
-fn regions<'a>(selection: &Selection<'a>) -> impl Iterator<Item = Value> + use<'a> {
+fn spread(spread: Spread, key: impl Fn(&str) -> String) -> Value {
+    let Spread { min, mean, max, min_rank, max_rank } = spread;
+    json!({key("min"): min, key("mean"): mean, key("max"): max, "min_rank": min_rank, "max_rank": max_rank})
+}
+
+/// Adds `amounts`, for the region itself, and `inclusive_amounts`.
+fn with_amounts(mut object: Value, region: &RegionTotal) -> Value {
+    let amount = |(quantity, Tally { count, sum, min, max }): (&Quantity, &Tally)| {
+        let name = match quantity {
+            Quantity::Sent => "sent",
+            Quantity::Received => "received",
+            Quantity::Collective => "collective",
+            Quantity::OneSided => "one_sided",
+            Quantity::Read => "read",
+            Quantity::Written => "written",
+            Quantity::Allocated => "allocated",
+            Quantity::InUse => return ("in_use", json!({"max_bytes": max})),
+        };
+        (name, json!({"count": count, "bytes": sum, "min_bytes": min, "max_bytes": max}))
+    };
+    object["amounts"] = region.amounts.iter().map(amount).collect();
+    object["inclusive_amounts"] = region.inclusive_amounts.iter().map(amount).collect();
+    object
+}
+
+fn exit(ending: Ending) -> Value {
+    if let Ending::Ended(status) = ending { json!(status) } else { Value::Null }
+}
+
+fn rank(rank: &Rank) -> Value {
+    json!({
+        "rank": rank.number,
+        "host": rank.host,
+        "pid": rank.pid,
+        "exit": exit(rank.ending),
+        "running": rank.ending == Ending::Running,
+        "start_s": rank.start_s,
+        "wall_s": rank.wall_s,
+        "usage": rank.usage.as_ref().map(usage),
+    })
+}
+
+fn regions(selection: &Selection<'_>) -> impl Iterator<Item = Value> {
     let profile = selection.profile;
-    selection.regions().into_iter().map(|region: RegionTotal| {
+    selection.regions().iter().map(|region| {
+        let origin = profile.paths[region.path].origin;
         let facts = json!({
             "path": profile.path_names(region.path),
             "calls": region.calls,
@@ -155,9 +211,15 @@ fn regions<'a>(selection: &Selection<'a>) -> impl Iterator<Item = Value> + use<'
             "max_s": region.range_s.map(|(_, max)| max),
             "open": region.open,
             "threads": region.threads,
+            "wall_s": region.wall_s,
+            "concurrent_threads": region.lanes,
+            "ranks": region.ranks.map(|ranks| spread(ranks, |stem| format!("{stem}_s"))),
+            "exclusive_ranks": region.exclusive_ranks.map(|ranks| spread(ranks, |stem| format!("{stem}_s"))),
+            "adapter": origin.map(|origin| origin.adapter.name),
+            "attribute": origin.map(|origin| origin.attribute),
             weight_key(profile, "sampled"): profile.run.sampling.as_ref().map(|_| region.sampled),
         });
-        with_counts(facts, &region.figures(profile))
+        with_counts(with_amounts(facts, region), &region.figures(profile))
     })
 }
 
@@ -170,6 +232,7 @@ fn functions<'a>(selection: &Selection<'a>) -> impl Iterator<Item = Value> + use
             "module": total.function.module,
             weight_key(profile, "self"): total.own,
             weight_key(profile, "total"): total.total,
+            "ranks": total.ranks.map(|ranks| spread(ranks, |stem| weight_key(profile, stem))),
             "file": heaviest(&total.lines).map(|(file, _)| file),
             "line": heaviest(&total.lines).map(|(_, line)| line),
             "regions": regions.map(|(&path, own)| json!({"path": profile.path_names(path), weight_key(profile, "self"): own})).collect::<Vec<_>>(),

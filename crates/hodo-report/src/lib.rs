@@ -4,8 +4,11 @@ mod counts;
 mod derived;
 pub mod folded;
 pub mod json;
+mod regions;
 mod selection;
+mod spread;
 pub mod terminal;
+mod times;
 mod totals;
 
 use std::path::Path;

@@ -1,11 +1,17 @@
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use hodo_query::profile::{Profile, Samples, Thread, Visits};
+use hodo_query::profile::{Amounts, Messages, Profile, Quantity, ROOT, RankSet, Samples, Tally, Thread, Visits};
 use regex_lite::Regex;
+
+use crate::regions::Regions;
 
 /// Which part of a profile to look at. The default is all of it.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
+    /// The threads of these ranks.
+    pub rank: Option<RankSet>,
     /// The threads with a name that this matches, or whose thread or process number it spells.
     pub thread: Option<Regex>,
     /// The regions that this matches, with all that happened inside them.
@@ -17,15 +23,29 @@ pub struct Filter {
 impl Filter {
     /// Whether it lets everything pass.
     pub fn is_empty(&self) -> bool {
-        self.thread.is_none() && self.region.is_none() && self.function.is_none()
+        self.rank.is_none() && self.thread.is_none() && self.region.is_none() && self.function.is_none()
+    }
+
+    fn passes(&self, thread: &Thread) -> bool {
+        let named = |pattern: &Regex| match pattern.as_str().parse() {
+            Ok(number) => [thread.pid, thread.tid].contains(&number),
+            Err(_) => pattern.is_match(&thread.name),
+        };
+        self.thread.as_ref().is_none_or(named)
+            && self.rank.as_ref().is_none_or(|ranks| thread.rank.is_some_and(|rank| ranks.contains(rank)))
     }
 }
 
 /// The rows of a profile that a view shows.
 pub struct Selection<'a> {
     pub(crate) profile: &'a Profile,
-    pub(crate) visits: Vec<&'a Visits>,
+    /// Numbers in the profile, in the order of ranks and lanes.
+    pub(crate) threads: Vec<usize>,
+    /// The ranks that minima, means and maxima are taken over, in order.
+    pub(crate) ranks: Vec<u32>,
     pub(crate) samples: Vec<&'a Samples>,
+    paths: Option<Rc<[bool]>>,
+    pub(crate) regions: OnceCell<Regions>,
 }
 
 /// For each node of a tree whose parents come first, whether it or an ancestor is chosen. `nodes` omits the root.
@@ -39,49 +59,94 @@ fn beneath(nodes: impl Iterator<Item = (usize, bool)>) -> Vec<bool> {
 impl<'a> Selection<'a> {
     /// The rows that pass `filter`.
     pub fn new(profile: &'a Profile, filter: &Filter) -> Self {
-        let threads = filter.thread.as_ref().map(|pattern| {
-            let numbered =
-                |thread: &Thread| pattern.as_str().parse().map(|number| [thread.pid, thread.tid].contains(&number));
-            profile
-                .threads
-                .iter()
-                .map(|thread| numbered(thread).unwrap_or_else(|_| pattern.is_match(&thread.name)))
-                .collect()
+        let chosen: Vec<_> = profile.threads.iter().map(|thread| filter.passes(thread)).collect();
+        let mut threads: Vec<_> = (0..chosen.len()).filter(|&thread| chosen[thread]).collect();
+        threads.sort_by_key(|&thread| (profile.threads[thread].rank, profile.threads[thread].lane));
+        let mut ranks: Vec<_> = match filter.thread {
+            Some(_) => threads.iter().filter_map(|&thread| profile.threads[thread].rank).collect(),
+            None => profile.ranks.iter().map(|rank| rank.number).collect(),
+        };
+        ranks.dedup();
+        ranks.retain(|&rank| filter.rank.as_ref().is_none_or(|ranks| ranks.contains(rank)));
+
+        let paths: Option<Rc<[bool]>> = filter.region.as_ref().map(|pattern| {
+            beneath(profile.paths[1..].iter().map(|path| (path.parent, pattern.is_match(&path.name)))).into()
         });
-        let paths = filter
-            .region
-            .as_ref()
-            .map(|pattern| beneath(profile.paths[1..].iter().map(|path| (path.parent, pattern.is_match(&path.name)))));
         let calls = filter.function.as_ref().map(|pattern| {
             let chosen: Vec<_> =
                 profile.functions.iter().map(|it| pattern.is_match(&it.name) || pattern.is_match(&it.module)).collect();
             beneath(profile.calls[1..].iter().map(|call| (call.parent, chosen[call.function])))
         });
-        let passes = |chosen: &Option<Vec<bool>>, index: usize| chosen.as_ref().is_none_or(|chosen| chosen[index]);
-        Self {
-            profile,
-            visits: profile
-                .visits
-                .iter()
-                .filter(|row| passes(&threads, row.thread) && passes(&paths, row.path))
-                .collect(),
-            samples: profile
-                .samples
-                .iter()
-                .filter(|row| passes(&threads, row.thread) && passes(&paths, row.path) && passes(&calls, row.call))
-                .collect(),
-        }
+        let passes = |row: &&Samples| {
+            chosen[row.thread]
+                && paths.as_ref().is_none_or(|paths| paths[row.path])
+                && calls.as_ref().is_none_or(|calls| calls[row.call])
+        };
+        let samples = profile.samples.iter().filter(passes).collect();
+        Self { profile, threads, ranks, samples, paths, regions: OnceCell::new() }
     }
 
-    /// Each thread's share, in the order of processes and threads.
+    /// The threads, in the order of ranks and lanes.
+    pub(crate) fn threads(&self) -> impl Iterator<Item = &'a Thread> {
+        self.threads.iter().map(|&thread| &self.profile.threads[thread])
+    }
+
+    #[inline]
+    fn includes(&self, path: usize) -> bool {
+        self.paths.as_ref().is_none_or(|paths| paths[path])
+    }
+
+    /// What passes of a thread's visits.
+    #[inline]
+    pub(crate) fn visits(&self, thread: &'a Thread) -> impl Iterator<Item = Visits<'a>> {
+        thread.visits().filter(|visits| self.includes(visits.path))
+    }
+
+    /// Whether any visits pass.
+    pub(crate) fn has_visits(&self) -> bool {
+        self.threads().any(|thread| self.visits(thread).next().is_some())
+    }
+
+    /// What passes of a thread's time between its regions.
+    pub(crate) fn outside_s(&self, thread: &Thread) -> f64 {
+        if self.includes(ROOT) && thread.visits().len() > 0 { thread.outside_s } else { 0.0 }
+    }
+
+    /// What passes of the messages that a thread sent.
+    pub(crate) fn messages(&self, thread: &'a Thread) -> impl Iterator<Item = &'a Messages> {
+        thread.messages.iter().filter(|messages| self.includes(messages.path))
+    }
+
+    /// What passes of a thread's amounts, with its messages as [`Quantity::Sent`].
+    pub(crate) fn amounts(&self, thread: &'a Thread) -> impl Iterator<Item = Amounts> {
+        let sent = self.messages(thread).map(|it| Amounts { path: it.path, quantity: Quantity::Sent, tally: it.tally });
+        thread.amounts.iter().copied().filter(|amounts| self.includes(amounts.path)).chain(sent)
+    }
+
+    /// The messages by sender and receiver.
+    pub(crate) fn pairs(&self) -> BTreeMap<(u32, u32), Tally> {
+        let mut pairs = BTreeMap::<_, Tally>::new();
+        for (from, thread) in self.threads().filter_map(|thread| Some((thread.rank?, thread))) {
+            self.messages(thread)
+                .for_each(|messages| pairs.entry((from, messages.to)).or_default().add(messages.tally));
+        }
+        pairs
+    }
+
+    /// Each thread's share, in the order of ranks, processes and threads.
     pub(crate) fn per_thread(&self) -> impl Iterator<Item = (&'a Thread, Self)> {
         let profile = self.profile;
-        let mut shares = BTreeMap::new();
-        let key = |thread: usize| (profile.threads[thread].pid, profile.threads[thread].tid, thread);
-        let empty = || Self { profile, visits: Vec::new(), samples: Vec::new() };
-        self.visits.iter().for_each(|row| shares.entry(key(row.thread)).or_insert_with(empty).visits.push(row));
-        self.samples.iter().for_each(|row| shares.entry(key(row.thread)).or_insert_with(empty).samples.push(row));
-        shares.into_iter().map(|((_, _, thread), share)| (&profile.threads[thread], share))
+        let key = move |index: usize| {
+            let thread = &profile.threads[index];
+            (thread.rank, thread.pid, thread.tid, index)
+        };
+        let visitors = self.threads.iter().filter(|&&index| self.visits(&profile.threads[index]).next().is_some());
+        let mut shares: BTreeMap<_, _> = visitors.map(|&index| (key(index), Vec::new())).collect();
+        self.samples.iter().for_each(|&row| shares.entry(key(row.thread)).or_default().push(row));
+        shares.into_iter().map(move |((rank, _, _, index), samples)| {
+            let (threads, ranks, paths) = (vec![index], rank.into_iter().collect(), self.paths.clone());
+            (&profile.threads[index], Self { profile, threads, ranks, samples, paths, regions: OnceCell::new() })
+        })
     }
 
     /// The weight of the samples.

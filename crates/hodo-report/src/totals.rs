@@ -1,51 +1,12 @@
-//! The sums that several views show.
+//! The sums of samples that several views show.
 
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use hodo_format::counter::Scope;
-use hodo_query::profile::{Call, Counted, Function, Interner, Profile, ROOT, widen};
+use hodo_query::profile::{Call, Function, Interner, Profile, ROOT};
 
 use crate::Selection;
-use crate::counts::{self, Figure};
-
-/// A region, summed over threads.
-#[derive(Clone, Debug, Default)]
-pub struct RegionTotal {
-    pub path: usize,
-    pub depth: usize,
-    pub calls: u64,
-    pub inclusive_s: f64,
-    pub exclusive_s: f64,
-    pub range_s: Option<(f64, f64)>,
-    pub open: bool,
-    pub threads: usize,
-    /// By thread, inclusive.
-    counts: BTreeMap<usize, Vec<Counted>>,
-    /// The weight of the samples in the region itself.
-    pub sampled: f64,
-}
-
-impl RegionTotal {
-    fn add_counts(&mut self, profile: &Profile, thread: usize, counts: &[Counted]) {
-        counts.iter().for_each(|it| it.add_to(self.counts.entry(thread).or_default(), &profile.counters[it.counter]));
-    }
-
-    /// What was counted in it, and in the regions inside it.
-    pub fn figures<'a>(&self, profile: &'a Profile) -> Vec<Figure<'a>> {
-        let sights = self
-            .counts
-            .iter()
-            .flat_map(|(&thread, counts)| counts.iter().map(move |it| (&profile.threads[thread].observer, *it)));
-        let mut figures = counts::figures(profile, sights);
-        // Nothing says whether threads were in the region at once, so their own events' rates are per thread.
-        for figure in figures.iter_mut().filter(|figure| figure.counter.scope == Scope::Thread) {
-            let own = self.counts.values().flatten().filter(|it| profile.counters[it.counter] == *figure.counter);
-            figure.seconds = own.map(|it| it.seconds).sum();
-        }
-        figures
-    }
-}
+use crate::spread::{Spread, Spreading};
 
 /// A function, summed over stacks.
 #[derive(Debug)]
@@ -53,6 +14,8 @@ pub struct FunctionTotal<'a> {
     pub function: &'a Function,
     pub own: f64,
     pub total: f64,
+    /// How its own weight differs between ranks, if there are several.
+    pub ranks: Option<Spread>,
     /// Its own weight by source line, and by region.
     pub lines: BTreeMap<(&'a str, u32), f64>,
     pub regions: BTreeMap<usize, f64>,
@@ -75,7 +38,7 @@ pub fn heaviest<K: Copy>(times: &BTreeMap<K, f64>) -> Option<K> {
 }
 
 /// Orders a tree's nodes, given with their parents, so that each is followed by its descendants. Adds the depth.
-fn depth_first(nodes: impl Iterator<Item = (usize, usize)>) -> Vec<(usize, usize)> {
+pub fn depth_first(nodes: impl Iterator<Item = (usize, usize)>) -> Vec<(usize, usize)> {
     let mut children: HashMap<usize, Vec<usize>> = HashMap::default();
     nodes.for_each(|(node, parent)| children.entry(parent).or_default().push(node));
     let (mut order, mut pending) = (Vec::new(), vec![(ROOT, 0)]);
@@ -104,34 +67,35 @@ fn is_shown(profile: &Profile, call: &Call) -> bool {
 }
 
 impl<'a> Selection<'a> {
-    /// The regions in the order of their first visits, each followed by those inside it.
-    pub(crate) fn regions(&self) -> Vec<RegionTotal> {
-        let mut totals: BTreeMap<usize, RegionTotal> = BTreeMap::new();
-        for visits in &self.visits {
-            let total = totals.entry(visits.path).or_default();
-            total.calls = total.calls.saturating_add(visits.calls);
-            total.exclusive_s += visits.exclusive_s;
-            total.range_s = widen(total.range_s, visits.range_s);
-            total.open |= visits.open;
-            total.threads += 1;
-            total.add_counts(self.profile, visits.thread, &visits.counts);
-        }
-        self.samples
-            .iter()
-            .filter(|row| row.path != ROOT)
-            .for_each(|row| totals.entry(row.path).or_default().sampled += row.weight);
+    /// The weight of each stack in each region. Ranks mostly have the same, which are then followed only once.
+    fn stack_weights(&self) -> BTreeMap<(usize, usize), f64> {
+        let mut weights = HashMap::default();
+        self.samples.iter().for_each(|row| *weights.entry((row.call, row.path)).or_default() += row.weight);
+        weights.into_iter().collect()
+    }
 
-        // Children have higher numbers than their parents, so each total is complete when its turn comes.
-        let mut done = BTreeMap::new();
-        while let Some((path, mut total)) = totals.pop_last().filter(|(path, _)| *path != ROOT) {
-            total.inclusive_s += total.exclusive_s;
-            let parent = totals.entry(self.profile.paths[path].parent).or_default();
-            parent.inclusive_s += total.inclusive_s;
-            total.counts.iter().for_each(|(&thread, counts)| parent.add_counts(self.profile, thread, counts));
-            done.insert(path, total);
+    fn own_weights_by_rank(&self) -> HashMap<usize, Spreading> {
+        let (profile, mut spreads) = (self.profile, HashMap::<_, Spreading>::default());
+        if self.ranks.len() < 2 {
+            return spreads;
         }
-        let order = depth_first(done.keys().map(|&path| (path, self.profile.paths[path].parent)));
-        order.into_iter().filter_map(|(path, depth)| Some(RegionTotal { path, depth, ..done.remove(&path)? })).collect()
+        let mut by_rank = vec![Vec::new(); self.ranks.len()];
+        for &row in &self.samples {
+            let place = profile.threads[row.thread].rank.and_then(|rank| self.ranks.binary_search(&rank).ok());
+            place.inspect(|&place| by_rank[place].push(row));
+        }
+        let (mut owners, mut weights) = (HashMap::default(), HashMap::<usize, f64>::default());
+        for (place, rows) in by_rank.into_iter().enumerate() {
+            for row in rows {
+                let owner = || profile.stack(row.call).find(|call| is_shown(profile, call)).map(|call| call.function);
+                owners
+                    .entry(row.call)
+                    .or_insert_with(owner)
+                    .inspect(|&it| *weights.entry(it).or_default() += row.weight);
+            }
+            weights.drain().for_each(|(function, weight)| spreads.entry(function).or_default().add(place, weight));
+        }
+        spreads
     }
 
     /// The functions, those with the most time of their own first.
@@ -142,27 +106,31 @@ impl<'a> Selection<'a> {
             function: &profile.functions[function],
             own: 0.0,
             total: 0.0,
+            ranks: None,
             lines: BTreeMap::new(),
             regions: BTreeMap::new(),
         };
         let mut counted = HashSet::default();
-        for row in &self.samples {
+        for (&(innermost, path), &weight) in &self.stack_weights() {
             counted.clear();
-            for call in profile.stack(row.call).filter(|call| is_shown(profile, call)) {
+            for call in profile.stack(innermost).filter(|call| is_shown(profile, call)) {
                 let total = totals.item_with(call.function, new);
                 if counted.is_empty() {
-                    total.own += row.weight;
-                    *total.regions.entry(row.path).or_default() += row.weight;
-                    let written = profile.stack(row.call).find(|call| !is_library_detail(profile, call));
+                    total.own += weight;
+                    *total.regions.entry(path).or_default() += weight;
+                    let written = profile.stack(innermost).find(|call| !is_library_detail(profile, call));
                     if let Some((file, line)) = written.and_then(|call| call.source.as_ref()) {
-                        *total.lines.entry((file, *line)).or_default() += row.weight;
+                        *total.lines.entry((file, *line)).or_default() += weight;
                     }
                 }
                 // A recursive function is on the stack several times, but the time passes once.
                 if counted.insert(call.function) {
-                    total.total += row.weight;
+                    total.total += weight;
                 }
             }
+        }
+        for (function, spreading) in self.own_weights_by_rank() {
+            totals.item_with(function, new).ranks = spreading.finish(&self.ranks);
         }
         totals.items.sort_by(|a, b| b.own.total_cmp(&a.own).then(b.total.total_cmp(&a.total)));
         totals.items
@@ -171,8 +139,8 @@ impl<'a> Selection<'a> {
     /// The call tree: each branch is followed by its callees, the heaviest first.
     pub(crate) fn branches(&self) -> Vec<Branch> {
         let mut branches = Interner::with_root(Branch::default());
-        for row in &self.samples {
-            let stack: Vec<_> = self.profile.stack(row.call).filter(|call| is_shown(self.profile, call)).collect();
+        for (&(call, _), &weight) in &self.stack_weights() {
+            let stack: Vec<_> = self.profile.stack(call).filter(|call| is_shown(self.profile, call)).collect();
             let innermost = stack.iter().rev().fold(ROOT, |parent, &&Call { function, inlined, .. }| {
                 let index = branches.number_with((parent, function), |_| Branch {
                     parent,
@@ -180,10 +148,10 @@ impl<'a> Selection<'a> {
                     inlined,
                     ..Branch::default()
                 });
-                branches.items[index].total += row.weight;
+                branches.items[index].total += weight;
                 index
             });
-            branches.items[innermost].own += row.weight;
+            branches.items[innermost].own += weight;
         }
         let branches = branches.items;
         let mut by_weight: Vec<_> = (1..branches.len()).collect();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use hodo_format::directory::Choice;
-use hodo_query::profile::Profile;
+use hodo_query::profile::{Profile, RankSet};
 use hodo_report::Filter;
 use regex_lite::Regex;
 
@@ -18,6 +18,9 @@ pub struct Args {
     /// Which of its runs, from 1 [default: the newest]
     #[arg(long, value_name = "N")]
     run: Option<usize>,
+    /// Only these ranks, such as 0-3,8
+    #[arg(long, value_name = "LIST", help_heading = "Filters")]
+    rank: Option<RankSet>,
     /// Only threads with a matching name, or with this thread or process number
     #[arg(long, value_name = "REGEX", help_heading = "Filters")]
     thread: Option<Regex>,
@@ -43,7 +46,12 @@ impl Args {
     }
 
     pub fn filter(&self) -> Filter {
-        Filter { thread: self.thread.clone(), region: self.region.clone(), function: self.function.clone() }
+        Filter {
+            rank: self.rank.clone(),
+            thread: self.thread.clone(),
+            region: self.region.clone(),
+            function: self.function.clone(),
+        }
     }
 }
 

@@ -30,6 +30,11 @@ impl<K: Hash + Eq, T> Interner<K, T> {
         })
     }
 
+    /// The key's number, if it has one.
+    pub fn find(&self, key: &K) -> Option<usize> {
+        self.numbers.get(key).copied()
+    }
+
     /// The key's item. If the key is new, `make` gives it.
     pub fn item_with(&mut self, key: K, make: impl FnOnce(&K) -> T) -> &mut T {
         let number = self.number_with(key, make);

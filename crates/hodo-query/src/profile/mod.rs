@@ -1,20 +1,32 @@
 //! One run of a recording, with its parts merged into a few tables. hodo's own views read nothing else.
 
+mod by_path;
 mod counts;
 mod interner;
 mod merge;
+mod paths;
+mod processes;
+mod rank_set;
+mod ranks;
 mod regions;
 mod stacks;
+mod thread;
+mod turns;
+mod usage;
 mod warnings;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+pub use by_path::ByPath;
 pub use counts::{Counted, Observer};
+use hodo_format::adapters::Adapter;
 use hodo_format::counter::Counter;
 use hodo_format::directory::{Run, Unreadable};
 use hodo_format::record::{Kind, Module, Sampling, Status, Usage};
 pub use interner::Interner;
+pub use rank_set::RankSet;
+pub use thread::{Amounts, Messages, Quantity, Tally, Thread, Visits};
 
 /// The index of the root in [`Profile::paths`] and [`Profile::calls`].
 pub const ROOT: usize = 0;
@@ -27,12 +39,12 @@ pub type Names<'a> = &'a mut dyn FnMut(&Module, u64) -> Result<Vec<Location>, St
 pub struct Profile {
     /// The run as a whole.
     pub run: Overview,
-    /// The threads that have regions or samples.
+    /// The ranks that left data, in order. There are none unless the program ran as a parallel job.
+    pub ranks: Vec<Rank>,
+    /// The threads that have regions or samples, with what they did in regions.
     pub threads: Vec<Thread>,
     /// The tree of regions; a parent comes before its children.
     pub paths: Vec<Path>,
-    /// What each thread did in each region.
-    pub visits: Vec<Visits>,
     /// The functions in stacks.
     pub functions: Vec<Function>,
     /// The tree of stacks; a parent comes before its children.
@@ -68,11 +80,15 @@ pub struct Overview {
     pub wall_s: f64,
     /// How many processes were seen.
     pub processes: usize,
-    /// How it ended.
+    /// How many ranks the job said that it has.
+    pub world_size: Option<u32>,
+    /// Those of them that left no data.
+    pub missing_ranks: RankSet,
+    /// How it ended; with a launcher for each rank or none at all, how the worst rank did.
     pub ending: Ending,
     /// What the program said about the run: each name's type, and its value as text.
     pub metadata: BTreeMap<String, (Kind, String)>,
-    /// The totals, or the latest reading.
+    /// The totals, or the latest reading, summed over launchers.
     pub usage: Option<Usage>,
     /// The readings over time, with `ns` counted from the start.
     pub usage_over_time: Vec<Usage>,
@@ -96,45 +112,61 @@ pub enum Ending {
     Unknown,
 }
 
-/// A thread.
-#[derive(Clone, Debug, Default)]
-pub struct Thread {
-    /// Its process.
+/// One rank of a parallel job.
+#[derive(Clone, Debug)]
+pub struct Rank {
+    /// Its number in `MPI_COMM_WORLD`.
+    pub number: u32,
+    /// Where it ran.
+    pub host: String,
+    /// Its main process.
     pub pid: u32,
-    /// Where it ran, and from when to its last event. Known only if it has regions.
-    pub observer: Observer,
-    /// The kernel's number for it.
-    pub tid: u32,
-    /// Its latest name.
-    pub name: String,
+    /// How it ended.
+    pub ending: Ending,
+    /// How long after the run's start it began.
+    pub start_s: f64,
+    /// How long it took, or has taken so far.
+    pub wall_s: f64,
+    /// Its totals, or the latest reading.
+    pub usage: Option<Usage>,
 }
 
 /// A region inside its enclosing ones.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default)]
 pub struct Path {
-    /// The enclosing region.
+    /// The enclosing region; for a worker's outermost ones, the region that started its work.
     pub parent: usize,
     /// Its own name.
     pub name: String,
+    /// What made it, unless the program did.
+    pub origin: Option<Origin>,
 }
 
-/// One thread's visits to one path.
-#[derive(Clone, Debug, Default)]
-pub struct Visits {
-    /// The thread.
-    pub thread: usize,
-    /// The region.
-    pub path: usize,
-    /// How many began.
-    pub calls: u64,
-    /// The time in the region itself, outside those that it encloses.
-    pub exclusive_s: f64,
-    /// The shortest and the longest of those that ended.
-    pub range_s: Option<(f64, f64)>,
-    /// Whether the last one did not end.
-    pub open: bool,
-    /// The counts that go with the exclusive time.
-    pub counts: Vec<Counted>,
+/// See [`Path::origin`].
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    /// The adapter.
+    pub adapter: &'static Adapter,
+    /// One of its attributes.
+    pub attribute: &'static str,
+}
+
+impl PartialEq for Origin {
+    fn eq(&self, other: &Self) -> bool {
+        self.attribute == other.attribute
+    }
+}
+
+impl Path {
+    /// Whether this adapter made it.
+    pub fn is_from(&self, adapter: &Adapter) -> bool {
+        self.origin.is_some_and(|origin| origin.adapter.name == adapter.name)
+    }
+
+    /// Whether it is a value of this attribute of an adapter, such as `omp.sync`.
+    pub fn is_a(&self, attribute: &str) -> bool {
+        self.origin.is_some_and(|origin| origin.attribute == attribute)
+    }
 }
 
 /// A function.
@@ -188,9 +220,14 @@ pub struct Samples {
 }
 
 impl Profile {
-    /// Reads and merges the run's parts, one at a time. `names` is asked about what the recording does not name.
+    /// Reads and merges the run's parts, a few at a time. `names` is asked about what the recording does not name.
     pub fn read(run: &Run, names: Names<'_>) -> Result<Self, Unreadable> {
         merge::read(run, names)
+    }
+
+    /// The rank of this number, if it left data.
+    pub fn rank(&self, number: u32) -> Option<&Rank> {
+        self.ranks.binary_search_by_key(&number, |rank| rank.number).ok().map(|index| &self.ranks[index])
     }
 
     /// The names of a region and those around it, outermost first.
@@ -213,6 +250,7 @@ pub fn ancestry(index: usize, parent: impl Fn(usize) -> usize) -> impl Iterator<
 }
 
 /// The range that covers both.
+#[inline]
 pub fn widen(a: Option<(f64, f64)>, b: Option<(f64, f64)>) -> Option<(f64, f64)> {
-    a.into_iter().chain(b).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    a.zip(b).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))).or(a).or(b)
 }

@@ -1,99 +1,148 @@
-//! Merges the parts' context trees and cells, by the names of the regions.
+//! Turns a part's cells and tallies into its threads' rows.
 
-use foldhash::HashMap;
-use hodo_format::Part;
+use std::mem;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 use hodo_format::directory::PartName;
-use hodo_format::record::property;
+use hodo_format::record::Subject;
+use hodo_format::{Part, Statistics, ThreadHistory};
 
 use super::counts::{Counted, Counts};
-use super::merge::{ProcessKey, Threads};
-use super::{Interner, Path, ROOT, Visits, widen};
+use super::paths::{Paths, Places};
+use super::processes::{ProcessKey, Threads};
+use super::thread::Draft;
+use super::warnings::Warnings;
+use super::{Amounts, Messages, Quantity, ROOT, Tally, Thread};
 
+#[derive(Default)]
 pub(super) struct Regions {
-    paths: Interner<Path>,
-    visits: Interner<(usize, usize), Visits>,
-    /// For each part, the path of each of its nodes.
-    node_paths: HashMap<(ProcessKey, u32), Vec<usize>>,
+    pub paths: Paths,
+    /// For each part, by its process and serial number, the path of each of its nodes.
+    node_paths: HashMap<(ProcessKey, u32), Arc<[u32]>>,
+    draft: Draft,
 }
 
-impl Default for Regions {
-    fn default() -> Self {
-        Self {
-            paths: Interner::with_root(Path::default()),
-            visits: Interner::default(),
-            node_paths: HashMap::default(),
-        }
-    }
+/// One part, on its way into the rows.
+struct Reading<'a> {
+    part: &'a Part,
+    places: &'a Places,
+    /// Visits that are still open last until then.
+    end_ns: u64,
 }
 
 impl Regions {
     /// Visits that are still open last until `end_ns`.
-    pub fn add(&mut self, name: &PartName, part: &Part, end_ns: u64, threads: &mut Threads, counts: &mut Counts) {
+    pub fn add(
+        &mut self,
+        (name, part): (&PartName, &Part),
+        end_ns: u64,
+        threads: &mut Threads,
+        counts: &mut Counts,
+        warnings: &mut Warnings,
+    ) {
         if part.threads.is_empty() {
             return;
         }
-        let mut paths = vec![ROOT];
-        for node in &part.nodes[1..] {
-            let nested = part.attributes[node.entry.attribute as usize].properties & property::NESTED != 0;
-            let parent = paths[node.parent as usize];
-            paths.push(if nested {
-                self.paths.number(Path { parent, name: part.display(&node.entry) })
-            } else {
-                parent
-            });
+        let (process, places) = (threads.process(&name.host, name.pid), self.paths.add(part));
+        if places.has_stray_spawner {
+            warnings.add_of(process, "a thread's spawner is not in the recording, so its regions stand by themselves");
         }
-        let seconds = |ticks| part.clock.length_ns(ticks) / 1e9;
-        let numbers: Vec<_> = part
-            .threads
-            .iter()
-            .map(|history| threads.number(&name.host, name.pid, history.thread.tid, &history.thread.name))
-            .collect();
-
-        let mut begun = foldhash::HashSet::default();
-        for cell in part.statistics.iter().filter(|cell| paths[cell.key.node as usize] != ROOT) {
-            let visits = self.visits(numbers[cell.key.thread as usize], paths[cell.key.node as usize]);
-            visits.calls = visits.calls.saturating_add(cell.begun);
-            visits.exclusive_s += seconds(cell.exclusive);
-            visits.range_s =
-                widen(visits.range_s, cell.visits.map(|spread| (seconds(spread.min), seconds(spread.max))));
-            let read = part.epochs[cell.key.epoch as usize].counters.iter().zip(&cell.counts);
-            for (counter, &(_, count)) in read.filter(|(_, (spread, count))| spread.is_some() || count.enabled_ns > 0) {
-                Counted { counter: counts.number(counter), count, seconds: seconds(cell.exclusive) }
-                    .add_to(&mut visits.counts, counter);
-            }
-            if cell.begun > 0 {
-                begun.insert((cell.key.thread, cell.key.node));
-            }
+        let reading = Reading { part, places: &places, end_ns };
+        let mut cells: Vec<_> = part.statistics.iter().collect();
+        if part.threads.len() > 1 {
+            cells.sort_by_key(|cell| cell.key.thread);
         }
+        let (mut rest, mut numbers) = (cells.as_slice(), Vec::new());
         for (index, history) in (0..).zip(&part.threads) {
-            let (thread, position) = (numbers[index as usize], history.position);
-            threads.saw(
-                thread,
-                &name.host,
-                [history.thread.start, position.time].map(|it| part.clock.instant_ns(it)).into(),
-            );
-            // A visit that a forked child inherited is its parent's to end.
-            for node in part.ancestry(position.node).filter(|&node| begun.contains(&(index, node))) {
-                self.visits(thread, paths[node as usize]).open = true;
-            }
-            if !history.ended && paths[position.node as usize] != ROOT {
-                let rest_ns = end_ns.saturating_sub(part.clock.instant_ns(position.time));
-                self.visits(thread, paths[position.node as usize]).exclusive_s += rest_ns as f64 / 1e9;
-            }
-        }
-        self.node_paths.insert(((name.host.clone(), name.pid), name.serial), paths);
-    }
+            let own = rest.split_off(..rest.partition_point(|cell| cell.key.thread == index)).unwrap_or_default();
+            let number = threads.number(process, history.thread.tid, &history.thread.name);
+            let life_ns = [history.thread.start, history.position.time].map(|ticks| part.clock.instant_ns(ticks));
+            let is_busy = !history.ended && places.path(history.position.node) != ROOT;
+            threads.saw(number, life_ns.into(), if is_busy { end_ns } else { 0 });
 
-    fn visits(&mut self, thread: usize, path: usize) -> &mut Visits {
-        self.visits.item_with((thread, path), |_| Visits { thread, path, ..Visits::default() })
+            let thread = threads.at(number);
+            self.draft.resume(mem::take(&mut thread.rows));
+            let outside_s =
+                reading.add_cells(own, &mut self.draft, counts) + reading.add_open(history, own, &mut self.draft);
+            thread.outside_s += if thread.tid == thread.pid { outside_s } else { 0.0 };
+            thread.rows = self.draft.finish();
+            numbers.push(number);
+        }
+        let quantities: Vec<_> = part.attributes.iter().map(|it| Quantity::of_attribute(&it.name)).collect();
+        for (subject, cell) in &part.tallies {
+            reading.add_tally(*subject, cell, &quantities, threads.at(numbers[cell.key.thread as usize]));
+        }
+        self.node_paths.insert((process, name.serial), places.paths);
     }
 
     /// The path of a node in the regions part that has this process and serial number.
     pub fn path(&self, process: ProcessKey, serial: u32, node: u32) -> Option<usize> {
-        self.node_paths.get(&(process, serial))?.get(node as usize).copied()
+        self.node_paths.get(&(process, serial))?.get(node as usize).map(|&path| path as usize)
+    }
+}
+
+impl Reading<'_> {
+    /// Returns the time outside all regions.
+    fn add_cells(&self, cells: &[&Statistics], draft: &mut Draft, counts: &mut Counts) -> f64 {
+        let seconds = |ticks| self.part.clock.length_ns(ticks) / 1e9;
+        let mut outside_s = 0.0;
+        for cell in cells {
+            let (Some(path), exclusive_s) = (self.places.owner(cell.key.node), seconds(cell.exclusive)) else {
+                continue;
+            };
+            if path == ROOT {
+                outside_s += exclusive_s;
+                continue;
+            }
+            let numbers = draft.numbers.at(path);
+            numbers.calls = numbers.calls.saturating_add(cell.begun);
+            numbers.exclusive_s += exclusive_s;
+            if let Some(spread) = cell.visits {
+                numbers.shortest_s = numbers.shortest_s.min(seconds(spread.min));
+                numbers.longest_s = numbers.longest_s.max(seconds(spread.max));
+            }
+            let read = self.part.epochs[cell.key.epoch as usize].counters.iter().zip(&cell.counts);
+            for (counter, &(_, count)) in read.filter(|(_, (spread, count))| spread.is_some() || count.enabled_ns > 0) {
+                Counted { counter: counts.number(counter), count, seconds: exclusive_s }
+                    .add_to(draft.counts.at(path), counter);
+            }
+        }
+        outside_s
     }
 
-    pub fn finish(self) -> (Vec<Path>, Vec<Visits>) {
-        (self.paths.items, self.visits.items)
+    /// Marks the visits that did not end, and gives out the time after the last event. Returns what of it was outside
+    /// all regions, in a process that was stopped there: otherwise that is no part of what the program annotated.
+    fn add_open(&self, history: &ThreadHistory, cells: &[&Statistics], draft: &mut Draft) -> f64 {
+        let (part, position) = (self.part, history.position);
+        let region = |node| self.places.owner(node).filter(|&path| path != ROOT);
+        if self.places.path(position.node) != ROOT {
+            // A visit that a forked child inherited is its parent's to end.
+            let begun: HashSet<_> = cells.iter().filter(|cell| cell.begun > 0).map(|cell| cell.key.node).collect();
+            let open = part.ancestry(position.node).filter(|node| begun.contains(node));
+            open.filter_map(region).for_each(|path| _ = draft.open.at(path));
+        }
+        let rest_s = self.end_ns.saturating_sub(part.clock.instant_ns(position.time)) as f64 / 1e9;
+        match self.places.owner(position.node).filter(|_| !history.ended) {
+            Some(ROOT) if part.end.is_none() => return rest_s,
+            Some(ROOT) | None => {}
+            Some(path) => draft.numbers.at(path).exclusive_s += rest_s,
+        }
+        0.0
+    }
+
+    fn add_tally(&self, subject: Subject, cell: &Statistics, quantities: &[Option<Quantity>], thread: &mut Thread) {
+        let Some(sizes) = cell.visits.filter(|_| cell.ended > 0) else { return };
+        let (path, tally) = (
+            self.places.path(cell.key.node),
+            Tally { count: cell.ended, sum: sizes.sum, min: sizes.min, max: sizes.max },
+        );
+        match subject {
+            Subject::SentTo(to) => thread.messages.push(Messages { path, to, tally }),
+            Subject::Amounts(attribute) => {
+                thread.amounts.extend(quantities[attribute as usize].map(|quantity| Amounts { path, quantity, tally }));
+            }
+            Subject::Visits(_) => {}
+        }
     }
 }

@@ -1,13 +1,12 @@
-//! Merges the parts' trees of instructions into one tree of named calls.
+//! Merges the parts' trees of instructions, names each instruction once, and makes one tree of named calls.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use hodo_format::Part;
-use hodo_format::directory::PartName;
-use hodo_format::record::{Change, Code, Module, Place, Role};
+use hodo_format::record::{Change, Code, Frame, Module, Place, Role};
 
-use super::merge::{ProcessKey, Threads};
+use super::processes::{ProcessKey, Threads};
 use super::regions::Regions;
 use super::warnings::Warnings;
 use super::{Call, Function, Interner, Location, Names, ROOT, Samples};
@@ -16,78 +15,58 @@ use super::{Call, Function, Interner, Location, Names, ROOT, Samples};
 const TRUNCATED: &str = "[truncated]";
 const GENERATED: &str = "[generated code]";
 
+/// A module, with the process that sampled itself in it if it has no build id: the file may since have been replaced.
+type ModuleKey = (Module, Option<ProcessKey>);
+
 pub(super) struct Stacks {
-    functions: Interner<Function>,
-    calls: Interner<Call>,
-    files: Interner<Arc<str>>,
-    /// By thread, call and place. A place becomes a path once all regions are known.
-    samples: Interner<(usize, usize, Place), (ProcessKey, Place, Samples)>,
-    /// The names that the launcher stored, also for other parts' instructions.
-    launcher_names: HashMap<Module, HashMap<u64, Vec<Location>>>,
-    /// The modules that could not be named, and why.
-    unnamed: Vec<String>,
+    modules: Interner<ModuleKey>,
+    /// Their modules are numbers of `modules`.
+    frames: Interner<Frame>,
+    /// `call` is a frame until those have names. A place becomes a path once all regions are known.
+    samples: Vec<Samples>,
+    places: Vec<Place>,
+    /// The names in the parts, and whether a launcher stored them.
+    stored: HashMap<Code, (Vec<Location>, bool)>,
 }
 
 impl Default for Stacks {
     fn default() -> Self {
         Self {
-            functions: Interner::default(),
-            calls: Interner::with_root(Call::default()),
-            files: Interner::default(),
-            samples: Interner::default(),
-            launcher_names: HashMap::default(),
-            unnamed: Vec::new(),
+            modules: Interner::default(),
+            frames: Interner::with_root(Frame::default()),
+            samples: Vec::new(),
+            places: Vec::new(),
+            stored: HashMap::default(),
         }
     }
 }
 
-fn stored_names(part: &Part) -> HashMap<Module, HashMap<u64, Vec<Location>>> {
-    let text = |number: u32| part.texts[number as usize].clone();
-    let mut by_number = vec![HashMap::default(); part.modules.len()];
-    for symbol in part.symbols.iter().filter(|symbol| !symbol.locations.is_empty()) {
-        let locations = symbol.locations.iter().map(|at| Location {
-            function: text(at.function),
-            file: at.file.map(text),
-            line: at.line,
-        });
-        symbol
-            .code
-            .module
-            .inspect(|&module| _ = by_number[module as usize].insert(symbol.code.address, locations.collect()));
-    }
-    part.modules.iter().cloned().zip(by_number).collect()
+fn plain(function: String) -> Vec<Location> {
+    vec![Location { function, file: None, line: None }]
+}
+
+fn file_name(module: &Module) -> &str {
+    module.path.rsplit('/').next().unwrap_or_default()
 }
 
 impl Stacks {
-    pub fn add(&mut self, name: &PartName, part: &Part, threads: &mut Threads, names: Names<'_>) {
-        let mut own_names = stored_names(part);
-        if name.role == Role::Launch {
-            self.launcher_names.extend(own_names.drain());
+    pub fn add(&mut self, process: ProcessKey, part: &Part, threads: &mut Threads) {
+        let launches = part.writer.role == Role::Launch;
+        let key = |module: &Module| (module.clone(), (module.build_id.is_empty() && !launches).then_some(process));
+        let modules: Vec<_> = part.modules.iter().map(|module| self.modules.number(key(module)) as u32).collect();
+        let merged = |code: Code| Code { module: code.module.map(|number| modules[number as usize]), ..code };
+
+        let text = |number: u32| part.texts[number as usize].clone();
+        for symbol in part.symbols.iter().filter(|symbol| !symbol.locations.is_empty()) {
+            let locations = symbol.locations.iter();
+            let locations =
+                locations.map(|at| Location { function: text(at.function), file: at.file.map(text), line: at.line });
+            self.stored.entry(merged(symbol.code)).or_insert_with(|| (locations.collect(), launches));
         }
-        let mut levels: HashMap<Option<Code>, Vec<Call>> = HashMap::default();
-        let mut stacks = vec![(ROOT, true)];
+        let mut frames = vec![ROOT];
         for frame in &part.frames[1..] {
-            let levels = levels.entry(frame.code).or_insert_with(|| {
-                let (module, locations) = match frame.code {
-                    Some(Code { module: Some(number), address }) => {
-                        let module = &part.modules[number as usize];
-                        let stored = own_names.get(module).and_then(|known| known.get(&address));
-                        (
-                            module.path.rsplit('/').next().unwrap_or_default(),
-                            self.locations(module, address, stored, names),
-                        )
-                    }
-                    Some(_) => ("", vec![plain(GENERATED.into())]),
-                    None => ("", vec![plain(TRUNCATED.into())]),
-                };
-                (0..)
-                    .zip(locations.into_iter().rev())
-                    .map(|(depth, location)| self.level(module, location, depth > 0))
-                    .collect()
-            });
-            let (caller, whole) = stacks[frame.parent as usize];
-            let call = levels.iter().fold(caller, |parent, level| self.calls.number(Call { parent, ..level.clone() }));
-            stacks.push((call, whole && frame.code.is_some()));
+            let parent = frames[frame.parent as usize] as u32;
+            frames.push(self.frames.number(Frame { parent, code: frame.code.map(merged) }));
         }
 
         let mut task_names: Vec<_> = part.tasks.iter().map(|task| &task.name).collect();
@@ -96,51 +75,73 @@ impl Stacks {
                 task_names[change.task as usize] = name;
             }
         }
-        let mut task_threads = vec![None; part.tasks.len()];
+        let (mut task_threads, mut rows) = (vec![None; part.tasks.len()], HashMap::default());
         for sample in &part.samples {
-            let (index, (call, whole)) = (sample.task as usize, stacks[sample.frame as usize]);
-            let task = &part.tasks[index];
-            let thread = *task_threads[index]
-                .get_or_insert_with(|| threads.number(&name.host, task.pid, task.tid, task_names[index]));
-            let new = |_: &_| {
-                ((name.host.clone(), task.pid), sample.place, Samples { thread, call, whole, ..Samples::default() })
-            };
-            let (_, _, samples) = self.samples.item_with((thread, call, sample.place), new);
-            samples.count += 1;
-            samples.weight += sample.weight_ns as f64 / if part.sampled_event.is_some() { 1.0 } else { 1e9 };
+            let row = *rows.entry((sample.task, sample.frame, sample.place)).or_insert_with(|| {
+                let (index, task) = (sample.task as usize, &part.tasks[sample.task as usize]);
+                let thread = *task_threads[index]
+                    .get_or_insert_with(|| threads.number((process.0, task.pid), task.tid, task_names[index]));
+                self.samples.push(Samples { thread, call: frames[sample.frame as usize], ..Samples::default() });
+                self.places.push(sample.place);
+                self.samples.len() - 1
+            });
+            self.samples[row].count += 1;
+            self.samples[row].weight += sample.weight_ns as f64 / if part.sampled_event.is_some() { 1.0 } else { 1e9 };
         }
     }
 
     /// A process that samples itself stores no inlined calls or lines, so the file is better if it is provably the same.
-    fn locations(
-        &mut self,
-        module: &Module,
-        address: u64,
-        stored: Option<&Vec<Location>>,
-        names: Names<'_>,
-    ) -> Vec<Location> {
-        let from_launcher = self.launcher_names.get(module).and_then(|known| known.get(&address));
-        if let Some(found) = from_launcher.or(stored.filter(|_| module.build_id.is_empty())) {
+    fn locations(&self, number: u32, address: u64, names: Names<'_>, warnings: &mut Warnings) -> Vec<Location> {
+        let (module, owner) = &self.modules.items[number as usize];
+        let stored = |number: u32| self.stored.get(&Code { module: Some(number), address });
+        let shared = if owner.is_some() { self.modules.find(&(module.clone(), None)) } else { Some(number as usize) };
+        let from_launcher = shared.and_then(|number| stored(number as u32)).filter(|(_, launcher)| *launcher);
+        if let Some((found, _)) = from_launcher.or(stored(number).filter(|_| module.build_id.is_empty())) {
             return found.clone();
         }
-        names(module, address).or_else(|reason| stored.cloned().ok_or(reason)).unwrap_or_else(|reason| {
-            let text = format!("the functions of {} have no names: {reason}", module.path);
-            if !self.unnamed.contains(&text) {
-                self.unnamed.push(text);
-            }
-            vec![plain(format!("[{}]", module.path.rsplit('/').next().unwrap_or_default()))]
+        let found =
+            names(module, address).or_else(|reason| stored(number).map(|(found, _)| found.clone()).ok_or(reason));
+        found.unwrap_or_else(|reason| {
+            warnings.add(format!("the functions of {} have no names: {reason}", module.path));
+            plain(format!("[{}]", file_name(module)))
         })
     }
 
-    fn level(&mut self, module: &str, location: Location, inlined: bool) -> Call {
-        let function = self.functions.number(Function { name: location.function, module: module.into() });
-        let file = location.file.map(|file| Arc::clone(self.files.item_with(file.into(), Arc::clone)));
-        Call { parent: ROOT, function, inlined, source: file.zip(location.line) }
-    }
+    pub fn finish(
+        mut self,
+        regions: &Regions,
+        threads: &Threads,
+        names: Names<'_>,
+        warnings: &mut Warnings,
+    ) -> (Vec<Function>, Vec<Call>, Vec<Samples>) {
+        let (mut functions, mut files) = (Interner::default(), Interner::<Arc<str>>::default());
+        let mut levels_of = |code: Option<Code>| {
+            let (module, locations) = match code {
+                Some(Code { module: Some(number), address }) => (
+                    file_name(&self.modules.items[number as usize].0),
+                    self.locations(number, address, names, warnings),
+                ),
+                Some(_) => ("", plain(GENERATED.into())),
+                None => ("", plain(TRUNCATED.into())),
+            };
+            let level = |(depth, location): (usize, Location)| {
+                let function = functions.number(Function { name: location.function, module: module.into() });
+                let file = location.file.map(|file| Arc::clone(files.item_with(file.into(), Arc::clone)));
+                Call { parent: ROOT, function, inlined: depth > 0, source: file.zip(location.line) }
+            };
+            locations.into_iter().rev().enumerate().map(level).collect::<Vec<_>>()
+        };
+        let (mut levels, mut calls, mut stacks) =
+            (HashMap::default(), Interner::with_root(Call::default()), vec![(ROOT, true)]);
+        for frame in &self.frames.items[1..] {
+            let levels = levels.entry(frame.code).or_insert_with(|| levels_of(frame.code));
+            let (caller, whole) = stacks[frame.parent as usize];
+            let call = levels.iter().fold(caller, |parent, level| calls.number(Call { parent, ..level.clone() }));
+            stacks.push((call, whole && frame.code.is_some()));
+        }
 
-    pub fn finish(self, regions: &Regions, warnings: &mut Warnings) -> (Vec<Function>, Vec<Call>, Vec<Samples>) {
-        self.unnamed.into_iter().for_each(|text| warnings.add(text));
-        let place = |(process, place, samples): (ProcessKey, Place, Samples)| {
+        for (samples, place) in self.samples.iter_mut().zip(self.places) {
+            let process = threads.process_of(samples.thread);
             let path = match place {
                 Place::Outside => Some(ROOT),
                 Place::Inside { serial, node } => regions.path(process, serial, node),
@@ -150,12 +151,8 @@ impl Stacks {
             let unplaced =
                 if place == Place::Unknown { &mut warnings.unplaced_samples } else { &mut warnings.orphaned_samples };
             *unplaced += if path.is_none() { samples.count } else { 0 };
-            Samples { path: path.unwrap_or(ROOT), ..samples }
-        };
-        (self.functions.items, self.calls.items, self.samples.items.into_iter().map(place).collect())
+            ((samples.call, samples.whole), samples.path) = (stacks[samples.call], path.unwrap_or(ROOT));
+        }
+        (functions.items, calls.items, self.samples)
     }
-}
-
-fn plain(function: String) -> Location {
-    Location { function, file: None, line: None }
 }

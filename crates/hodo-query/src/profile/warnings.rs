@@ -7,9 +7,11 @@ use hodo_format::directory::PartName;
 use hodo_format::record::Status;
 use hodo_format::{Losses, Part};
 
-use super::{Ending, Interner, Profile, ROOT};
+use super::processes::ProcessKey;
+use super::ranks::Programs;
+use super::{Ending, Interner, Overview, Profile, ROOT, Rank, RankSet, Thread};
 
-/// How many open regions a warning names.
+/// How many open regions a warning names, and how many warnings of ranks may differ in nothing but numbers.
 const NAMED: usize = 3;
 /// Stacks that are cut, or samples without a known region, are worth a warning from this share on.
 const NOTABLE_SHARE: f64 = 0.01;
@@ -19,7 +21,8 @@ const NOTABLE_GAP_SHARE: f64 = 0.2;
 
 #[derive(Default)]
 pub(super) struct Warnings {
-    texts: Interner<String>,
+    /// Each with the processes that said it.
+    texts: Interner<String, (String, Vec<ProcessKey>)>,
     losses: Losses,
     lost_samples: BTreeMap<String, u64>,
     pub unplaced_samples: u64,
@@ -29,13 +32,55 @@ pub(super) struct Warnings {
     pub unseen_end: bool,
 }
 
+fn of_ending(ending: Ending, launched: bool, running: usize) -> Option<String> {
+    Some(match ending {
+        Ending::Unknown if launched => {
+            "hodo run was killed; samples and usage end there, and how the program ended is unknown".into()
+        }
+        Ending::Unknown if running == 0 => {
+            "the program did not exit normally: it was killed, or called _exit or exec".into()
+        }
+        Ending::Ended(Status::Signal(signal)) => {
+            format!("signal {signal} killed the program; the counts are exact up to then")
+        }
+        Ending::Unknown | Ending::Running | Ending::Ended(Status::Code(_)) => return None,
+    })
+}
+
+fn of_ranks(ranks: &RankSet, text: String) -> String {
+    if ranks.is_empty() { text } else { format!("{}: {text}", ranks.in_words()) }
+}
+
+/// Puts the ranks before each text. Many that differ only in numbers, such as a process's, become one.
+fn join_ranks(texts: impl Iterator<Item = (String, Vec<u32>)>) -> Vec<String> {
+    let mut kinds = Interner::<String, Vec<(String, Vec<u32>)>>::default();
+    for (text, ranks) in texts {
+        let kind = if ranks.is_empty() { text.clone() } else { text.replace(|c: char| c.is_ascii_digit(), "") };
+        kinds.item_with(kind, |_| Vec::new()).push((text, ranks));
+    }
+    let mut joined = Vec::new();
+    for alike in kinds.items {
+        let all: RankSet = alike.iter().flat_map(|(_, ranks)| ranks).copied().collect();
+        if alike.len() > NAMED && all.len() > NAMED as u64 {
+            joined.push(of_ranks(&all, format!("{} (and {} more with other numbers)", alike[0].0, alike.len() - 1)));
+        } else {
+            joined.extend(alike.into_iter().map(|(text, ranks)| of_ranks(&ranks.into_iter().collect(), text)));
+        }
+    }
+    joined
+}
+
 impl Warnings {
     pub fn add(&mut self, text: String) {
-        self.texts.number(text);
+        self.texts.number_with(text, |text| (text.clone(), Vec::new()));
     }
 
-    pub fn add_part(&mut self, part: &Part) {
-        part.warnings.iter().for_each(|text| self.add(text.clone()));
+    pub fn add_of(&mut self, process: ProcessKey, text: &str) {
+        self.texts.item_with(text.into(), |text| (text.clone(), Vec::new())).1.push(process);
+    }
+
+    pub fn add_part(&mut self, process: ProcessKey, part: &Part) {
+        part.warnings.iter().for_each(|text| self.add_of(process, text));
         for lost in &part.lost_samples {
             let count = self.lost_samples.entry(lost.cause.clone()).or_default();
             *count = count.saturating_add(lost.count);
@@ -69,28 +114,40 @@ impl Warnings {
         }
     }
 
-    pub fn add_ending(&mut self, ending: Ending, launched: bool, running: usize) {
-        match ending {
-            Ending::Unknown if launched => self
-                .add("hodo run was killed; samples and usage end there, and how the program ended is unknown".into()),
-            Ending::Unknown if running == 0 => {
-                self.add("the program did not exit normally: it was killed, or called _exit or exec".into())
-            }
-            Ending::Ended(Status::Signal(signal)) => {
-                self.add(format!("signal {signal} killed the program; the counts are exact up to then"))
-            }
-            Ending::Unknown | Ending::Running | Ending::Ended(Status::Code(_)) => {}
+    pub fn add_endings(&mut self, run: &Overview, ranks: &[Rank], programs: &Programs, running: usize) {
+        if !run.missing_ranks.is_empty() {
+            let (missing, size) = (run.missing_ranks.in_words(), run.world_size.unwrap_or(0));
+            self.add(format!(
+                "{missing} of {size} left no data: never started, ran without hodo, or wrote to another directory"
+            ));
         }
-        if running > 0 && matches!(ending, Ending::Ended(_)) {
+        let is_job = ranks.len() > 1;
+        let ranks_speak_for_run = is_job && (programs.has_launcher_per_rank() || !programs.launched());
+        if !ranks_speak_for_run && let Some(text) = of_ending(run.ending, programs.launched(), running) {
+            self.add(text);
+        }
+        let mut by_text = Interner::<String, (String, Vec<u32>)>::default();
+        for rank in ranks.iter().filter(|_| is_job) {
+            if let Some(text) = of_ending(rank.ending, programs.has_launcher_per_rank(), 0) {
+                by_text.item_with(text, |text| (text.clone(), Vec::new())).1.push(rank.number);
+            }
+        }
+        for (text, numbers) in by_text.items {
+            self.add(format!("{}: {text}", RankSet::from_iter(numbers).in_words()));
+        }
+        if running > 0 && matches!(run.ending, Ending::Ended(_)) {
             self.add(format!("the program has ended, but {running} of its processes are still running"));
         }
     }
 
-    pub fn finish(mut self, profile: &Profile) -> Vec<String> {
+    pub fn finish(mut self, profile: &Profile, rank_of: impl Fn(ProcessKey) -> Option<u32>) -> Vec<String> {
         self.add_losses();
         self.add_open_regions(profile);
         self.add_sampling_gaps(profile);
-        self.texts.items
+        let with_ranks = |(text, processes): (String, Vec<ProcessKey>)| {
+            (text, processes.into_iter().filter(|_| profile.ranks.len() > 1).filter_map(&rank_of).collect())
+        };
+        join_ranks(self.texts.items.into_iter().map(with_ranks))
     }
 
     fn add_losses(&mut self) {
@@ -122,8 +179,9 @@ impl Warnings {
     }
 
     fn add_open_regions(&mut self, profile: &Profile) {
+        let unfinished = || profile.threads.iter().filter(|thread| thread.has_open_visits());
         let mut innermost: BTreeSet<_> =
-            profile.visits.iter().filter(|visits| visits.open).map(|visits| visits.path).collect();
+            unfinished().flat_map(Thread::visits).filter(|visits| visits.open).map(|visits| visits.path).collect();
         innermost.clone().into_iter().for_each(|path| _ = innermost.remove(&profile.paths[path].parent));
         if innermost.is_empty() || profile.run.ending == Ending::Running {
             return;
@@ -132,8 +190,12 @@ impl Warnings {
             innermost.iter().take(NAMED).map(|&path| format!("{:?}", profile.paths[path].name)).collect();
         names.extend((innermost.len() > NAMED).then(|| format!("{} more", innermost.len() - NAMED)));
         let until = if self.unseen_end { "was last seen, so their times are lower bounds" } else { "ended" };
-        self.add(format!("regions were left open, and count until their thread {until}: {}", names.join(", ")));
-        if profile.visits.iter().any(|visits| !visits.counts.is_empty()) {
+        let ranks = unfinished().filter(|_| profile.ranks.len() > 1).filter_map(|thread| thread.rank).collect();
+        self.add(of_ranks(
+            &ranks,
+            format!("regions were left open, and count until their thread {until}: {}", names.join(", ")),
+        ));
+        if profile.threads.iter().any(Thread::has_counts) {
             self.add("the counters of an open region end at its thread's last annotation, unless that thread ended or called exit".into());
         }
     }

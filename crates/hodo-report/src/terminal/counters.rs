@@ -11,7 +11,7 @@ use super::units;
 use crate::Selection;
 use crate::counts::{self, Figure};
 use crate::derived::{Derived, derive};
-use crate::totals::RegionTotal;
+use crate::regions::RegionTotal;
 
 const LONGEST_HEADING: usize = 32;
 const ESTIMATED: &str = "~";
@@ -72,7 +72,7 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
             name: profile.paths[total.path].name.clone(),
             notes: Vec::new(),
         };
-        let rows = totals.iter().zip(region_shares(&totals)).enumerate().map(row).collect();
+        let rows = totals.iter().zip(region_shares(selection)).enumerate().map(row).collect();
         let headings: Vec<_> = chosen.iter().map(|(heading, _)| heading.as_str()).collect();
         show(page, &headings, "region (inclusive)", rows, Limit { bars: false, ..limit })?;
     }

@@ -92,11 +92,13 @@ fn why_empty(selection: &Selection<'_>, view: View) -> Option<&'static str> {
     let profile = selection.profile;
     let (wants_regions, wants_samples) =
         (!matches!(view, View::Flat | View::Tree | View::Lines), !matches!(view, View::Regions | View::Counters));
-    let any = |regions: usize, samples: usize| (wants_regions && regions > 0) || (wants_samples && samples > 0);
+    let any = |regions: bool, samples: usize| (wants_regions && regions) || (wants_samples && samples > 0);
     Some(match view {
         View::Counters if profile.counters.is_empty() => "Nothing was counted: see --counters in hodo run --help.",
-        _ if any(selection.visits.len(), selection.samples.len()) => return None,
-        _ if any(profile.visits.len(), profile.samples.len()) => "Nothing passes the filters.",
+        _ if any(selection.has_visits(), selection.samples.len()) => return None,
+        _ if any(profile.threads.iter().any(|thread| thread.visits().len() > 0), profile.samples.len()) => {
+            "Nothing passes the filters."
+        }
         View::Regions | View::Counters => "The program has no regions.",
         View::Summary if !profile.totals.is_empty() => return None,
         _ if profile.run.sampled_event.is_some() => "No sample was due: the event was too rare. See --every.",

@@ -7,7 +7,7 @@ use hodo_query::profile::{Profile, ROOT, Thread};
 use super::page::{FAINT, Page, Row};
 use super::units::{self, percent, share, time};
 use crate::Selection;
-use crate::totals::{RegionTotal, heaviest};
+use crate::totals::heaviest;
 
 /// Which rows a table shows.
 #[derive(Clone, Copy)]
@@ -64,15 +64,14 @@ fn sampled_title(subject: &str, selection: &Selection<'_>) -> String {
     format!("{subject}{event} ({}, {whole}% whole)", units::counted(all, "stack", "stacks"))
 }
 
-/// Each region's part of the time in all of them.
-pub fn region_shares(totals: &[RegionTotal]) -> impl Iterator<Item = f64> {
-    let whole_s = totals.iter().filter(|total| total.depth == 0).map(|total| total.inclusive_s).sum();
-    totals.iter().map(move |total| share(total.inclusive_s, whole_s))
+/// Each region's part of the measured time.
+pub fn region_shares(selection: &Selection<'_>) -> impl Iterator<Item = f64> {
+    selection.regions().iter().map(|total| share(total.inclusive_s, selection.root().inclusive_s))
 }
 
 pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
     let totals = selection.regions();
-    let rows = totals.iter().zip(region_shares(&totals)).map(|(total, share)| {
+    let rows = totals.iter().zip(region_shares(selection)).map(|(total, share)| {
         let [min, max] = total.range_s.map_or(["-".into(), "-".into()], |(min, max)| [time(min), time(max)]);
         Row {
             numbers: vec![time(total.inclusive_s), time(total.exclusive_s), units::count(total.calls), min, max],
@@ -164,7 +163,9 @@ pub fn thread_name(thread: &Thread) -> String {
 }
 
 pub fn threads(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
-    let in_regions_s = |selection: &Selection<'_>| selection.visits.iter().fold(0.0, |sum, row| sum + row.exclusive_s);
+    let in_regions_s = |selection: &Selection<'_>| {
+        selection.threads().flat_map(|it| selection.visits(it)).fold(0.0, |sum, row| sum + row.exclusive_s)
+    };
     let sampled = selection.profile.run.sampling.is_some();
     let size = |selection: &Selection<'_>| if sampled { selection.sampled() } else { in_regions_s(selection) };
     let whole = size(selection);
