@@ -69,8 +69,16 @@ pub const KOKKOS: Adapter = Adapter {
 /// It adds only metadata.
 pub const ADIAK: Adapter = Adapter { name: "adiak", description: "Adiak's metadata", automatic: true, ..PLAIN };
 
+/// A node's value is the demangled name of an instrumented function.
+pub const CALLS: Adapter = Adapter {
+    name: "calls",
+    description: "Calls of the functions that --instrument chooses",
+    attributes: &["function"],
+    ..PLAIN
+};
+
 /// Every adapter.
-pub const ALL: &[&Adapter] = &[&MPI, &WORKERS, &OPENMP, &PTHREAD, &IO, &MALLOC, &KOKKOS, &ADIAK];
+pub const ALL: &[&Adapter] = &[&MPI, &WORKERS, &OPENMP, &PTHREAD, &IO, &MALLOC, &KOKKOS, &ADIAK, &CALLS];
 
 /// A hidden attribute on the call path, whose value is the number of an earlier node of the same part: the thread works
 /// for that one. hodo's own views continue the path from there. The node's own calls and time count nowhere.

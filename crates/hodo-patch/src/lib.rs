@@ -21,6 +21,8 @@
 mod arch;
 mod binding;
 mod dynamic;
+#[cfg(feature = "functions")]
+pub mod functions;
 mod hook;
 mod loader;
 mod loading;

@@ -1,5 +1,7 @@
 //! Starts the [adapters](hodo_format::adapters) that the environment or a channel asks for. Each is one module here.
 
+#[cfg(feature = "intercept")]
+pub mod calls;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 
