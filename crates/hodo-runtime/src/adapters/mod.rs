@@ -4,6 +4,7 @@
 pub mod calls;
 #[cfg(feature = "mpi")]
 pub mod mpi;
+mod python;
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -43,7 +44,6 @@ pub fn start_all(wanted: &[&Adapter]) {
 }
 
 /// A text attribute on the call path.
-#[expect(dead_code, reason = "no adapter is built")]
 fn path_attribute(name: &str) -> Option<&'static Attribute> {
     let properties = property::NESTED | property::SCOPE_THREAD;
     hodo_record::define(record::Attribute { name: name.into(), kind: Kind::Text, properties, metadata: Vec::new() })
