@@ -124,8 +124,20 @@ fn run(command: &mut Command) -> Result<()> {
 fn main() -> Result<()> {
     let crates = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let libraries =
-        ["config", "counters", "format", "mpi", "patch", "perf", "query", "record", "runtime", "sample", "text"];
+    let libraries = [
+        "config",
+        "counters",
+        "format",
+        "instrument",
+        "mpi",
+        "patch",
+        "perf",
+        "query",
+        "record",
+        "runtime",
+        "sample",
+        "text",
+    ];
     let inputs = libraries
         .map(|name| format!("hodo-{name}"))
         .into_iter()

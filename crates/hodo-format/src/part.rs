@@ -20,6 +20,8 @@ pub struct Part {
     pub losses: Losses,
     /// What the writer wants its reader to know.
     pub warnings: Vec<String>,
+    /// What the writer looked for.
+    pub sought: Vec<Sought>,
     /// The writer's orderly end.
     pub end: Option<End>,
     /// The attributes.
@@ -247,6 +249,7 @@ impl Part {
             clock: Calibration::default(),
             losses: Losses::default(),
             warnings: Vec::new(),
+            sought: Vec::new(),
             end: None,
             attributes: Vec::new(),
             metadata: Vec::new(),
@@ -325,6 +328,7 @@ impl Part {
             Record::Processors(processors) => self.processors = Some(processors),
             Record::Queueing(queueing) => self.queueing = Some(queueing),
             Record::Clock(clock) => self.clocks.push(clock),
+            Record::Sought(sought) => self.sought.push(sought),
             Record::Warning(text) => self.warnings.push(text),
             Record::End(end) => self.end = Some(end),
             Record::Attribute(attribute) => self.attributes.push(attribute),

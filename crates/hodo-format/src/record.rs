@@ -49,6 +49,7 @@ pub enum Record {
     Rendezvous(Rendezvous),
     Processors(Processors),
     Queueing(Queueing),
+    Sought(Sought),
 }
 
 impl Record {
@@ -102,6 +103,24 @@ pub struct Rank {
     pub rank: u32,
     /// How many ranks the job has, if that is known.
     pub size: Option<u32>,
+}
+
+/// Something that the user asked for, and that any one process of the run may supply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sought {
+    /// The warning if none does. It also tells one request from another.
+    pub failure: String,
+    /// Whether this one has.
+    pub found: bool,
+    /// What may explain a failure.
+    pub hints: Vec<String>,
+}
+
+impl Sought {
+    /// The failure with its first few hints.
+    pub fn warning(&self) -> String {
+        self.hints.iter().take(3).fold(self.failure.clone(), |text, hint| format!("{text}; {hint}"))
+    }
 }
 
 /// One instant on both clocks.

@@ -7,6 +7,8 @@ use std::path::Path;
 use std::process::Command;
 
 use hodo_format::adapters::{self, Adapter};
+use hodo_format::record::Record;
+use hodo_instrument::{Search, Wish};
 use hodo_record::settings::{self, Sampled, Settings};
 
 /// Where programs that load the runtime themselves find it.
@@ -35,6 +37,14 @@ pub fn describe(command: &mut Command, settings: &Settings) {
         command.env(settings::DELAY, schedule.delay.as_secs_f64().to_string());
         command.envs(schedule.duration.map(|duration| (settings::DURATION, duration.as_secs_f64().to_string())));
     }
+}
+
+/// The records let the report say so if no process answers the wish.
+pub fn instrument(command: &mut Command, wish: &Wish, records: &mut Vec<Record>) {
+    for (name, value) in wish.variables() {
+        _ = if value.is_empty() { command.env_remove(name) } else { command.env(name, value) };
+    }
+    records.extend(Search::new(wish.clone()).parts().iter().cloned().map(Record::Sought));
 }
 
 pub fn offer(command: &mut Command, runtime: &Path, adapters: &[&Adapter]) {

@@ -7,6 +7,7 @@ use std::{fs, io};
 use hodo_format::adapters::Adapter;
 use hodo_format::directory::{Choice, Run};
 use hodo_format::record::{Exit, Record, Role, Status};
+use hodo_instrument::Wish;
 use hodo_record::settings::{Sampled, Schedule, Settings, new_run_id};
 use hodo_record::{Full, Job, Store, clock, describe_writer};
 use hodo_sample::outside;
@@ -48,6 +49,8 @@ pub struct Launch {
     pub events: Events,
     /// What measures the program without annotations.
     pub adapters: Vec<&'static Adapter>,
+    /// The functions to instrument.
+    pub wish: Option<Wish>,
 }
 
 /// A finished run.
@@ -113,10 +116,12 @@ impl Launch {
         let job = Job::from_environment();
         let starts_ranks = ["mpirun", "mpiexec"].iter().any(|name| self.program.to_string_lossy().contains(name));
         let adapts = self.adapters.iter().any(|adapter| !adapter.automatic) || job.is_some() || starts_ranks;
+        self.wish.iter().for_each(|wish| environment::instrument(&mut command, wish, &mut records));
         let needs = [
             (sampled == Sampled::Inside, "were sampled"),
             (counting.needs_runtime, "were counted"),
             (adapts, "had their calls measured"),
+            (self.wish.is_some(), "were instrumented"),
         ];
         provide_runtime(
             kit,

@@ -24,6 +24,7 @@ mod dynamic;
 #[cfg(feature = "functions")]
 pub mod functions;
 mod hook;
+pub mod libraries;
 mod loader;
 mod loading;
 mod object;

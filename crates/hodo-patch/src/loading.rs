@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use crate::binding::Order;
 use crate::dynamic::{Dynamic, Tag};
-use crate::{Hook, Original, arch, loader, redirect};
+use crate::{Hook, Original, arch, libraries, loader, redirect};
 
 /// Covers the few instructions of any `_fini`.
 const FINALISER_SIZE: usize = 32;
@@ -75,6 +75,7 @@ extern "C" fn after_dlopen(handle: *mut c_void, flags: usize) -> *mut c_void {
         } else {
             Order::OwnFirst
         });
+        libraries::catch_up();
     }
     handle
 }
@@ -82,6 +83,7 @@ extern "C" fn after_dlopen(handle: *mut c_void, flags: usize) -> *mut c_void {
 extern "C" fn route_dlsym() -> Route {
     if HAS_UNSEEN_LOADS.load(SeqCst) {
         redirect::catch_up(Order::ProgramFirst);
+        libraries::catch_up();
     }
     Route { way_back: 0, function: DLSYM.get() }
 }

@@ -58,7 +58,7 @@ impl Object {
         self.path.to_bytes()
     }
 
-    fn segments(&self, kind: u32, flags: u32) -> impl Iterator<Item = Range<usize>> {
+    pub fn segments(&self, kind: u32, flags: u32) -> impl Iterator<Item = Range<usize>> {
         let headers =
             self.headers.iter().filter(move |header| header.p_type == kind && header.p_flags & flags == flags);
         headers.map(|header| {

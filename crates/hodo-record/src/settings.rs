@@ -3,6 +3,7 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use hodo_format::adapters::{self, Adapter};
@@ -34,6 +35,9 @@ pub const TOTALS: &str = "HODO_COUNTER_TOTALS";
 
 /// The adapters to run beside the automatic ones, with commas between them. `no-NAME` turns one off.
 pub const WITH: &str = "HODO_WITH";
+
+/// The recording to write without [`OUTPUT`]. It must be set before the recorder starts.
+pub static DEFAULT_OUTPUT: OnceLock<OsString> = OnceLock::new();
 
 /// Who takes samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,7 +142,8 @@ fn variable<T>(name: &str, parse: fn(&str) -> Result<T, &'static str>, complaint
 
 impl Settings {
     pub(crate) fn from_environment(complaints: &mut Vec<String>) -> Option<Self> {
-        let output = env::var_os(OUTPUT).filter(|path| !path.is_empty() && !crate::sys::privileged())?;
+        let output = env::var_os(OUTPUT).filter(|path| !path.is_empty()).or_else(|| DEFAULT_OUTPUT.get().cloned());
+        let output = output.filter(|_| !crate::sys::privileged())?;
         let launched_run =
             env::var(RUN).ok().filter(|id| !id.is_empty() && id.bytes().all(|b| b.is_ascii_alphanumeric()));
         let sampled = if env::var_os(SAMPLE).is_some_and(|who| who == "outside") {

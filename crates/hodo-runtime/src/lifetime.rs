@@ -26,8 +26,12 @@ extern "C" fn at_load() {
     unsafe { dlmalloc::enable_alloc_after_fork() };
     // SAFETY: the handler ignores its argument, and this library is never unloaded.
     unsafe { on_exit(at_exit, std::ptr::null_mut()) };
+    #[cfg(feature = "intercept")]
+    let instrumenting = adapters::instrument::prepare();
     if let Some(settings) = hodo_record::start().filter(|_| !copies::has_stood_down()) {
         copies::dismiss_other();
+        #[cfg(feature = "intercept")]
+        instrumenting.start(&settings);
         sampling::start_if_asked(&settings);
         counting::start_if_asked(&settings);
         adapters::start_all(&settings.adapters);
@@ -44,6 +48,8 @@ extern "C" fn at_exit(code: c_int, _: *mut c_void) {
     crate::papi::save_at_exit();
     #[cfg(feature = "intercept")]
     warn_of_missed_calls();
+    #[cfg(feature = "intercept")]
+    adapters::instrument::finish();
     caliper::flush_at_exit();
     hodo_record::finish(code);
     sampling::finish();

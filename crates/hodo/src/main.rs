@@ -16,6 +16,7 @@ mod demo;
 mod export;
 mod input;
 mod install;
+mod instrument;
 mod output;
 mod report;
 mod run;
@@ -37,6 +38,8 @@ enum Command {
     Query(hodo_query::cli::QueryArgs),
     /// Convert a recording for other tools
     Export(export::Args),
+    /// Make a copy of a program or library that measures its own functions
+    Instrument(instrument::Args),
     /// List what can be counted on this machine, and say why the rest cannot
     #[cfg(feature = "counters")]
     Avail(avail::Args),
@@ -86,6 +89,7 @@ fn main() -> ExitCode {
         Command::Avail(args) => avail::run(args),
         #[cfg(feature = "counters")]
         Command::Calibrate(args) => return calibrate::run(&args, "hodo"),
+        Command::Instrument(args) => return instrument::run(args),
         Command::Build(args) => return build::run(args),
         Command::Install(args) => install::run(args),
         Command::Demo(args) => return demo::run(args),

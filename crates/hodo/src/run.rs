@@ -69,6 +69,8 @@ pub struct Recording {
     /// How much of each stack perf_event copies, in KiB [default: 32]
     #[arg(long, value_name = "KIB", value_parser = clap::value_parser!(u8).range(1..=64), help_heading = "Sampling")]
     stack_size: Option<u8>,
+    #[command(flatten)]
+    pub choosing: crate::instrument::Choosing,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -132,6 +134,10 @@ impl Recording {
         if let Some(problem) = problem {
             return fail(&problem, 2);
         }
+        let wish = match self.choosing.wish() {
+            Ok(wish) => wish,
+            Err(error) => return fail(&error, 2),
+        };
         let period = self.period.unwrap_or(Schedule::default().period);
         let launch = Launch {
             program: program.into(),
@@ -139,6 +145,7 @@ impl Recording {
             output: self.output.unwrap_or_else(|| Path::new(name).with_added_extension("hodo")),
             trace: self.trace,
             adapters,
+            wish,
             method: (cfg!(feature = "sampler") && !self.no_sample).then_some(method),
             schedule: Schedule { period, delay: self.delay.unwrap_or_default(), duration: self.duration },
             stack_bytes: self.stack_size.map(|kib| usize::from(kib) << 10),

@@ -9,6 +9,7 @@ mod processes;
 mod rank_set;
 mod ranks;
 mod regions;
+mod requests;
 mod stacks;
 mod thread;
 mod turns;

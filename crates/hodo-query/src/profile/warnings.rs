@@ -9,6 +9,7 @@ use hodo_format::{Losses, Part};
 
 use super::processes::ProcessKey;
 use super::ranks::Programs;
+use super::requests::Requests;
 use super::{Ending, Interner, Overview, Profile, ROOT, Rank, RankSet, Thread};
 
 /// How many open regions a warning names, and how many warnings of ranks may differ in nothing but numbers.
@@ -24,6 +25,7 @@ pub(super) struct Warnings {
     /// Each with the processes that said it.
     texts: Interner<String, (String, Vec<ProcessKey>)>,
     losses: Losses,
+    requests: Requests,
     lost_samples: BTreeMap<String, u64>,
     pub unplaced_samples: u64,
     /// Samples whose region is in a part that the recording lacks.
@@ -80,6 +82,7 @@ impl Warnings {
     }
 
     pub fn add_part(&mut self, process: ProcessKey, part: &Part) {
+        self.requests.add(part);
         part.warnings.iter().for_each(|text| self.add_of(process, text));
         for lost in &part.lost_samples {
             let count = self.lost_samples.entry(lost.cause.clone()).or_default();
@@ -141,6 +144,7 @@ impl Warnings {
     }
 
     pub fn finish(mut self, profile: &Profile, rank_of: impl Fn(ProcessKey) -> Option<u32>) -> Vec<String> {
+        std::mem::take(&mut self.requests).failures().for_each(|text| self.add(text));
         self.add_losses();
         self.add_open_regions(profile);
         self.add_sampling_gaps(profile);

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "intercept")]
 pub mod calls;
+#[cfg(feature = "intercept")]
+pub mod instrument;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 mod python;

@@ -3,6 +3,7 @@
 mod demangle;
 #[cfg(feature = "dwarf")]
 mod dwarf;
+mod functions;
 mod plt;
 mod table;
 
@@ -11,6 +12,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use self::demangle::demangle;
+pub use self::functions::{FunctionSymbol, Functions};
 use self::table::SymbolTable;
 use crate::Module;
 use crate::code::Image;

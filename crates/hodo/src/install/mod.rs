@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::ValueEnum;
-use hodo_launch::kit::{Content, Kit, RUNTIME};
+use hodo_launch::kit::{Content, Kit};
 
 use self::component::Component;
 use crate::output;
@@ -43,7 +43,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     files.extend(crate::ALIASES.iter().map(|(name, ..)| (format!("bin/{name}"), Content::Link("hodo"))));
     files.extend(KIT.files.iter().chain([&MODULE]).map(|&(name, content)| (name.to_owned(), content)));
     files.extend(described.iter().map(|(name, text)| (name.clone(), Content::Text(text))));
-    files.retain(|(name, _)| !cfg!(feature = "static") || name != RUNTIME);
+    files.push((crate::instrument::LONE_RUNTIME.into(), Content::Link("../libhodo.so.1")));
+    files.retain(|(name, _)| !cfg!(feature = "static") || !name.ends_with("/libhodo.so.1"));
     let wanted = if args.component.is_empty() { Component::value_variants() } else { &args.component };
     files.retain(|(name, _)| wanted.contains(&Component::of(name)));
 
