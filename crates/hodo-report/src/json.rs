@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::Selection;
 use crate::counts::{self, Figure};
 use crate::derived::derive;
+use crate::findings::{self, Finding};
 use crate::regions::RegionTotal;
 use crate::spread::Spread;
 use crate::totals::{FunctionTotal, heaviest};
@@ -36,7 +37,7 @@ struct Report<'a, R, F, T, P, M> {
     ranks: P,
     messages: M,
     usage: Vec<Value>,
-    findings: [Value; 0],
+    findings: Vec<Value>,
     warnings: &'a [String],
 }
 
@@ -60,7 +61,7 @@ pub fn write(selection: &Selection<'_>, per_thread: bool, out: &mut dyn Write) -
         ranks: Lazy(|| selection.ranks.iter().filter_map(|&number| profile.rank(number)).map(rank)),
         messages: Lazy(|| selection.pairs().into_iter().map(pair)),
         usage: profile.run.usage_over_time.iter().map(usage).collect(),
-        findings: [],
+        findings: findings::find(selection).iter().map(|it| finding(profile, it)).collect(),
         warnings: &profile.warnings,
     };
     serde_json::to_writer_pretty(&mut *out, &report)?;
@@ -237,5 +238,13 @@ fn functions<'a>(selection: &Selection<'a>) -> impl Iterator<Item = Value> + use
             "line": heaviest(&total.lines).map(|(_, line)| line),
             "regions": regions.map(|(&path, own)| json!({"path": profile.path_names(path), weight_key(profile, "self"): own})).collect::<Vec<_>>(),
         })
+    })
+}
+
+fn finding(profile: &Profile, finding: &Finding) -> Value {
+    let Finding { kind, path, rank, thread, at_stake_s, share, headline, evidence, next_step } = finding;
+    json!({
+        "kind": kind, "path": profile.path_names(*path), "rank": rank, "thread": thread, "at_stake_s": at_stake_s,
+        "share": share, "text": format!("{headline}. {evidence}"), "next_step": next_step,
     })
 }

@@ -2,6 +2,7 @@
 
 mod counts;
 mod derived;
+mod findings;
 pub mod folded;
 pub mod json;
 mod regions;

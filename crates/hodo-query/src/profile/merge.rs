@@ -7,6 +7,7 @@ use hodo_format::directory::{PartName, Run, Unreadable};
 use hodo_format::record::{Epoch, Role, Sampling};
 
 use super::counts::Counts;
+use super::partitions::Partitions;
 use super::processes::{ProcessKey, Threads};
 use super::ranks::Programs;
 use super::regions::Regions;
@@ -26,6 +27,7 @@ const FILE_COST_S: f64 = 20e-6;
 struct Merger {
     overview: Overview,
     programs: Programs,
+    partitions: Partitions,
     threads: Threads,
     regions: Regions,
     counts: Counts,
@@ -81,6 +83,7 @@ impl Merger {
             live,
             writer.start_unix_ns.saturating_add(last_ns.saturating_sub(writer.start_ns)),
         );
+        self.partitions.add(part, last_ns);
         self.counts.add_totals(part);
         self.regions.add((name, part), end_ns, &mut self.threads, &mut self.counts, &mut self.warnings);
         self.stacks.add(process, part, &mut self.threads);
@@ -127,6 +130,7 @@ impl Merger {
         let mut profile = Profile {
             run,
             ranks,
+            partitions: self.partitions.0.items,
             threads: self.threads.finish(rank_of),
             paths: self.regions.paths.items,
             functions,

@@ -4,6 +4,7 @@ mod by_path;
 mod counts;
 mod interner;
 mod merge;
+mod partitions;
 mod paths;
 mod processes;
 mod rank_set;
@@ -26,6 +27,7 @@ use hodo_format::counter::Counter;
 use hodo_format::directory::{Run, Unreadable};
 use hodo_format::record::{Kind, Module, Sampling, Status, Usage};
 pub use interner::Interner;
+pub use partitions::Partition;
 pub use rank_set::RankSet;
 pub use thread::{Amounts, Messages, Quantity, Tally, Thread, Visits};
 
@@ -42,6 +44,8 @@ pub struct Profile {
     pub run: Overview,
     /// The ranks that left data, in order. There are none unless the program ran as a parallel job.
     pub ranks: Vec<Rank>,
+    /// Which processors the launched programs had, and how they queued for them.
+    pub partitions: Vec<Partition>,
     /// The threads that have regions or samples, with what they did in regions.
     pub threads: Vec<Thread>,
     /// The tree of regions; a parent comes before its children.

@@ -1,10 +1,11 @@
 //! The report for people.
 
 mod counters;
+mod findings;
 mod overview;
 mod page;
 mod tables;
-mod units;
+pub(crate) mod units;
 
 use std::io::{self, Write};
 
@@ -70,6 +71,9 @@ pub struct Options {
 pub fn write(selection: &Selection<'_>, options: &Options, out: &mut dyn Write) -> io::Result<()> {
     let page = &mut Page::new(out, options.screen);
     overview::head(page, selection.profile)?;
+    if options.view == View::Summary {
+        findings::write(page, selection)?;
+    }
     if matches!(options.view, View::Summary | View::Counters) {
         counters::whole_run(page, selection.profile)?;
     }

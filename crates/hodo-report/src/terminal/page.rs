@@ -84,6 +84,15 @@ impl<'a> Page<'a> {
         self.flow(style, " ", text.split(' '))
     }
 
+    /// A paragraph that belongs to the line above it.
+    pub fn indented(&mut self, style: Style, text: &str) -> io::Result<()> {
+        let mut lines = Vec::new();
+        Page { out: &mut lines, width: self.width - GAP.len(), colour: self.colour }.paragraph(style, text)?;
+        lines
+            .split_inclusive(|&byte| byte == b'\n')
+            .try_for_each(|line| self.out.write_all(&[GAP.as_bytes(), line].concat()))
+    }
+
     /// Whether columns of these widths leave room for names.
     pub fn has_room(&self, widths: impl Iterator<Item = usize>) -> bool {
         used(widths) + ROOM_FOR_NAMES.min(self.width / 2) <= self.width
