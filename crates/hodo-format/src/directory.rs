@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
@@ -12,6 +13,11 @@ use crate::{Error, Part};
 
 /// The extension of a part that its writer has not finished creating.
 pub const UNBORN: &str = "new";
+
+/// A part up to this size is read in one piece once its writer has gone. Larger ones are mostly log.
+const LARGEST_WHOLE: u64 = 1 << 20;
+/// A run with more parts is dated by this many: opening a file is dear on a parallel file system.
+const MOST_DATED: usize = 64;
 
 const EXTENSIONS: [(Role, &str); 3] =
     [(Role::Regions, "regions"), (Role::Samples, "samples"), (Role::Launch, "launch")];
@@ -87,7 +93,7 @@ fn blame<E: Into<Error>>(path: &Path) -> impl FnOnce(E) -> Unreadable {
 #[derive(Debug)]
 pub struct Run {
     directory: PathBuf,
-    /// Its parts, oldest first.
+    /// Its parts, oldest first. In a large run, most follow by host and process instead.
     pub parts: Vec<PartName>,
     /// The parts that their writers could not create.
     pub unborn: Vec<PartName>,
@@ -124,11 +130,11 @@ impl Run {
             if path.extension().is_some_and(|extension| extension == UNBORN) {
                 unborn.extend(parse(path.file_stem()));
             } else if let Some(name) = parse(path.file_name()) {
-                by_id.entry(name.run.clone()).or_default().push((creation_time(&path), name));
+                by_id.entry(name.run.clone()).or_default().push((u64::MAX, name));
             }
         }
         let mut runs: Vec<_> = by_id.into_values().collect();
-        runs.iter_mut().for_each(|parts| parts.sort_by_key(|(created, name)| (*created, name.pid, name.serial)));
+        runs.iter_mut().for_each(|parts| put_in_order(directory, parts));
         runs.sort_by_key(|parts| parts[0].0);
 
         let count = runs.len();
@@ -156,12 +162,30 @@ impl Run {
 
     /// [`Self::read`] into the memory of a part that is no longer needed.
     pub fn read_reusing(&self, name: &PartName, spent: Option<Part>) -> Result<(Part, bool), Unreadable> {
-        drop(spent);
         let path = self.directory.join(name.to_string());
         let file = File::open(&path).map_err(blame(&path))?;
         let live = has_writer(&file);
-        Ok((Part::read(Box::new(file)).map_err(blame(&path))?, live))
+        // A writer on another host shows no lock, and what it changes meanwhile may spoil a copy.
+        let whole = (!live).then(|| read_whole(&file)).flatten();
+        let part = whole.and_then(|bytes| spent.map_or_else(Part::empty, Part::emptied).fill(Box::new(bytes)).ok());
+        Ok((part.map_or_else(|| Part::read(Box::new(file)), Ok).map_err(blame(&path))?, live))
     }
+}
+
+fn read_whole(file: &File) -> Option<Vec<u8>> {
+    let size = file.metadata().ok().map(|found| found.len()).filter(|&size| size <= LARGEST_WHOLE)?;
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.take(size).read_to_end(&mut bytes).ok().map(|_| bytes)
+}
+
+/// Dates a run's parts, and sorts them. Launchers are dated first, since they start before their programs.
+fn put_in_order(directory: &Path, parts: &mut [(u64, PartName)]) {
+    parts.sort_by_cached_key(|(_, name)| {
+        (name.role != Role::Launch, name.host.clone(), name.pid, name.serial, name.role as u8)
+    });
+    let dated = parts.len().min(MOST_DATED);
+    parts[..dated].iter_mut().for_each(|(created, name)| *created = creation_time(&directory.join(name.to_string())));
+    parts[..dated].sort_by_key(|(created, name)| (*created, name.pid, name.serial));
 }
 
 /// Whether the part's writer still runs. It holds a lock that the kernel drops however the writer ends.

@@ -25,6 +25,7 @@ pub enum Error {
     Damaged(&'static str),
 }
 
+#[inline]
 pub(crate) fn require(holds: bool, otherwise: &'static str) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(Error::Damaged(otherwise)) }
 }

@@ -5,9 +5,11 @@
 
 pub mod adapters;
 mod calibration;
+mod cells;
 pub mod counter;
 pub mod directory;
 mod error;
+mod frequent;
 pub mod layout;
 pub mod log;
 mod part;

@@ -126,7 +126,7 @@ pub(crate) fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Er
 
 /// Like [`take`], but quick for the short numbers that most of a log consists of.
 #[inline(always)]
-fn take_number<'a, T: From<u16> + Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Error> {
+pub(crate) fn take_number<'a, T: From<u16> + Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Error> {
     let (number, rest) = match *bytes {
         [low @ ..0x80, rest @ ..] => (u16::from(*low), rest),
         [low, high @ ..0x80, rest @ ..] => (u16::from(low & 0x7f) | u16::from(*high) << 7, rest),

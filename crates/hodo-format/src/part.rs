@@ -1,6 +1,10 @@
+use std::mem;
+
+use crate::cells::CellReader;
 use crate::counter::{Count, Counter, Total};
 use crate::error::require;
-use crate::layout::{LINE, LINE_WORDS, cell, header, state};
+use crate::frequent::{self, Frequent};
+use crate::layout::{LINE, LINE_WORDS, header, state};
 use crate::log::{self, Event, Note};
 use crate::processors::{Processors, Queueing};
 use crate::record::*;
@@ -77,6 +81,8 @@ pub struct Part {
     heartbeat_ns: u64,
     clocks: Vec<Clock>,
     cells: Vec<(Cell, Option<Subject>)>,
+    /// Memory for the values of nodes.
+    spare: Vec<Vec<u8>>,
     logs: Vec<Payload>,
     source: Box<dyn Source>,
 }
@@ -152,12 +158,6 @@ pub struct Spread {
     pub max: u64,
 }
 
-impl Spread {
-    fn from_words([sum, inverted_min, max]: [u64; cell::SPREAD_WORDS]) -> Option<Self> {
-        (inverted_min != 0).then_some(Self { sum, min: !inverted_min, max })
-    }
-}
-
 fn within<T>(index: u32, list: &[T]) -> Result<(), Error> {
     require((index as usize) < list.len(), "an entry refers to something that does not exist")
 }
@@ -165,12 +165,24 @@ fn within<T>(index: u32, list: &[T]) -> Result<(), Error> {
 impl Part {
     /// Reads everything but the logs. The writer may still be running.
     pub fn read(source: Box<dyn Source>) -> Result<Self, Error> {
-        let mut part = Self::empty();
-        let mut scanner = Scanner::default();
-        scanner.poll(&*source, |record| part.add(record))?;
+        Self::empty().fill(source)
+    }
+
+    /// An empty part that keeps this one's memory for nodes and cells.
+    pub(crate) fn emptied(self) -> Self {
+        let Self { mut nodes, mut statistics, mut cells, mut spare, .. } = self;
+        spare.extend(nodes.drain(1..).rev().map(|node| node.entry.value));
+        statistics.clear();
+        cells.clear();
+        Self { nodes, statistics, cells, spare, ..Self::empty() }
+    }
+
+    pub(crate) fn fill(self, source: Box<dyn Source>) -> Result<Self, Error> {
+        let (mut part, mut scanner) = (self, Scanner::default());
+        scanner.poll_encoded(&*source, |body| part.add_encoded(body))?;
         require(!part.writer.version.is_empty(), "it does not say who wrote it")?;
-        part.read_changing_words(&*source)?;
-        part.logs = std::mem::take(&mut scanner.logs);
+        part.read_changing_words(&*source, &scanner.words)?;
+        part.logs = mem::take(&mut scanner.logs);
         // What was just read may refer to nodes that a live writer added meanwhile.
         scanner.poll(&*source, |record| part.add(record))?;
         for history in &part.threads {
@@ -242,7 +254,7 @@ impl Part {
         self.writer.start_ns.saturating_add(sample.time_us.saturating_mul(1000))
     }
 
-    fn empty() -> Self {
+    pub(crate) fn empty() -> Self {
         Self {
             writer: Writer::default(),
             rank: None,
@@ -279,6 +291,7 @@ impl Part {
             heartbeat_ns: 0,
             clocks: Vec::new(),
             cells: Vec::new(),
+            spare: Vec::new(),
             logs: Vec::new(),
             source: Box::new(Vec::new()),
         }
@@ -292,21 +305,31 @@ impl Part {
         code.and_then(|code| code.module).map_or(Ok(()), |module| within(module, &self.modules))
     }
 
+    #[inline(always)]
+    fn check_node(&self, parent: u32, attribute: u32) -> Result<(), Error> {
+        within(parent, &self.nodes)?;
+        within(attribute, &self.attributes)
+    }
+
+    #[inline(always)]
+    fn check_cell(&self, cell: &Cell) -> Result<(), Error> {
+        within(cell.thread, &self.threads)?;
+        within(cell.epoch, &self.epochs)?;
+        within(cell.node.max(cell.tags), &self.nodes)?;
+        let metrics = self.epochs[cell.epoch as usize].counters.len() + 1;
+        require(cell.spreads == 0 || cell.spreads as usize == metrics, "a cell does not fit its epoch")
+    }
+
     fn check(&self, record: &Record) -> Result<(), Error> {
         match record {
             Record::Attribute(attribute) => self.check_entries(&attribute.metadata),
             Record::Metadata(entry) => within(entry.attribute, &self.attributes),
-            Record::Node(node) => within(node.parent, &self.nodes).and(within(node.entry.attribute, &self.attributes)),
+            Record::Node(node) => self.check_node(node.parent, node.entry.attribute),
             Record::ThreadEnd(end) => within(end.thread, &self.threads),
             Record::Tally(cell, Subject::Visits(id) | Subject::Amounts(id)) => {
-                within(*id, &self.attributes).and(self.check(&Record::Cell(*cell)))
+                within(*id, &self.attributes).and(self.check_cell(cell))
             }
-            Record::Cell(cell) | Record::Tally(cell, Subject::SentTo(_)) => {
-                within(cell.thread, &self.threads).and(within(cell.epoch, &self.epochs))?;
-                within(cell.node, &self.nodes).and(within(cell.tags, &self.nodes))?;
-                let metrics = self.epochs[cell.epoch as usize].counters.len() + 1;
-                require([0, metrics].contains(&(cell.spreads as usize)), "a cell does not fit its epoch")
-            }
+            Record::Cell(cell) | Record::Tally(cell, Subject::SentTo(_)) => self.check_cell(cell),
             Record::Total(total) => within(total.counter, &self.counters),
             Record::Frame(frame) => within(frame.parent, &self.frames).and(self.check_code(frame.code)),
             Record::TaskChange(change) => within(change.task, &self.tasks),
@@ -317,6 +340,24 @@ impl Part {
             }
             _ => Ok(()),
         }
+    }
+
+    #[inline(always)]
+    fn add_encoded(&mut self, mut body: &[u8]) -> Result<(), Error> {
+        match frequent::decode(body)? {
+            Some(Frequent::Node { parent, attribute, value: bytes }) => {
+                self.check_node(parent, attribute)?;
+                let mut value = self.spare.pop().unwrap_or_default();
+                bytes.clone_into(&mut value);
+                self.nodes.push(Node { parent, entry: Entry { attribute, value } });
+            }
+            Some(Frequent::Cell(cell)) => {
+                self.check_cell(&cell)?;
+                self.cells.push((cell, None));
+            }
+            None => self.add(log::take(&mut body)?)?,
+        }
+        Ok(())
     }
 
     fn add(&mut self, record: Record) -> Result<(), Error> {
@@ -366,40 +407,17 @@ impl Part {
     }
 
     /// Cells come before states, so that a live thread's latest interval is never counted twice.
-    fn read_changing_words(&mut self, source: &dyn Source) -> Result<(), Error> {
-        let size = source.size()?;
-        let inside =
-            |offset: u64, bytes: u64| require(offset.saturating_add(bytes) <= size, "an offset lies outside it");
-        for (key, subject) in std::mem::take(&mut self.cells) {
-            let detail = |spreads: u32| key.offset + 8 * (LINE_WORDS + cell::detail_words(spreads as usize)) as u64;
-            inside(key.offset, 0).and_then(|()| inside(detail(key.spreads), 0))?;
-            let line: [u64; LINE_WORDS] = read_words(source, key.offset)?;
-            let counts = (1..key.spreads).zip(&self.epochs[key.epoch as usize].counters).map(|(index, counter)| {
-                let [sum, inverted_min, max, enabled_ns, running_ns] = read_words(source, detail(index))?;
-                let count = Count { count: if counter.is_level { max } else { sum }, enabled_ns, running_ns };
-                Ok((Spread::from_words([sum, inverted_min, max]), count))
-            });
-            let statistics = Statistics {
-                key,
-                begun: line[cell::BEGUN],
-                ended: line[cell::ENDED],
-                intervals: line[cell::INTERVALS],
-                exclusive: line[cell::EXCLUSIVE],
-                visits: Spread::from_words([line[cell::TOTAL], line[cell::INVERTED_MIN], line[cell::MAX]]),
-                since: line[cell::SINCE],
-                lengths: (key.spreads > 0)
-                    .then(|| read_words(source, detail(0)))
-                    .transpose()?
-                    .and_then(Spread::from_words),
-                counts: counts.collect::<Result<_, Error>>()?,
-            };
+    fn read_changing_words(&mut self, source: &dyn Source, blocks: &[Payload]) -> Result<(), Error> {
+        let mut reader = CellReader::new(source, blocks)?;
+        for (key, subject) in self.cells.drain(..) {
+            let statistics = reader.read(key, &self.epochs[key.epoch as usize].counters)?;
             match subject {
                 Some(subject) => self.tallies.push((subject, statistics)),
                 None => self.statistics.push(statistics),
             }
         }
         for history in self.threads.iter_mut().filter(|history| !history.ended) {
-            inside(history.thread.state, LINE as u64)?;
+            reader.check(history.thread.state, LINE as u64)?;
             let line: [u64; LINE_WORDS] = read_words(source, history.thread.state)?;
             let time = line[state::LAST].max(history.thread.start);
             history.position = Position { node: line[state::NODE] as u32, tags: line[state::TAGS] as u32, time };

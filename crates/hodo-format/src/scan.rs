@@ -4,6 +4,7 @@ use std::os::unix::fs::FileExt;
 
 use crate::Error;
 use crate::error::require;
+use crate::frequent::take_bytes;
 use crate::layout::{self, LINE, LINE_WORDS, block, header};
 use crate::log::take;
 use crate::record::Record;
@@ -89,6 +90,7 @@ pub struct Scanner {
     /// The newest records block: its offset and size, and how many bytes of it were delivered.
     unfinished: Option<(u64, u64, u64)>,
     pub(crate) logs: Vec<Payload>,
+    pub(crate) words: Vec<Payload>,
 }
 
 impl Scanner {
@@ -97,6 +99,14 @@ impl Scanner {
         &mut self,
         source: &dyn Source,
         mut deliver: impl FnMut(Record) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.poll_encoded(source, |mut body| deliver(take(&mut body)?))
+    }
+
+    pub(crate) fn poll_encoded(
+        &mut self,
+        source: &dyn Source,
+        mut deliver: impl FnMut(&[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         // The end is read first: a records block that has a successor before it has stopped growing.
         let end = read_header(source)?[header::END];
@@ -113,7 +123,8 @@ impl Scanner {
                     self.deliver_unfinished(source, &mut deliver)?;
                 }
                 block::LOG => self.logs.push(Payload { offset: offset + LINE as u64, length: line[block::USED] }),
-                block::WORDS | block::PADDING => {}
+                block::WORDS => self.words.push(Payload { offset, length: size }),
+                block::PADDING => {}
                 _ => return Err(Error::Damaged("a block has an unknown kind")),
             }
             self.walked += size;
@@ -124,7 +135,7 @@ impl Scanner {
     fn deliver_unfinished(
         &mut self,
         source: &dyn Source,
-        deliver: &mut impl FnMut(Record) -> Result<(), Error>,
+        deliver: &mut impl FnMut(&[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let Some((offset, size, delivered)) = &mut self.unfinished else { return Ok(()) };
         let used = read_words::<LINE_WORDS>(source, *offset)?[block::USED];
@@ -133,8 +144,7 @@ impl Scanner {
         *delivered = used;
         let mut rest = bytes.as_slice();
         while !rest.is_empty() {
-            let mut body: &[u8] = take(&mut rest)?;
-            deliver(take(&mut body)?)?;
+            deliver(take_bytes(&mut rest)?)?;
         }
         Ok(())
     }

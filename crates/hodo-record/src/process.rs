@@ -305,11 +305,12 @@ impl Process {
     }
 
     pub fn finish(&mut self, code: i32) {
-        // Without a launcher, only the process itself can tell how it ended.
+        // Without a launcher, only the process itself can tell how it ended; nor can one around a whole job.
+        let is_rank = self.settings.as_ref().is_some_and(|settings| settings.job.is_some());
         let alone = self.settings.as_ref().is_some_and(|settings| !settings.launched) && self.store().is_ok();
         if let Some(store) = self.written.store.as_mut().filter(|_| !mem::replace(&mut self.written.finished, true)) {
             store.calibrate();
-            if alone {
+            if alone || is_rank {
                 let status = record::Status::Code(code & 0xff);
                 _ = store.append(&Record::Exit(record::Exit {
                     pid: std::process::id(),

@@ -59,7 +59,7 @@ pub fn write(selection: &Selection<'_>, per_thread: bool, out: &mut dyn Write) -
         functions: Lazy(|| functions(selection)),
         threads: per_thread.then_some(Lazy(threads)),
         ranks: Lazy(|| selection.ranks.iter().filter_map(|&number| profile.rank(number)).map(rank)),
-        messages: Lazy(|| selection.pairs().into_iter().map(pair)),
+        messages: Lazy(|| selection.pairs().map(pair)),
         usage: profile.run.usage_over_time.iter().map(usage).collect(),
         findings: findings::find(selection).iter().map(|it| finding(profile, it)).collect(),
         warnings: &profile.warnings,

@@ -99,7 +99,7 @@ impl Selection<'_> {
     fn sum_times(&self) -> BTreeMap<usize, RegionTotal> {
         let mut sums = ByPath::<Sums>::default();
         self.for_each_rank(|rank, times| {
-            let place = rank.and_then(|rank| self.ranks.binary_search(&rank).ok());
+            let place = self.place_of(rank);
             for &(path, time) in times.items() {
                 let sum = sums.at(path);
                 sum.calls = sum.calls.saturating_add(time.calls);

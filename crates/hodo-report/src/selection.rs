@@ -123,14 +123,21 @@ impl<'a> Selection<'a> {
         thread.amounts.iter().copied().filter(|amounts| self.includes(amounts.path)).chain(sent)
     }
 
-    /// The messages by sender and receiver.
-    pub(crate) fn pairs(&self) -> BTreeMap<(u32, u32), Tally> {
-        let mut pairs = BTreeMap::<_, Tally>::new();
-        for (from, thread) in self.threads().filter_map(|thread| Some((thread.rank?, thread))) {
-            self.messages(thread)
-                .for_each(|messages| pairs.entry((from, messages.to)).or_default().add(messages.tally));
-        }
-        pairs
+    /// The messages of each sender and receiver, in order.
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = ((u32, u32), Tally)> {
+        let rank = |thread: &usize| self.profile.threads[*thread].rank;
+        self.threads.chunk_by(move |a, b| rank(a) == rank(b)).flat_map(move |threads| {
+            let mut receivers = BTreeMap::<_, Tally>::new();
+            for messages in threads.iter().flat_map(|&thread| self.messages(&self.profile.threads[thread])) {
+                receivers.entry(messages.to).or_default().add(messages.tally);
+            }
+            receivers.into_iter().filter_map(move |(to, tally)| Some(((rank(&threads[0])?, to), tally)))
+        })
+    }
+
+    /// A rank's place among [`Self::ranks`].
+    pub(crate) fn place_of(&self, rank: Option<u32>) -> Option<usize> {
+        self.ranks.binary_search(&rank?).ok()
     }
 
     /// Each thread's share, in the order of ranks, processes and threads.

@@ -81,7 +81,7 @@ impl<'a> Selection<'a> {
         }
         let mut by_rank = vec![Vec::new(); self.ranks.len()];
         for &row in &self.samples {
-            let place = profile.threads[row.thread].rank.and_then(|rank| self.ranks.binary_search(&rank).ok());
+            let place = self.place_of(profile.threads[row.thread].rank);
             place.inspect(|&place| by_rank[place].push(row));
         }
         let (mut owners, mut weights) = (HashMap::default(), HashMap::<usize, f64>::default());

@@ -5,6 +5,7 @@ mod caliper;
 mod papi;
 mod regions;
 mod sampling;
+mod scale;
 mod start_up;
 
 use std::ffi::OsStr;
@@ -20,13 +21,14 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 6] = [
+const SUITES: [(&str, Suite); 7] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
     ("caliper", caliper::run),
     ("build", build::run),
     ("papi", papi::run),
+    ("scale", scale::run),
 ];
 
 #[derive(clap::Args)]

@@ -5,6 +5,7 @@ use hodo_format::Part;
 use hodo_format::counter::Scope;
 use hodo_format::directory::{PartName, Run, Unreadable};
 use hodo_format::record::{Epoch, Role, Sampling};
+use hodo_format::timeline::Clocks;
 
 use super::counts::Counts;
 use super::partitions::Partitions;
@@ -28,6 +29,7 @@ struct Merger {
     overview: Overview,
     programs: Programs,
     partitions: Partitions,
+    clocks: Clocks,
     threads: Threads,
     regions: Regions,
     counts: Counts,
@@ -65,7 +67,7 @@ fn overhead_s(part: &Part) -> f64 {
 
 impl Merger {
     fn add(&mut self, name: &PartName, part: &Part, live: bool) {
-        let (process, writer) = (self.threads.process(&name.host, name.pid), &part.writer);
+        let process = self.threads.process(&name.host, name.pid);
         self.lives.note(part);
         if name.role == Role::Launch {
             self.spawned += part.tasks.iter().filter(|task| task.pid == task.tid).count();
@@ -77,13 +79,9 @@ impl Merger {
         self.warnings.unseen_end |= !exact && has_open_regions;
         // A launcher goes on after its program, to name the samples.
         let last_ns = part.exit.filter(|_| name.role == Role::Launch).map_or(end_ns, |exit| exit.usage.ns);
-        self.programs.add(
-            process,
-            part,
-            live,
-            writer.start_unix_ns.saturating_add(last_ns.saturating_sub(writer.start_ns)),
-        );
         self.partitions.add(part, last_ns);
+        self.programs.add(process, part, live, last_ns);
+        self.clocks.add(part);
         self.counts.add_totals(part);
         self.regions.add((name, part), end_ns, &mut self.threads, &mut self.counts, &mut self.warnings);
         self.stacks.add(process, part, &mut self.threads);
@@ -107,7 +105,8 @@ impl Merger {
 
     fn finish(mut self, names: Names<'_>) -> Profile {
         let mut run = self.overview;
-        let ranks = self.programs.finish(&mut run);
+        let timeline = self.clocks.align();
+        let ranks = self.programs.finish(&mut run, &timeline);
         run.processes = self.lives.processes().max(self.spawned).max(1);
         let sees_all = |sampling: &Sampling| {
             sampling.method == "perf_event" && sampling.delay_ns == 0 && sampling.duration_ns.is_none()
@@ -131,6 +130,7 @@ impl Merger {
             run,
             ranks,
             partitions: self.partitions.0.items,
+            timeline,
             threads: self.threads.finish(rank_of),
             paths: self.regions.paths.items,
             functions,

@@ -26,6 +26,7 @@ use hodo_format::adapters::Adapter;
 use hodo_format::counter::Counter;
 use hodo_format::directory::{Run, Unreadable};
 use hodo_format::record::{Kind, Module, Sampling, Status, Usage};
+use hodo_format::timeline::Timeline;
 pub use interner::Interner;
 pub use partitions::Partition;
 pub use rank_set::RankSet;
@@ -46,6 +47,8 @@ pub struct Profile {
     pub ranks: Vec<Rank>,
     /// Which processors the launched programs had, and how they queued for them.
     pub partitions: Vec<Partition>,
+    /// Puts the times of all hosts on one clock, that of [`Overview::start_unix_ns`].
+    pub timeline: Timeline,
     /// The threads that have regions or samples, with what they did in regions.
     pub threads: Vec<Thread>,
     /// The tree of regions; a parent comes before its children.

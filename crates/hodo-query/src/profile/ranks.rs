@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use hodo_format::Part;
 use hodo_format::record::{self, Role, Status, Usage};
+use hodo_format::timeline::Timeline;
 
 use super::processes::ProcessKey;
 use super::{Ending, Interner, Overview, Rank, RankSet, usage};
@@ -22,8 +23,9 @@ struct Program {
     command: Vec<String>,
     host: String,
     cpu: String,
-    start_unix_ns: u64,
-    end_unix_ns: u64,
+    /// On its host's monotonic clock, until all are put on the run's.
+    start_ns: u64,
+    end_ns: u64,
     ending: Ending,
     /// With `ns` counted from its start.
     readings: Vec<Usage>,
@@ -39,19 +41,19 @@ impl Program {
             command: writer.command.clone(),
             host: writer.host.clone(),
             cpu: writer.cpu.clone(),
-            start_unix_ns: writer.start_unix_ns,
-            end_unix_ns: 0,
+            start_ns: writer.start_ns,
+            end_ns: 0,
             ending: Ending::Unknown,
             readings: Vec::new(),
         }
     }
 
-    fn add(&mut self, part: &Part, live: bool, end_unix_ns: u64) {
+    fn add(&mut self, part: &Part, live: bool, end_ns: u64) {
         let writer = &part.writer;
-        if writer.start_unix_ns < self.start_unix_ns {
-            (self.command, self.start_unix_ns) = (writer.command.clone(), writer.start_unix_ns);
+        if writer.start_ns < self.start_ns {
+            (self.command, self.start_ns) = (writer.command.clone(), writer.start_ns);
         }
-        (self.rank, self.end_unix_ns) = (part.rank.or(self.rank), self.end_unix_ns.max(end_unix_ns));
+        (self.rank, self.end_ns) = (part.rank.or(self.rank), self.end_ns.max(end_ns));
         let readings = part.usage.iter().copied().chain(part.exit.map(|exit| exit.usage));
         self.readings.extend(readings.map(|usage| Usage { ns: usage.ns.saturating_sub(writer.start_ns), ..usage }));
         self.ending = match part.exit {
@@ -62,7 +64,7 @@ impl Program {
     }
 
     fn wall_ns(&self) -> u64 {
-        self.end_unix_ns.saturating_sub(self.start_unix_ns)
+        self.end_ns.saturating_sub(self.start_ns)
     }
 
     /// The greatest is the one that explains the run's end best: the first to fail by itself.
@@ -75,7 +77,7 @@ impl Program {
             Ending::Ended(Status::Code(_)) => 4,
             Ending::Ended(Status::Signal(_)) => 5,
         };
-        (class, Reverse(self.end_unix_ns))
+        (class, Reverse(self.end_ns))
     }
 }
 
@@ -87,12 +89,12 @@ pub(super) struct Programs {
 }
 
 impl Programs {
-    pub fn add(&mut self, process: ProcessKey, part: &Part, live: bool, end_unix_ns: u64) {
+    pub fn add(&mut self, process: ProcessKey, part: &Part, live: bool, end_ns: u64) {
         if part.writer.role != Role::Launch {
-            return self.processes.item_with(process, |_| Program::new(process, part)).add(part, live, end_unix_ns);
+            return self.processes.item_with(process, |_| Program::new(process, part)).add(part, live, end_ns);
         }
         let mut launcher = Program::new(process, part);
-        launcher.add(part, live, end_unix_ns);
+        launcher.add(part, live, end_ns);
         let sampled = part.tasks.iter().filter(|task| task.pid == task.tid).map(|task| task.pid);
         launcher.members = part
             .exit
@@ -155,28 +157,32 @@ impl Programs {
     }
 
     /// Describes the run by its launchers; without any, by its ranks; without any, by its first process.
-    pub fn finish(&mut self, run: &mut Overview) -> Vec<Rank> {
+    pub fn finish(&mut self, run: &mut Overview, timeline: &Timeline) -> Vec<Rank> {
         self.settle_ranks();
+        for program in self.launchers.iter_mut().chain(&mut self.processes.items) {
+            [program.start_ns, program.end_ns] =
+                [program.start_ns, program.end_ns].map(|ns| timeline.common_ns(&program.host, ns));
+        }
         let (ranks, all) = (self.of_ranks(), || self.launchers.iter().chain(&self.processes.items));
         let leaders: Vec<_> = match (self.launched(), ranks.is_empty()) {
             (true, _) => self.launchers.iter().collect(),
             (false, false) => ranks.values().copied().collect(),
-            (false, true) => all().min_by_key(|process| process.start_unix_ns).into_iter().collect(),
+            (false, true) => all().min_by_key(|process| process.start_ns).into_iter().collect(),
         };
-        let place = |leader: &&&Program| (leader.rank.map(|rank| rank.rank), leader.start_unix_ns);
+        let place = |leader: &&&Program| (leader.rank.map(|rank| rank.rank), leader.start_ns);
         if let Some(first) = leaders.iter().min_by_key(place) {
             (run.command, run.host, run.cpu) = (first.command.clone(), first.host.clone(), first.cpu.clone());
         }
-        let start_unix_ns = leaders.iter().map(|leader| leader.start_unix_ns).min().unwrap_or(0);
-        let after_start = |unix_ns: u64| unix_ns.saturating_sub(start_unix_ns);
-        run.start_unix_ns = start_unix_ns;
+        let start_ns = leaders.iter().map(|leader| leader.start_ns).min().unwrap_or(0);
+        let after_start = |unix_ns: u64| unix_ns.saturating_sub(start_ns);
+        run.start_unix_ns = start_ns;
         run.ending = leaders.iter().max_by_key(|leader| leader.badness()).map_or(Ending::Unknown, |worst| worst.ending);
-        let histories: Vec<_> = leaders.iter().map(|it| (after_start(it.start_unix_ns), &*it.readings)).collect();
+        let histories: Vec<_> = leaders.iter().map(|it| (after_start(it.start_ns), &*it.readings)).collect();
         run.usage_over_time = usage::sum(&histories);
         run.usage = run.usage_over_time.last().copied();
         // What outlives a launched program is no part of its run.
         let all_ended = self.launched() && leaders.iter().all(|leader| matches!(leader.ending, Ending::Ended(_)));
-        let ends = all().map(|it| it.end_unix_ns).take(if all_ended { leaders.len() } else { usize::MAX });
+        let ends = all().map(|it| it.end_ns).take(if all_ended { leaders.len() } else { usize::MAX });
         run.wall_s = after_start(ends.max().unwrap_or(0)) as f64 / 1e9;
         run.world_size = all().filter_map(|program| program.rank?.size).max();
         run.missing_ranks = RankSet::from_iter(ranks.keys().copied()).complement(run.world_size.unwrap_or(0));
@@ -186,7 +192,7 @@ impl Programs {
             host: program.host.clone(),
             pid: program.members.first().copied().unwrap_or(program.process.1),
             ending: program.ending,
-            start_s: after_start(program.start_unix_ns) as f64 / 1e9,
+            start_s: after_start(program.start_ns) as f64 / 1e9,
             wall_s: program.wall_ns() as f64 / 1e9,
             usage: program.readings.last().copied(),
         };

@@ -1,25 +1,33 @@
 //! The report for people.
 
+mod adapters;
 mod counters;
 mod findings;
 mod overview;
 mod page;
+mod ranks;
 mod tables;
 pub(crate) mod units;
 
 use std::io::{self, Write};
 
+use hodo_format::adapters::{MPI, OPENMP, PTHREAD};
+use hodo_query::profile::{Path, Quantity};
+
 use self::page::{PLAIN, Page, STRONG};
 use self::tables::Limit;
-use crate::Selection;
+use crate::{Filter, Selection};
 
 /// The lines that a summary needs beside its tables' rows.
 const FRAME_LINES: usize = 15;
 const FEWEST_ROWS: usize = 10;
 const MOST_ROWS: usize = 40;
 const MOST_FUNCTIONS: usize = 15;
+/// The rows of each adapter's table in a summary.
+const FEW_ROWS: usize = 4;
 /// A call tree hides lighter branches unless it is told otherwise.
 const LEAST_BRANCH_PERCENT: f64 = 0.5;
+const FILTERED: &str = "Nothing passes the filters.";
 
 /// What to show between the head and the foot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -39,6 +47,18 @@ pub enum View {
     Lines,
     /// Threads.
     Threads,
+    /// Ranks.
+    Ranks,
+    /// MPI calls, and who sent how much to whom.
+    Mpi,
+    /// Work and waits in OpenMP's parallel regions.
+    Openmp,
+    /// Waits for locks, conditions and threads.
+    Locks,
+    /// File I/O by region.
+    Io,
+    /// Allocations by region.
+    Allocations,
 }
 
 /// What the output can show.
@@ -80,10 +100,10 @@ pub fn write(selection: &Selection<'_>, options: &Options, out: &mut dyn Write) 
     if let Some(reason) = why_empty(selection, options.view) {
         page.blank()?;
         page.paragraph(PLAIN, reason)?;
-    } else if options.per_thread && options.view != View::Threads {
+    } else if options.per_thread && !matches!(options.view, View::Threads | View::Ranks) {
         for (thread, own) in selection.per_thread() {
             page.blank()?;
-            page.line(STRONG, &tables::thread_name(thread))?;
+            page.line(STRONG, &tables::thread_name(selection.profile, thread))?;
             body(page, &own, options)?;
         }
     } else {
@@ -92,17 +112,37 @@ pub fn write(selection: &Selection<'_>, options: &Options, out: &mut dyn Write) 
     overview::foot(page, selection.profile)
 }
 
+/// For the view of an adapter: whether the selection has rows for it, and what to say if the whole run has none.
+fn of_adapter(selection: &Selection<'_>, view: View) -> Option<(bool, &'static str)> {
+    let has =
+        |is_one: fn(&Path) -> bool| selection.regions().iter().any(|it| is_one(&selection.profile.paths[it.path]));
+    Some(match view {
+        View::Ranks => (!selection.ranks.is_empty(), "The program did not run as the ranks of a job."),
+        View::Mpi => (has(|path| path.is_from(&MPI)), "No MPI calls were measured."),
+        View::Openmp => (has(|path| path.is_from(&OPENMP)), "No parallel regions were measured: see --with openmp."),
+        View::Locks => (has(|path| path.is_from(&PTHREAD)), "No waits were measured: see --with pthread."),
+        View::Io => (has(adapters::is_file_call), "No file I/O was measured: see --with io."),
+        View::Allocations => (
+            selection.root().inclusive_amounts.contains_key(&Quantity::Allocated),
+            "No allocations were measured: see --with malloc.",
+        ),
+        _ => return None,
+    })
+}
+
 fn why_empty(selection: &Selection<'_>, view: View) -> Option<&'static str> {
     let profile = selection.profile;
+    if let Some((has_rows, reason)) = of_adapter(selection, view) {
+        let is_filtered = || matches!(of_adapter(&Selection::new(profile, &Filter::default()), view), Some((true, _)));
+        return (!has_rows).then(|| if is_filtered() { FILTERED } else { reason });
+    }
     let (wants_regions, wants_samples) =
         (!matches!(view, View::Flat | View::Tree | View::Lines), !matches!(view, View::Regions | View::Counters));
     let any = |regions: bool, samples: usize| (wants_regions && regions) || (wants_samples && samples > 0);
     Some(match view {
         View::Counters if profile.counters.is_empty() => "Nothing was counted: see --counters in hodo run --help.",
         _ if any(selection.has_visits(), selection.samples.len()) => return None,
-        _ if any(profile.threads.iter().any(|thread| thread.visits().len() > 0), profile.samples.len()) => {
-            "Nothing passes the filters."
-        }
+        _ if any(profile.threads.iter().any(|thread| thread.visits().len() > 0), profile.samples.len()) => FILTERED,
         View::Regions | View::Counters => "The program has no regions.",
         View::Summary if !profile.totals.is_empty() => return None,
         _ if profile.run.sampled_event.is_some() => "No sample was due: the event was too rare. See --every.",
@@ -119,6 +159,7 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
         least_share: options.min_percent.unwrap_or(percent) / 100.0,
         hint,
         bars: true,
+        essential: 0,
     };
     let all = limit(usize::MAX, 0.0, "see --top and --min-percent");
     match options.view {
@@ -127,14 +168,23 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
                 .screen
                 .lines
                 .map_or(MOST_ROWS, |lines| lines.saturating_sub(FRAME_LINES).clamp(FEWEST_ROWS, MOST_ROWS));
-            let for_regions =
-                if selection.samples.is_empty() { rows } else { (rows * 3 / 5).min(selection.regions().len()) };
+            let for_regions = if selection.samples.is_empty() {
+                rows
+            } else {
+                (rows * 3 / 5).min(selection.regions().len() + usize::from(selection.ranks.len() > 1))
+            };
             tables::regions(page, selection, limit(for_regions, 0.0, "hodo report --view regions"))?;
             counters::regions(
                 page,
                 selection,
                 limit(for_regions.min(FEWEST_ROWS), 0.0, "hodo report --view counters"),
             )?;
+            adapters::mpi(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view mpi"))?;
+            ranks::messages(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view mpi"))?;
+            adapters::openmp(page, selection, false, limit(FEW_ROWS, 0.0, "hodo report --view openmp"))?;
+            adapters::locks(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view locks"))?;
+            adapters::files(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view io"))?;
+            adapters::allocations(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view allocations"))?;
             tables::functions(
                 page,
                 selection,
@@ -148,5 +198,14 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
         View::Tree => tables::call_tree(page, selection, limit(usize::MAX, LEAST_BRANCH_PERCENT, all.hint)),
         View::Lines => tables::lines(page, selection, all),
         View::Threads => tables::threads(page, selection, all),
+        View::Ranks => ranks::list(page, selection, all),
+        View::Mpi => {
+            adapters::mpi(page, selection, all)?;
+            ranks::messages(page, selection, limit(MOST_ROWS, 0.0, all.hint))
+        }
+        View::Openmp => adapters::openmp(page, selection, true, all),
+        View::Locks => adapters::locks(page, selection, all),
+        View::Io => adapters::files(page, selection, all),
+        View::Allocations => adapters::allocations(page, selection, all),
     }
 }

@@ -1,9 +1,10 @@
 //! The lines above and below every view: what ran, what it used, and what to doubt.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use hodo_format::record::{Status, Usage};
-use hodo_query::profile::{Ending, Overview, Profile};
+use hodo_query::profile::{Ending, Interner, Overview, Profile, RankSet};
 
 use super::page::{ALERT, FAINT, PLAIN, Page, STRONG};
 use super::units::{self, bytes, counted, time};
@@ -12,6 +13,7 @@ const SPARKLINE_CELLS: usize = 16;
 /// Fewer readings make no picture.
 const FEWEST_READINGS: usize = 4;
 const MOST_METADATA: usize = 12;
+const MOST_HOSTS: usize = 3;
 
 /// The names that all architectures share.
 const SIGNALS: [&str; 15] =
@@ -22,11 +24,11 @@ fn quoted(word: &str) -> String {
     if plain { word.into() } else { shlex::try_quote(word).map_or_else(|_| word.into(), Into::into) }
 }
 
-fn cpu_s(usage: &Usage) -> f64 {
+pub fn cpu_s(usage: &Usage) -> f64 {
     (usage.user_ns as f64 + usage.system_ns as f64) / 1e9
 }
 
-fn ending(ending: Ending) -> String {
+pub fn ending(ending: Ending) -> String {
     match ending {
         Ending::Running => "still running".into(),
         Ending::Unknown => "end unknown".into(),
@@ -36,6 +38,26 @@ fn ending(ending: Ending) -> String {
             format!("killed by signal {signal}{}", name.unwrap_or_default())
         }
     }
+}
+
+/// How many ranks ran, and where.
+fn job(profile: &Profile) -> Option<String> {
+    let hosts = Vec::from_iter(profile.ranks.iter().map(|rank| &*rank.host).collect::<BTreeSet<_>>());
+    let hosts = if hosts.len() > MOST_HOSTS { counted(hosts.len() as u64, "host", "hosts") } else { hosts.join(", ") };
+    (!profile.ranks.is_empty()).then(|| format!("{} on {hosts}", counted(profile.ranks.len() as u64, "rank", "ranks")))
+}
+
+/// The ranks that failed or are missing.
+fn mishaps(profile: &Profile) -> Vec<String> {
+    let mut by_ending = Interner::<String, (String, Vec<u32>)>::default();
+    let is_notable =
+        |ending| profile.ranks.len() > 1 && !matches!(ending, Ending::Running | Ending::Ended(Status::Code(0)));
+    for rank in profile.ranks.iter().filter(|rank| is_notable(rank.ending)) {
+        by_ending.item_with(ending(rank.ending), |text| (text.clone(), Vec::new())).1.push(rank.number);
+    }
+    let failed = by_ending.items.into_iter().map(|(text, ranks)| (RankSet::from_iter(ranks), text));
+    let all = failed.chain([(profile.run.missing_ranks.clone(), "missing".into())]);
+    all.filter(|(ranks, _)| !ranks.is_empty()).map(|(ranks, text)| format!("{}: {text}", ranks.in_words())).collect()
 }
 
 pub fn head(page: &mut Page<'_>, profile: &Profile) -> io::Result<()> {
@@ -49,11 +71,15 @@ pub fn head(page: &mut Page<'_>, profile: &Profile) -> io::Result<()> {
             format!("{} peak memory", bytes(usage.peak_resident_bytes)),
         ]
     }));
-    facts.extend((run.processes > 1).then(|| counted(run.processes as u64, "process", "processes")));
+    facts.extend(job(profile));
+    facts.extend(
+        (run.processes > profile.ranks.len().max(1)).then(|| counted(run.processes as u64, "process", "processes")),
+    );
     facts.extend(
         (profile.threads.len() > run.processes).then(|| counted(profile.threads.len() as u64, "thread", "threads")),
     );
     page.flow(PLAIN, " · ", facts)?;
+    page.flow(ALERT, " · ", mishaps(profile))?;
 
     let mut details = sparklines(run);
     if let Some(usage) = &run.usage {

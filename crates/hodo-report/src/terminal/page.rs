@@ -17,6 +17,9 @@ const GAP: &str = "  ";
 const BAR_CELLS: usize = 10;
 /// Columns give way, from the right, until names have this much room.
 const ROOM_FOR_NAMES: usize = 36;
+/// Essential columns do so only for this much.
+const LEAST_ROOM_FOR_NAMES: usize = 24;
+const SHORT_BAR_CELLS: usize = 5;
 /// Deeper levels of a tree show their number instead.
 const MOST_INDENTS: usize = 24;
 
@@ -98,16 +101,37 @@ impl<'a> Page<'a> {
         used(widths) + ROOM_FOR_NAMES.min(self.width / 2) <= self.width
     }
 
-    /// `headings` names the numbers; `title` stands above the names.
-    pub fn table(&mut self, headings: &[&str], title: &str, rows: &[Row], bars: bool) -> io::Result<()> {
+    /// Drops columns and the bar until names have room. Returns the width of the bar.
+    fn fit(&self, widths: &mut Vec<usize>, bars: bool, essential: usize) -> usize {
+        let mut bar_cells = if bars { BAR_CELLS } else { 0 };
+        while !self.has_room(widths.iter().copied().chain([bar_cells])) && widths.len() > essential.max(1) {
+            if essential == 0 && widths.len() <= 3 && bar_cells > 0 { bar_cells = 0 } else { _ = widths.pop() }
+        }
+        let least = LEAST_ROOM_FOR_NAMES.min(self.width / 2);
+        while used(widths.iter().copied().chain([bar_cells])) + least > self.width && widths.len() > 1 {
+            match bar_cells {
+                BAR_CELLS => bar_cells = SHORT_BAR_CELLS,
+                0 => _ = widths.pop(),
+                _ => bar_cells = 0,
+            }
+        }
+        bar_cells
+    }
+
+    /// `headings` names the numbers, of which the first few may be `essential`; `title` stands above the names.
+    pub fn table(
+        &mut self,
+        headings: &[&str],
+        title: &str,
+        rows: &[Row],
+        bars: bool,
+        essential: usize,
+    ) -> io::Result<()> {
         let widest = |(column, heading): (usize, &&str)| {
             rows.iter().map(|row| width(&row.numbers[column])).fold(width(heading), usize::max)
         };
         let mut widths: Vec<_> = headings.iter().enumerate().map(widest).collect();
-        let mut bar_cells = if bars { BAR_CELLS } else { 0 };
-        while !self.has_room(widths.iter().copied().chain([bar_cells])) && widths.len() > 1 {
-            if widths.len() <= 3 && bar_cells > 0 { bar_cells = 0 } else { _ = widths.pop() }
-        }
+        let bar_cells = self.fit(&mut widths, bars, essential);
         let room = self.width.saturating_sub(used(widths.iter().copied().chain([bar_cells])));
         let numbers = |cells: &mut dyn Iterator<Item = &str>| {
             cells.zip(&widths).map(|(cell, width)| format!("{cell:>width$}{GAP}")).collect::<String>()

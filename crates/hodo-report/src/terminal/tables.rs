@@ -5,8 +5,10 @@ use std::io;
 use hodo_query::profile::{Profile, ROOT, Thread};
 
 use super::page::{FAINT, Page, Row};
+use super::ranks;
 use super::units::{self, percent, share, time};
 use crate::Selection;
+use crate::regions::RegionTotal;
 use crate::totals::heaviest;
 
 /// Which rows a table shows.
@@ -18,25 +20,38 @@ pub struct Limit {
     pub hint: &'static str,
     /// Whether the shares are drawn.
     pub bars: bool,
+    /// How many of the first columns matter more than long names.
+    pub essential: usize,
 }
 
 impl Limit {
-    pub const NONE: Self = Self { rows: usize::MAX, least_share: 0.0, hint: "", bars: false };
+    pub const NONE: Self = Self { rows: usize::MAX, least_share: 0.0, hint: "", bars: false, essential: 0 };
 }
 
 /// Keeps the rows with the largest shares, in their order. In a tree these include their ancestors.
-pub fn show(page: &mut Page<'_>, headings: &[&str], title: &str, mut rows: Vec<Row>, limit: Limit) -> io::Result<()> {
+pub fn show(page: &mut Page<'_>, headings: &[&str], title: &str, rows: Vec<Row>, limit: Limit) -> io::Result<()> {
     let all = rows.len();
+    show_some(page, headings, title, (rows, all), limit)
+}
+
+/// [`show`] for the largest rows of so many.
+pub fn show_some(
+    page: &mut Page<'_>,
+    headings: &[&str],
+    title: &str,
+    (mut rows, all): (Vec<Row>, usize),
+    limit: Limit,
+) -> io::Result<()> {
     if all == 0 {
         return Ok(());
     }
-    let mut ranking: Vec<_> = (0..all).filter(|&index| rows[index].share >= limit.least_share).collect();
+    let mut ranking: Vec<_> = (0..rows.len()).filter(|&index| rows[index].share >= limit.least_share).collect();
     ranking.sort_by(|&a, &b| rows[b].share.total_cmp(&rows[a].share));
     ranking.truncate(limit.rows);
     ranking.sort_unstable();
     let kept: Vec<_> = ranking.into_iter().map(|index| std::mem::take(&mut rows[index])).collect();
     page.blank()?;
-    page.table(headings, title, &kept, limit.bars)?;
+    page.table(headings, title, &kept, limit.bars, limit.essential)?;
     if kept.len() < all {
         page.line(FAINT, &format!("{} more: {}", units::count((all - kept.len()) as u64), limit.hint))?;
     }
@@ -69,22 +84,34 @@ pub fn region_shares(selection: &Selection<'_>) -> impl Iterator<Item = f64> {
     selection.regions().iter().map(|total| share(total.inclusive_s, selection.root().inclusive_s))
 }
 
+pub fn region_name(selection: &Selection<'_>, total: &RegionTotal) -> String {
+    format!("{}{}", selection.profile.paths[total.path].name, if total.open { " (open)" } else { "" })
+}
+
 pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
-    let totals = selection.regions();
+    let (totals, root) = (selection.regions(), selection.root());
+    if root.ranks.is_some() {
+        return ranks::regions(page, selection, limit);
+    }
+    let in_parallel = totals.iter().any(|total| total.lanes > 1);
     let rows = totals.iter().zip(region_shares(selection)).map(|(total, share)| {
         let [min, max] = total.range_s.map_or(["-".into(), "-".into()], |(min, max)| [time(min), time(max)]);
+        let times = [Some(total.inclusive_s), in_parallel.then_some(total.wall_s), Some(total.exclusive_s)];
         Row {
-            numbers: vec![time(total.inclusive_s), time(total.exclusive_s), units::count(total.calls), min, max],
+            numbers: times.into_iter().flatten().map(time).chain([units::count(total.calls), min, max]).collect(),
             share,
             depth: total.depth,
-            name: format!("{}{}", selection.profile.paths[total.path].name, if total.open { " (open)" } else { "" }),
+            name: region_name(selection, total),
             notes: (total.threads > 1)
                 .then(|| format!("{} threads", units::count(total.threads as u64)))
                 .into_iter()
                 .collect(),
         }
     });
-    show(page, &["inclusive", "exclusive", "calls", "min", "max"], "region", rows.collect(), limit)
+    let mut headings = vec!["inclusive", "wall", "exclusive", "calls", "min", "max"];
+    headings.retain(|&heading| in_parallel || heading != "wall");
+    let title = format!("region (of {}{})", time(root.inclusive_s), if in_parallel { " on all threads" } else { "" });
+    show(page, &headings, &title, rows.collect(), Limit { essential: if in_parallel { 4 } else { 0 }, ..limit })
 }
 
 fn region_note(profile: &Profile, path: Option<usize>) -> String {
@@ -92,24 +119,27 @@ fn region_note(profile: &Profile, path: Option<usize>) -> String {
 }
 
 pub fn functions(page: &mut Page<'_>, selection: &Selection<'_>, with_callers: bool, limit: Limit) -> io::Result<()> {
-    let whole = selection.sampled();
-    let rows = selection.functions().into_iter().filter(|total| with_callers || total.own > 0.0).map(|total| Row {
-        numbers: vec![percent(total.own, whole), percent(total.total, whole), weight(selection, total.own)],
-        share: share(total.own, whole),
-        depth: 0,
-        name: total.function.name.clone(),
-        notes: vec![
-            heaviest(&total.lines).map_or_else(|| total.function.module.clone(), file_and_line),
-            region_note(selection.profile, heaviest(&total.regions)),
-        ],
+    let (whole, by_rank) = (selection.sampled(), selection.ranks.len() > 1);
+    let rows = selection.functions().into_iter().filter(|total| with_callers || total.own > 0.0).map(|total| {
+        let own = match by_rank {
+            true => ranks::spread_cells(total.ranks, |it| weight(selection, it)),
+            false => vec![weight(selection, total.own)],
+        };
+        Row {
+            numbers: [vec![percent(total.own, whole), percent(total.total, whole)], own].concat(),
+            share: share(total.own, whole),
+            depth: 0,
+            name: total.function.name.clone(),
+            notes: vec![
+                heaviest(&total.lines).map_or_else(|| total.function.module.clone(), file_and_line),
+                region_note(selection.profile, heaviest(&total.regions)),
+            ],
+        }
     });
-    show(
-        page,
-        &["self", "total", &weight_heading(selection, "self")],
-        &sampled_title("function", selection),
-        rows.collect(),
-        limit,
-    )
+    let own = weight_heading(selection, "self");
+    let headings = [vec!["self", "total"], if by_rank { ranks::SPREAD_HEADINGS.into() } else { vec![&*own] }].concat();
+    let limit = Limit { essential: if by_rank { 5 } else { 0 }, ..limit };
+    show(page, &headings, &sampled_title("function", selection), rows.collect(), limit)
 }
 
 pub fn lines(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
@@ -158,8 +188,9 @@ pub fn call_tree(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -
     )
 }
 
-pub fn thread_name(thread: &Thread) -> String {
-    format!("{} (process {}, thread {})", thread.name, thread.pid, thread.tid)
+pub fn thread_name(profile: &Profile, thread: &Thread) -> String {
+    let rank = thread.rank.filter(|_| profile.ranks.len() > 1).map(|rank| format!("rank {rank}, ")).unwrap_or_default();
+    format!("{} ({rank}process {}, thread {})", thread.name, thread.pid, thread.tid)
 }
 
 pub fn threads(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
@@ -173,7 +204,7 @@ pub fn threads(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
         numbers: vec![if sampled { weight(selection, own.sampled()) } else { "-".into() }, time(in_regions_s(&own))],
         share: share(size(&own), whole),
         depth: 0,
-        name: thread_name(thread),
+        name: thread_name(selection.profile, thread),
         notes: own.functions().first().map(|hottest| hottest.function.name.clone()).into_iter().collect(),
     });
     show(page, &["sampled", "in regions"], "thread, and its hottest function", rows.collect(), limit)

@@ -1,0 +1,122 @@
+//! The tables that compare ranks.
+
+use std::io;
+
+use hodo_format::adapters::MPI;
+use hodo_format::record::Status;
+use hodo_query::profile::{Ending, ROOT, Rank, Tally};
+
+use super::overview::{cpu_s, ending};
+use super::page::{Page, Row};
+use super::tables::{Limit, region_name, region_shares, show, show_some};
+use super::units::{self, bytes, percent, share, time};
+use crate::Selection;
+use crate::regions::RegionTotal;
+use crate::spread::Spread;
+
+/// Less time than this between regions gets no row.
+const LEAST_OUTSIDE_SHARE: f64 = 0.005;
+
+/// The time between regions, and what to call it, if it is worth a row.
+fn outside(selection: &Selection<'_>) -> Option<Row> {
+    let (root, paths) = (selection.root(), &selection.profile.paths);
+    let only_mpi = selection.regions().iter().all(|region| paths[region.path].is_from(&MPI));
+    let share = share(root.exclusive_s, root.inclusive_s);
+    (share >= LEAST_OUTSIDE_SHARE).then(|| Row {
+        numbers: [
+            spread_cells(root.exclusive_ranks, time),
+            vec![time(per_rank(selection, root.exclusive_s)), "-".into()],
+        ]
+        .concat(),
+        share,
+        name: if only_mpi { "[outside MPI]" } else { "[outside regions]" }.into(),
+        ..Row::default()
+    })
+}
+
+fn per_rank(selection: &Selection<'_>, sum: f64) -> f64 {
+    sum / selection.ranks.len().max(1) as f64
+}
+
+/// The mean, the most and its rank, the least and its rank.
+pub fn spread_cells(spread: Option<Spread>, text: impl Fn(f64) -> String) -> Vec<String> {
+    spread.map_or(vec!["-".into(); 5], |Spread { min, mean, max, min_rank, max_rank }| {
+        vec![text(mean), text(max), max_rank.to_string(), text(min), min_rank.to_string()]
+    })
+}
+
+pub const SPREAD_HEADINGS: [&str; 5] = ["mean", "max", "rank", "min", "rank"];
+
+/// Inclusive time per rank.
+pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
+    let row = |(total, share): (&RegionTotal, f64)| Row {
+        numbers: [
+            spread_cells(total.ranks, time),
+            vec![time(per_rank(selection, total.exclusive_s)), units::count(total.calls)],
+        ]
+        .concat(),
+        share,
+        depth: total.depth,
+        name: region_name(selection, total),
+        notes: (total.lanes > 1)
+            .then(|| format!("{} threads, {} wall", total.lanes, time(total.wall_s)))
+            .into_iter()
+            .collect(),
+    };
+    let rows = selection.regions().iter().zip(region_shares(selection)).map(row).chain(outside(selection)).collect();
+    let headings = [&SPREAD_HEADINGS[..], &["exclusive", "all calls"]].concat();
+    let title = format!("region (per rank, of {})", time(per_rank(selection, selection.root().inclusive_s)));
+    show(page, &headings, &title, rows, Limit { essential: SPREAD_HEADINGS.len(), ..limit })
+}
+
+/// Each rank, with how it spent its time.
+pub fn list(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
+    let (profile, mut times) = (selection.profile, foldhash::HashMap::default());
+    selection.for_each_rank(|rank, of_rank| {
+        let in_mpi = of_rank.items().iter().filter(|(path, _)| profile.paths[*path].is_from(&MPI));
+        let whole_s = of_rank.get(ROOT).map_or(0.0, |root| root.inclusive_s);
+        times.insert(rank, (in_mpi.fold(0.0, |sum, (_, time)| sum + time.exclusive_s), whole_s));
+    });
+    let ranks: Vec<_> = selection.ranks.iter().filter_map(|&number| profile.rank(number)).collect();
+    let times_of = |rank: &Rank| times.get(&Some(rank.number)).copied().unwrap_or_default();
+    let busy_s = |rank: &Rank| times_of(rank).1 - times_of(rank).0;
+    let most_s = ranks.iter().map(|rank| busy_s(rank)).fold(0.0, f64::max);
+    let row = |rank: &&Rank| {
+        let (in_mpi_s, whole_s) = times_of(rank);
+        let used = |figure: fn(&_) -> String| rank.usage.as_ref().map_or("-".into(), figure);
+        Row {
+            numbers: vec![
+                time(busy_s(rank)),
+                percent(in_mpi_s, whole_s),
+                time(rank.wall_s),
+                used(|usage| time(cpu_s(usage))),
+                used(|usage| bytes(usage.peak_resident_bytes)),
+            ],
+            share: share(busy_s(rank), most_s),
+            depth: 0,
+            name: format!("rank {}", rank.number),
+            notes: (rank.ending != Ending::Ended(Status::Code(0)))
+                .then(|| ending(rank.ending))
+                .into_iter()
+                .chain([rank.host.clone()])
+                .collect(),
+        }
+    };
+    let headings = ["outside MPI", "in MPI", "wall", "CPU", "memory"];
+    show(page, &headings, "rank", ranks.iter().map(row).collect(), Limit { essential: 4, ..limit })
+}
+
+/// The senders and receivers with the most bytes between them.
+pub fn messages(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
+    let mut pairs: Vec<_> = selection.pairs().collect();
+    pairs.sort_by_key(|(_, tally)| std::cmp::Reverse((tally.sum, tally.count)));
+    let whole: f64 = pairs.iter().map(|(_, tally)| tally.sum as f64).sum();
+    let row = |&((from, to), Tally { count, sum, .. }): &((u32, u32), Tally)| Row {
+        numbers: vec![bytes(sum), units::count(count), bytes(sum / count.max(1))],
+        share: share(sum as f64, whole),
+        name: format!("{from} → {to}"),
+        ..Row::default()
+    };
+    let rows = pairs.iter().take(limit.rows).map(row).collect();
+    show_some(page, &["sent", "messages", "each"], "from rank → to rank", (rows, pairs.len()), limit)
+}
