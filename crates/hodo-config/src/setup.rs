@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use hodo_format::adapters::Adapter;
 use hodo_query::QuerySpec;
-use hodo_query::recording::{Columns, Filter, Pattern, SampleColumns};
+use hodo_query::recording::{Columns, Filter, MpiFilter, Pattern, SampleColumns};
 
 use crate::cursor::split_list;
 use crate::{Output, Pairs, Plan, Series, Settings, patterns, services, truth};
@@ -119,7 +119,22 @@ impl Reader<'_> {
             include: self.patterns("CALI_EVENT_INCLUDE_REGIONS"),
             exclude: self.patterns("CALI_EVENT_EXCLUDE_REGIONS"),
             branches: self.patterns("CALI_EVENT_INCLUDE_BRANCHES"),
+            adapters: Some(self.adapters()),
+            mpi: self.mpi_filter(),
         }
+    }
+
+    fn adapters(&self) -> Vec<&'static Adapter> {
+        self.services.iter().filter_map(|name| services::find(name)?.adapter).collect()
+    }
+
+    /// With neither list, no function is measured.
+    fn mpi_filter(&mut self) -> MpiFilter {
+        let [only, except] = ["CALI_MPI_WHITELIST", "CALI_MPI_BLACKLIST"]
+            .map(|name| split_list(self.settings.get(name).unwrap_or_default(), ",:"));
+        let takes_all = only.iter().any(|name| name == "all") || only.is_empty() && !except.is_empty();
+        let hides_messages = !self.switch("CALI_MPI_MSG_TRACING", false);
+        MpiFilter { only: (!takes_all).then_some(only), except, hides_messages }
     }
 
     fn columns(&mut self) -> Columns {
@@ -211,7 +226,7 @@ impl Setup {
             loop_monitor: reader.has("loop_monitor").then(|| reader.loop_monitor()),
             memory: reader.has("memstat"),
             events: reader.has("papi").then(|| reader.events()).flatten(),
-            adapters: reader.services.iter().filter_map(|name| services::find(name)?.adapter).collect(),
+            adapters: reader.adapters(),
             ranked: reader.has("mpi") || reader.has("mpireport") || reader.switch("CALI_REPORT_RANK", false),
             validates: reader.has("validator"),
             outputs: Output::all(&mut reader),

@@ -88,6 +88,8 @@ pub const SPAWNER: &str = "hodo.spawner";
 pub mod amount {
     /// A point-to-point message that arrived. Those that left are [`crate::record::Subject::SentTo`].
     pub const MPI_RECEIVED: &str = "mpi.bytes.received";
+    /// One that left for a process outside `MPI_COMM_WORLD`, such as a spawned one.
+    pub const MPI_SENT_OUTSIDE: &str = "mpi.bytes.sent_outside";
     /// What a rank gave to a collective call.
     pub const MPI_COLLECTIVE: &str = "mpi.bytes.collective";
     /// What a one-sided call moved.

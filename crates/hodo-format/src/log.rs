@@ -46,6 +46,23 @@ pub enum Note<'a> {
     Mark(Vec<Entry>),
     /// What the counters of this epoch counted in the interval that ends here.
     Counts(u32, Vec<Count>),
+    /// The innermost call sent or received this. The note of a send has the time at which that call began.
+    Message(Message),
+}
+
+/// One end of a point-to-point message. Those with the same ranks, tag and communicator pair up in their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    /// Whether it left or arrived.
+    pub is_sent: bool,
+    /// The other end's rank in `MPI_COMM_WORLD`, if it has one.
+    pub peer: Option<u32>,
+    /// Its tag.
+    pub tag: i32,
+    /// A number on which both ends agree: 0 for `MPI_COMM_WORLD`.
+    pub communicator: u32,
+    /// Its size.
+    pub bytes: u64,
 }
 
 impl Event<'_> {

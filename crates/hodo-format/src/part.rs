@@ -219,7 +219,7 @@ impl Part {
                     Event::Note(Note::Push(id, _) | Note::Set(id, _) | Note::Pop(id)) => within(*id, &self.attributes)?,
                     Event::Note(Note::Context(entries) | Note::Mark(entries)) => self.check_entries(entries)?,
                     Event::Note(Note::Counts(epoch, _)) => within(*epoch, &self.epochs)?,
-                    Event::Leave | Event::Note(Note::Switch { .. } | Note::Suspend) => {}
+                    Event::Leave | Event::Note(Note::Switch { .. } | Note::Suspend | Note::Message(_)) => {}
                 }
                 visit(thread, time, event)
             })?;

@@ -22,13 +22,14 @@ pub enum Binding {
 pub struct Scope<'a> {
     pub objects: Vec<Dynamic<'a>>,
     /// So many came with the program. All look among these first, in their order.
-    initial: usize,
+    pub initial: usize,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(objects: Vec<Dynamic<'a>>) -> Self {
-        let mut scope = Self { objects, initial: 0 };
-        if !scope.objects.is_empty() {
+    /// `initial` is that of an earlier scope, or zero.
+    pub fn new(objects: Vec<Dynamic<'a>>, initial: usize) -> Self {
+        let mut scope = Self { objects, initial };
+        if initial == 0 && !scope.objects.is_empty() {
             // Preloaded libraries come between the program and its own.
             scope.initial = scope.family(0).into_iter().max().unwrap_or(0) + 1;
         }

@@ -91,6 +91,11 @@ impl<'a> Dynamic<'a> {
         self.string(self.symbol(index)?.st_name as usize)
     }
 
+    /// The first byte of its name.
+    pub fn symbol_initial(&self, index: usize) -> Option<u8> {
+        self.strings.get(self.symbol(index)?.st_name as usize).copied()
+    }
+
     /// The libraries that it was linked with.
     pub fn needed(&self) -> impl Iterator<Item = &'a [u8]> {
         self.values(Tag::Needed).filter_map(|offset| self.string(offset))

@@ -40,6 +40,14 @@ pub struct Hook {
     original: &'static AtomicUsize,
 }
 
+/// Hooks that are too many to list. Each is made when an object first refers to its function.
+pub struct Family {
+    /// Each of their names starts with one of these.
+    pub prefixes: &'static [&'static str],
+    /// Makes the hook for a name, if that should have one. It must not call the loader, nor this crate's functions.
+    pub make: fn(&[u8]) -> Option<Hook>,
+}
+
 impl Hook {
     /// Pairs a replacement with a slot that no other hook has.
     ///

@@ -31,7 +31,7 @@ mod object;
 mod redirect;
 mod symbols;
 
-pub use hook::{Hook, Original};
+pub use hook::{Family, Hook, Original};
 pub use redirect::{Cause, Miss};
 
 /// Sends the calls of all libraries, present and future, and of the program through these hooks, for good.
@@ -41,6 +41,12 @@ pub use redirect::{Cause, Miss};
 pub fn install(hooks: &'static [Hook]) {
     redirect::add_tables(&[&loading::HOOKS, hooks]);
     redirect::catch_up(binding::Order::ProgramFirst);
+}
+
+/// Like [`install`]. If the family is installed already, it is asked again for the names that it has declined.
+pub fn install_family(family: &'static Family) {
+    redirect::add_family(family);
+    install(&[]);
 }
 
 /// The calls that should go through a hook and do not.

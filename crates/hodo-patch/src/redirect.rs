@@ -5,11 +5,11 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use crate::Hook;
 use crate::binding::{Binding, Order, Scope};
 use crate::dynamic::{Dynamic, Reference, Use};
 use crate::loader::{self, History};
 use crate::object::{Object, Rewrite};
+use crate::{Family, Hook};
 
 /// An object's calls of a function that pass its hook by.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,8 +45,14 @@ impl fmt::Display for Cause {
 
 struct State {
     tables: Vec<&'static [Hook]>,
+    /// Each with the names for which it has made a hook.
+    families: Vec<(&'static Family, BTreeSet<&'static [u8]>)>,
     /// Each name's hooks, grouped by table, the innermost first.
     layers: BTreeMap<&'static [u8], Vec<Vec<&'static Hook>>>,
+    /// Whether any hook's name starts with each byte. Most references need no closer look.
+    initials: [bool; 256],
+    /// How many objects came with the program.
+    initial_objects: usize,
     /// Up to when all is done.
     history: History,
     /// The bases of the objects that need no second look.
@@ -56,7 +62,10 @@ struct State {
 
 static STATE: Mutex<State> = Mutex::new(State {
     tables: Vec::new(),
+    families: Vec::new(),
     layers: BTreeMap::new(),
+    initials: [false; 256],
+    initial_objects: 0,
     history: History { loads: 0, unloads: 0 },
     finished: BTreeSet::new(),
     misses: BTreeSet::new(),
@@ -71,6 +80,16 @@ fn with_state<T>(work: impl FnOnce(&mut State, &[Object], History) -> T) -> Opti
 pub fn add_tables(tables: &[&'static [Hook]]) {
     IS_USED.store(true, Relaxed);
     with_state(|state, _, _| tables.iter().for_each(|table| state.add(table)));
+}
+
+pub fn add_family(family: &'static Family) {
+    with_state(|state, _, _| {
+        if !state.families.iter().any(|&(known, _)| std::ptr::eq(known, family)) {
+            state.families.push((family, BTreeSet::new()));
+        }
+        family.prefixes.iter().for_each(|prefix| state.note_initial(prefix.as_bytes()));
+        state.start_over();
+    });
 }
 
 pub fn misses() -> Vec<Miss> {
@@ -101,23 +120,48 @@ pub fn catch_up(order: Order) {
 
 impl State {
     fn add(&mut self, table: &'static [Hook]) {
-        if self.tables.iter().any(|&known| std::ptr::eq(known, table)) {
+        if table.is_empty() || self.tables.iter().any(|&known| std::ptr::eq(known, table)) {
             return;
         }
         self.tables.push(table);
         let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
         table.iter().for_each(|hook| by_name.entry(hook.name.to_bytes()).or_default().push(hook));
         by_name.into_iter().for_each(|(name, hooks)| self.layers.entry(name).or_default().push(hooks));
+        table.iter().for_each(|hook| self.note_initial(hook.name.to_bytes()));
+        self.start_over();
+    }
+
+    fn note_initial(&mut self, name: &[u8]) {
+        name.first().into_iter().for_each(|&byte| self.initials[usize::from(byte)] = true);
+    }
+
+    fn start_over(&mut self) {
         self.finished.clear();
         self.history.loads = 0;
     }
 
-    fn redirect(&mut self, objects: &[Object], now: History, order: Order) {
-        // Another object may have taken the place of one that is gone.
-        if now.unloads != self.history.unloads {
-            self.finished.clear();
+    fn ask_families(&mut self, name: &[u8]) {
+        for (family, made) in &mut self.families {
+            if family.prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+                && !made.contains(name)
+                && let Some(hook) = (family.make)(name)
+            {
+                let hook: &Hook = Box::leak(Box::new(hook));
+                made.insert(hook.name.to_bytes());
+                self.layers.entry(hook.name.to_bytes()).or_default().push(vec![hook]);
+            }
         }
-        let scope = Scope::new(objects.iter().filter(|it| !it.is_vdso()).filter_map(Dynamic::of).collect());
+    }
+
+    fn redirect(&mut self, objects: &[Object], now: History, order: Order) {
+        let dynamics = objects.iter().filter(|it| !it.is_vdso()).filter_map(Dynamic::of).collect();
+        let scope = Scope::new(dynamics, self.initial_objects);
+        self.initial_objects = scope.initial;
+        // Another object may have taken the place of one that is gone. Those that came with the program never go.
+        if now.unloads != self.history.unloads {
+            let lasting = scope.objects.iter().take(scope.initial).map(|dynamic| dynamic.object.base);
+            self.finished = lasting.filter(|base| self.finished.contains(base)).collect();
+        }
         let round = Round { objects, scope: &scope, order };
         for (index, dynamic) in scope.objects.iter().enumerate() {
             if self.finished.contains(&dynamic.object.base) {
@@ -126,7 +170,11 @@ impl State {
             let (mut rewrites, mut rewritten, mut misses) = (Vec::new(), Vec::new(), Vec::new());
             let mut is_finished = true;
             for reference in dynamic.references() {
+                if !dynamic.symbol_initial(reference.symbol).is_some_and(|byte| self.initials[usize::from(byte)]) {
+                    continue;
+                }
                 let Some(name) = dynamic.symbol_name(reference.symbol) else { continue };
+                self.ask_families(name);
                 let Some(layers) = self.layers.get(name) else { continue };
                 match round.plan(index, reference, name, layers) {
                     Plan::Keep => {}

@@ -126,7 +126,21 @@ pub fn mark(extra: &[Entry]) {
 
 /// Tallies `amount` for `attribute` where the calling thread is.
 pub fn observe(attribute: &'static Attribute, amount: u64) {
-    with_thread(|thread| thread.observe(attribute.id, amount));
+    tally(record::Subject::Amounts(attribute.id), Some(amount));
+}
+
+/// Counts one more for `subject` where the calling thread is, with its amount if that is known.
+#[inline(always)]
+pub fn tally(subject: record::Subject, amount: Option<u64>) {
+    with_thread(
+        #[inline(always)]
+        |thread| thread.tally(subject, amount),
+    );
+}
+
+/// Adds one end of a message to the calling thread's trace, if it has one.
+pub fn note_message(message: hodo_format::log::Message) {
+    with_thread(|thread| thread.note_message(message));
 }
 
 /// The calling thread's open values: the call path, outermost first, then the others, oldest first.

@@ -123,7 +123,7 @@ impl<'a> Replay<'a> {
             selection,
             windows: Windows::new(part, selection),
             verdicts: selection.filter.judge(part),
-            names: Names::new(part, selection.base),
+            names: Names::of(part, selection),
             stencils: (0..STENCILS_PER_NODE * part.nodes.len()).map(|_| None).collect(),
             tick_ns: part.clock.length_ns(1 << FRACTION_BITS) as u64,
             origin: part.clock.instant_ticks(selection.origin_ns),
@@ -271,7 +271,7 @@ impl<'a> Replay<'a> {
         let variable =
             |attribute, value: &[u8]| Variable { attribute, value: SmallVec::from_slice(value), since: Some(time) };
         match note {
-            Note::Switch { .. } => return Ok(()),
+            Note::Switch { .. } | Note::Message(_) => return Ok(()),
             Note::Resume(node) => thread.open.push(Visit { node, since: None }),
             Note::Suspend => thread.open.clear(),
             Note::Counts(epoch, counts) => {
@@ -363,6 +363,9 @@ impl<'a> Replay<'a> {
         time: u64,
         extra: &[record::Entry],
     ) -> Result<()> {
+        if extra.iter().any(|entry| self.selection.filter.disowns_message(self.part, thread.node(), entry.attribute)) {
+            return Ok(());
+        }
         let mut labels = thread.labels.clone();
         for record::Entry { attribute, value } in extra {
             if self.part.attributes[*attribute as usize].name != ADDRESSEE {

@@ -1,6 +1,7 @@
 //! Caliper's region filters. The recorder keeps everything; they decide afterwards which events count.
 
 use hodo_format::Part;
+use hodo_format::adapters::{Adapter, MPI};
 use hodo_format::record::{Attribute, Kind, ROOT, property};
 
 /// Where an attribute's properties hold its level.
@@ -48,6 +49,29 @@ pub struct Filter {
     pub exclude: Vec<Pattern>,
     /// The regions within which events count; if none, they count everywhere.
     pub branches: Vec<Pattern>,
+    /// The adapters whose nodes exist for this reader, if not all do. The others' are in no path.
+    pub adapters: Option<Vec<&'static Adapter>>,
+    /// What exists for it of MPI.
+    pub mpi: MpiFilter,
+}
+
+/// Which MPI calls a reader knows of. The default takes all.
+#[derive(Clone, Debug, Default)]
+pub struct MpiFilter {
+    /// The functions, if not all.
+    pub only: Option<Vec<String>>,
+    /// Those to leave out.
+    pub except: Vec<String>,
+    /// Whether to leave out the snapshots of their messages.
+    pub hides_messages: bool,
+}
+
+impl MpiFilter {
+    /// Whether it takes the function of this name.
+    pub fn takes(&self, function: &[u8]) -> bool {
+        let lists = |names: &Vec<String>| names.iter().any(|name| name.as_bytes() == function);
+        self.only.as_ref().is_none_or(lists) && !lists(&self.except)
+    }
 }
 
 fn any(patterns: &[Pattern], name: &[u8]) -> bool {
@@ -65,13 +89,31 @@ impl Filter {
             && value.filter(|_| attribute.kind == Kind::Text).is_none_or(is_wanted)
     }
 
+    /// Whether the node is the work of an adapter that ran for somebody else.
+    pub(super) fn disowns(&self, part: &Part, node: u32) -> bool {
+        let entry = &part.nodes[node as usize].entry;
+        let adapter = (node != ROOT).then(|| Adapter::of_attribute(&part.attributes[entry.attribute as usize].name));
+        adapter.flatten().is_some_and(|adapter| {
+            self.adapters.as_ref().is_some_and(|wanted| !wanted.contains(&adapter))
+                || *adapter == MPI && !self.mpi.takes(&entry.value)
+        })
+    }
+
+    /// Whether the attribute, seen in `node`, tells of a message that was noted for somebody else.
+    pub(super) fn disowns_message(&self, part: &Part, node: u32, attribute: u32) -> bool {
+        const OF_MESSAGES: [&str; 4] = ["mpi.msg.size", "mpi.send.count", "mpi.recv.count", "mpi.coll.count"];
+        OF_MESSAGES.contains(&part.attributes[attribute as usize].name.as_str())
+            && (self.mpi.hides_messages || self.disowns(part, node))
+    }
+
     /// The verdict on each node of a part.
     pub(super) fn judge(&self, part: &Part) -> Vec<Verdict> {
         let mut verdicts = vec![Verdict { in_branch: self.branches.is_empty(), counts: false, shown_as: ROOT }];
-        for node in &part.nodes[1..] {
+        let disowned: Vec<bool> = (0..part.nodes.len() as u32).map(|node| self.disowns(part, node)).collect();
+        for (node, is_disowned) in part.nodes.iter().zip(&disowned).skip(1) {
             let attribute = &part.attributes[node.entry.attribute as usize];
             let in_branch = verdicts[node.parent as usize].in_branch || any(&self.branches, &node.entry.value);
-            let counts = in_branch && self.admits(attribute, Some(&node.entry.value));
+            let counts = in_branch && !is_disowned && self.admits(attribute, Some(&node.entry.value));
             verdicts.push(Verdict { in_branch, counts, shown_as: ROOT });
         }
         let mut shown: Vec<bool> = verdicts.iter().map(|verdict| verdict.counts).collect();
@@ -80,7 +122,7 @@ impl Filter {
         }
         for (index, node) in part.nodes.iter().enumerate().skip(1) {
             verdicts[index].shown_as =
-                if shown[index] { index as u32 } else { verdicts[node.parent as usize].shown_as };
+                if shown[index] && !disowned[index] { index as u32 } else { verdicts[node.parent as usize].shown_as };
         }
         verdicts
     }

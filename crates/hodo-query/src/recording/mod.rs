@@ -15,7 +15,7 @@ use std::ops::Range;
 pub(crate) use directory::READER;
 pub use directory::{export_cali, export_json_split};
 pub use events::{ADDRESSEE, push_events};
-pub use filter::{Filter, Pattern};
+pub use filter::{Filter, MpiFilter, Pattern};
 use hodo_format::record;
 pub use names::{Metric, define, value};
 pub use samples::{SampleColumns, push_samples};

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use hodo_format::Part;
 use hodo_format::record::{self, Kind, ROOT, property};
 
+use super::{Filter, Selection};
 use crate::{Attribute, AttributeId, Context, Entry, NodeId, Properties, Type, Value};
 
 /// Caliper's names for its type numbers.
@@ -149,16 +150,22 @@ impl Labels {
 
 pub(super) struct Names<'a> {
     part: &'a Part,
+    filter: Option<&'a Filter>,
     base: Option<NodeId>,
     attributes: Vec<Option<AttributeId>>,
-    paths: HashMap<u32, NodeId>,
+    paths: HashMap<u32, Option<NodeId>>,
     edges: HashMap<(u32, Edge), AttributeId>,
 }
 
 impl<'a> Names<'a> {
+    /// Its paths lack the nodes that the selection's filter disowns.
+    pub(super) fn of(part: &'a Part, selection: &Selection<'a>) -> Self {
+        Self { filter: Some(selection.filter), ..Self::new(part, selection.base) }
+    }
+
     pub(super) fn new(part: &'a Part, base: Option<NodeId>) -> Self {
         let attributes = vec![None; part.attributes.len()];
-        Self { part, base, attributes, paths: HashMap::default(), edges: HashMap::default() }
+        Self { part, filter: None, base, attributes, paths: HashMap::default(), edges: HashMap::default() }
     }
 
     pub(super) fn attribute(&mut self, context: &mut Context, id: u32) -> AttributeId {
@@ -181,11 +188,14 @@ impl<'a> Names<'a> {
         let missing: Vec<u32> = self.part.ancestry(node).take_while(|node| !self.paths.contains_key(node)).collect();
         for &each in missing.iter().rev() {
             let record::Node { parent, entry } = &self.part.nodes[each as usize];
-            let (parent, attribute) = (self.paths.get(parent).copied(), self.attribute(context, entry.attribute));
-            let made = context.child(parent.or(self.base), attribute, self.value(entry.attribute, &entry.value));
-            self.paths.insert(each, made);
+            let mut path = self.paths.get(parent).copied().unwrap_or(self.base);
+            if !self.filter.is_some_and(|filter| filter.disowns(self.part, each)) {
+                let attribute = self.attribute(context, entry.attribute);
+                path = Some(context.child(path, attribute, self.value(entry.attribute, &entry.value)));
+            }
+            self.paths.insert(each, path);
         }
-        if node == ROOT { self.base } else { Some(self.paths[&node]) }
+        if node == ROOT { self.base } else { self.paths[&node] }
     }
 
     /// The attribute `event.EDGE#NAME`.

@@ -34,7 +34,7 @@ pub fn push_samples(
     (columns, period_ns): (SampleColumns, u64),
     query: &mut Query<'_>,
 ) -> Result<()> {
-    let (mut stacks, mut names) = (Stacks::new(samples, columns), Names::new(regions, selection.base));
+    let (mut stacks, mut names) = (Stacks::new(samples, columns), Names::of(regions, selection));
     let windows = Windows::new(regions, selection);
     let period_ns = period_ns.max(1);
     let mut owed_ns = vec![period_ns / 2; samples.tasks.len()];

@@ -21,7 +21,7 @@ pub fn push_totals(part: &Part, selection: &Selection<'_>, query: &mut Query<'_>
         totals.add_tally(*subject, tally);
     }
     totals.add_open_visits();
-    let mut writer = Writer { part, selection, names: Names::new(part, selection.base), slot: 0 };
+    let mut writer = Writer { part, selection, names: Names::of(part, selection), slot: 0 };
     totals.groups.iter().try_for_each(|(key, group)| writer.push_group(query, key, group))
 }
 
@@ -214,6 +214,7 @@ impl<'a> Totals<'a> {
         let (part, columns) = (self.part, self.selection.columns);
         let record::Cell { thread, node, tags, .. } = tally.key;
         match subject {
+            Subject::Amounts(id) if self.selection.filter.disowns_message(part, node, id) => {}
             Subject::Amounts(id) if (self.selection.keeps)(&part.attributes[id as usize]) => {
                 let group = self.group(thread, node, tags, None);
                 let amounts = tally.visits.map(|spread| Summary::of(tally.ended, spread, |amount| amount));

@@ -106,13 +106,6 @@ impl Thread {
         self.retag(&[]);
     }
 
-    pub fn observe(&mut self, attribute: u32, amount: u64) {
-        self.counting();
-        if let Some(meter) = &mut self.meter {
-            meter.tally(&self.tree, Subject::Amounts(attribute), Some(amount));
-        }
-    }
-
     pub fn context(&mut self) -> Vec<Entry> {
         let process = process::lock();
         let slots = self.tree.ancestry(self.tree.current).map(|index| self.tree.slot(index));

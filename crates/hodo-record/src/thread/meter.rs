@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::counting::Counting;
 use super::log::Log;
+use super::recent::Recent;
 use super::ring::Ring;
 use super::tree::{Line, NO_CELL, Slot, TOP, Tree};
 use crate::clock::Ticker;
@@ -73,6 +74,7 @@ pub struct Meter {
     cells: HashMap<(u32, u32), Words>,
     /// This epoch's tallies by slot, tags and subject.
     tallies: HashMap<(u32, u32, Subject), Words>,
+    recent_tallies: Recent,
     counting: Counting,
 }
 
@@ -118,6 +120,7 @@ impl Meter {
             calibration_due: 0,
             cells: HashMap::default(),
             tallies: HashMap::default(),
+            recent_tallies: Recent::new(),
             counting: Counting::default(),
         })
     }
@@ -342,6 +345,7 @@ impl Meter {
     }
 
     /// Counts one more for `subject` in the current slot, with its amount if that is known.
+    #[inline(always)]
     pub fn tally(&mut self, tree: &Tree, subject: Subject, amount: Option<u64>) {
         let Some(words) = self.find_tally(tree, subject) else { return };
         add(&words[cell::ENDED], 1);
@@ -355,9 +359,17 @@ impl Meter {
         self.find_tally(tree, Subject::Visits(attribute)).inspect(|words| add(&words[cell::BEGUN], 1));
     }
 
-    fn find_tally(&mut self, tree: &Tree, subject: Subject) -> Option<Words> {
-        let key = (tree.current, self.tags, subject);
-        self.tallies.get(&key).copied().or_else(|| self.add_tally(key).ok())
+    #[inline(always)]
+    fn find_tally(&mut self, tree: &Tree, subject: Subject) -> Option<Line> {
+        self.recent_tallies.get(tree.current, self.stamp, subject).or_else(|| self.search_tally(tree.current, subject))
+    }
+
+    #[inline(never)]
+    fn search_tally(&mut self, slot: u32, subject: Subject) -> Option<Line> {
+        let key = (slot, self.tags, subject);
+        let line = self.tallies.get(&key).copied().or_else(|| self.add_tally(key).ok())?.first_chunk()?;
+        self.recent_tallies.put(slot, self.stamp, subject, line);
+        Some(line)
     }
 
     #[cold]
@@ -434,6 +446,7 @@ impl Meter {
         self.seat.state[state::TAGS].store(self.tags.into(), Release);
         self.stamp = self.stamp.checked_add(1).unwrap_or_else(|| {
             tree.slots.iter_mut().for_each(|slot| slot.stamp = 0);
+            self.recent_tallies = Recent::new();
             1
         });
         self.rest_in(tree, tree.current);
@@ -458,7 +471,7 @@ impl Meter {
             Note::Context(entries) | Note::Mark(entries) => {
                 entries.iter().map(|entry| entry.attribute).max().unwrap_or(0)
             }
-            Note::Switch { .. } | Note::Resume(_) | Note::Suspend | Note::Counts(..) => 0,
+            Note::Switch { .. } | Note::Resume(_) | Note::Suspend | Note::Counts(..) | Note::Message(_) => 0,
         };
         self.seat.log.write_note(time, note, newest_attribute);
     }

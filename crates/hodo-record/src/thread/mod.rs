@@ -3,8 +3,10 @@
 mod attributes;
 mod counting;
 mod log;
+mod messages;
 mod meter;
 mod quick;
+mod recent;
 mod ring;
 mod tree;
 mod uncounted;
