@@ -17,7 +17,7 @@ fn the_python_readers_open_every_kind_of_file() {
         succeed(nested.command(&format!("spot(output=s{run}.cali,timeseries,metadata(run={run}))")).arg(run));
     }
     busy.run("sample-profile");
-    record(&nested, &[], "", "4");
+    record(&nested, &["--no-sample"], "", "4");
     export(&nested);
     let split = File::create(nested.sandbox.path("r.json")).unwrap();
     export_json_split(&nested.sandbox.path("r.hodo"), Choice::Newest, split).unwrap();

@@ -20,7 +20,7 @@ mod variables;
 
 pub use catalog::Catalog;
 pub use help::explain;
-pub use output::{Content, Output, Series, Stages, Target};
+pub use output::{Content, Output, Series, Share, Stages, Target};
 pub use parser::{Parsed, Parser};
 pub use plan::Plan;
 pub use setup::{LoopMonitor, Setup};

@@ -12,6 +12,21 @@ pub struct Output {
     pub target: Target,
     /// What it is.
     pub content: Content,
+    /// Whose rows it has.
+    pub share: Share,
+}
+
+/// Whose rows an output has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Share {
+    /// The process's own.
+    Own,
+    /// All ranks', or the process's own if the program does not use MPI.
+    AllRanks,
+    /// All ranks'. Without MPI, an [`Self::OnlyWithoutMpi`] output stands in for it.
+    OnlyWithMpi,
+    /// The process's own, in place of an [`Self::OnlyWithMpi`] output.
+    OnlyWithoutMpi,
 }
 
 /// Where an output goes.
@@ -103,12 +118,27 @@ impl Series {
 
 impl Output {
     pub(crate) fn all(reader: &mut Reader<'_>) -> Vec<Self> {
-        let services = ["recorder", "report", "mpireport", "spot", "loop_report"];
-        let enabled: Vec<_> = services.into_iter().filter(|service| reader.has(service)).collect();
-        enabled.into_iter().filter_map(|service| Self::read(reader, &service.to_uppercase())).collect()
+        // A recipe with a layout for each case has both services, and this variable chooses.
+        const CHOICE: &str = "CALI_MPIREPORT_USE";
+        let plain = if reader.switch("CALI_REPORT_ACROSS_RANKS", false) { Share::AllRanks } else { Share::Own };
+        let (report, mpireport) = match reader.settings.get(CHOICE) {
+            None => (Some(plain), Some(Share::AllRanks)),
+            Some("auto") => (Some(Share::OnlyWithoutMpi), Some(Share::OnlyWithMpi)),
+            Some(_) if reader.switch(CHOICE, true) => (None, Some(Share::AllRanks)),
+            Some(_) => (Some(plain), None),
+        };
+        let services = [
+            ("recorder", Some(Share::Own)),
+            ("report", report),
+            ("mpireport", mpireport),
+            ("spot", Some(Share::AllRanks)),
+            ("loop_report", Some(Share::AllRanks)),
+        ];
+        let enabled: Vec<_> = services.into_iter().filter(|(service, _)| reader.has(service)).collect();
+        enabled.into_iter().filter_map(|(service, share)| Self::read(reader, &service.to_uppercase(), share?)).collect()
     }
 
-    fn read(reader: &mut Reader<'_>, service: &str) -> Option<Self> {
+    fn read(reader: &mut Reader<'_>, service: &str, share: Share) -> Option<Self> {
         let variable = |key: &str| format!("CALI_{service}_{key}");
         let settings = reader.settings;
         let text = |key| settings.get(&variable(key)).map(String::from);
@@ -137,6 +167,6 @@ impl Output {
             }
         }
         let appends = reader.switch(&variable("APPEND"), false);
-        Some(Self { target: Target { name, directory: text("DIRECTORY"), appends }, content })
+        Some(Self { target: Target { name, directory: text("DIRECTORY"), appends }, content, share })
     }
 }

@@ -8,7 +8,7 @@ use hodo_query::QuerySpec;
 use hodo_query::recording::{Columns, Filter, MpiFilter, Pattern, SampleColumns};
 
 use crate::cursor::split_list;
-use crate::{Output, Pairs, Plan, Series, Settings, patterns, services, truth};
+use crate::{Output, Pairs, Plan, Series, Settings, Share, patterns, services, truth};
 
 /// The level of the attribute `phase`.
 const PHASE_LEVEL: u32 = 4;
@@ -23,6 +23,8 @@ pub struct Setup {
     pub metadata: Pairs,
     /// Whether it writes when the process exits.
     pub flushes_on_exit: bool,
+    /// Whether its outputs for all ranks are written at `MPI_Finalize`.
+    pub writes_on_finalize: bool,
     /// Whether it keeps every snapshot.
     pub traces: bool,
     /// Whether it keeps their totals.
@@ -43,7 +45,7 @@ pub struct Setup {
     pub events: Option<String>,
     /// The adapters that its services need.
     pub adapters: Vec<&'static Adapter>,
-    /// Whether rows have `mpi.rank`.
+    /// Whether rows have `mpi.rank` even if the program does not use MPI.
     pub ranked: bool,
     /// Whether wrong annotations are to be reported even if nothing is kept.
     pub validates: bool,
@@ -208,6 +210,11 @@ impl Reader<'_> {
 }
 
 impl Setup {
+    /// Whether it has an output for all ranks.
+    pub fn reduces(&self) -> bool {
+        self.outputs.iter().any(|output| matches!(output.share, Share::AllRanks | Share::OnlyWithMpi))
+    }
+
     /// Reads a plan. What is wrong or unavailable is left out and told in `notices`; `doubts` may be intended.
     pub fn new(plan: Plan, notices: &mut Vec<String>, doubts: &mut Vec<String>) -> Self {
         let Plan { name, settings, metadata, companion, notices: problems, from_recipe } = plan;
@@ -217,6 +224,7 @@ impl Setup {
         let setup = Self {
             metadata,
             flushes_on_exit: reader.switch("CALI_CHANNEL_FLUSH_ON_EXIT", true),
+            writes_on_finalize: reader.switch("CALI_MPIREPORT_WRITE_ON_FINALIZE", true),
             traces: reader.has("trace"),
             aggregates: reader.has("aggregate"),
             keys: settings.list("CALI_AGGREGATE_KEY"),
@@ -227,7 +235,9 @@ impl Setup {
             memory: reader.has("memstat"),
             events: reader.has("papi").then(|| reader.events()).flatten(),
             adapters: reader.adapters(),
-            ranked: reader.has("mpi") || reader.has("mpireport") || reader.switch("CALI_REPORT_RANK", false),
+            ranked: reader.has("mpi")
+                || reader.has("mpireport") && !from_recipe
+                || reader.switch("CALI_REPORT_RANK", false),
             validates: reader.has("validator"),
             outputs: Output::all(&mut reader),
             series: Series::read(&mut reader),

@@ -55,6 +55,14 @@ pub struct Variables {
 }
 
 impl Variables {
+    /// Those without which no channel starts by itself.
+    pub const STARTING: [&str; 4] = ["CALI_CONFIG", crate::services::ENABLE, PROFILE, FILE];
+
+    /// Whether the environment or the working directory may describe a channel. It reads no file.
+    pub fn may_start_channels() -> bool {
+        Self::STARTING.iter().any(|name| env::var_os(name).is_some()) || fs::exists(DEFAULT_FILE).unwrap_or(false)
+    }
+
     /// Those of a channel that the program describes itself.
     pub fn fixed(overrides: Settings, reads_environment: bool) -> Self {
         Self { overrides, ignores_environment: !reads_environment, ..Self::default() }

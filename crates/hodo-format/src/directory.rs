@@ -150,6 +150,11 @@ impl Run {
         Ok(Self { directory: directory.into(), parts, unborn, number, runs: count })
     }
 
+    /// A run whose parts another process has listed.
+    pub fn of(directory: &Path, parts: Vec<PartName>) -> Self {
+        Self { directory: directory.into(), parts, unborn: Vec::new(), number: 1, runs: 1 }
+    }
+
     /// The recording's directory.
     pub fn directory(&self) -> &Path {
         &self.directory

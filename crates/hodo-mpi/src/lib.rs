@@ -20,6 +20,7 @@ mod abi;
 mod communicator;
 mod library;
 mod loading;
+mod meeting;
 
 pub use abi::{Abi, Constants, Handle};
 pub use communicator::Communicator;

@@ -43,6 +43,9 @@ pub enum Error {
     /// Rows that do not fit in memory could not be kept on disk.
     #[error("cannot keep rows in a temporary file (TMPDIR chooses its place): {0}")]
     Spill(io::Error),
+    /// Another rank failed with this message, or cannot be reached.
+    #[error("{}", printable(.0))]
+    Ranks(String),
     /// An option is wrong or unsupported.
     #[error("{0}")]
     Usage(String),

@@ -17,6 +17,8 @@ mod export;
 mod input;
 mod install;
 mod instrument;
+#[cfg(feature = "mpi")]
+mod mpi_caliquery;
 mod output;
 mod report;
 mod run;
@@ -59,6 +61,8 @@ type Main = fn() -> ExitCode;
 /// Other tools' commands, which are links to this one.
 const ALIASES: &[(&str, Main)] = &[
     (cali_query::NAME, cali_query::run),
+    #[cfg(feature = "mpi")]
+    (mpi_caliquery::NAME, mpi_caliquery::run),
     #[cfg(feature = "counters")]
     (calibrate::CAT_COLLECT, calibrate::cat_collect),
     #[cfg(feature = "counters")]

@@ -29,6 +29,8 @@ _preset = bind("cali_config_preset", None, c_char_p, c_char_p)
 _init = bind("cali_init", None)
 _is_initialized = bind("cali_is_initialized", c_int)
 
+bind("caliper_loaded", None)()
+
 
 def config_preset(settings: Mapping[str, str]) -> None:
     """Gives defaults for CALI_* variables. They count only before the first annotation."""

@@ -41,6 +41,13 @@ impl RowFormat for CaliWriter {
 }
 
 impl CaliWriter {
+    /// Defines all attributes in their order, whether or not a row will have them.
+    pub(crate) fn define_attributes(&mut self, context: &Context, out: &mut String) {
+        for (id, attribute) in context.attributes() {
+            self.attribute_id(context, id, attribute.kind.held(), 0, out);
+        }
+    }
+
     #[inline(always)]
     fn record(&mut self, start: &str, context: &Context, row: &[Entry], out: &mut String) {
         self.row_nodes.clear();

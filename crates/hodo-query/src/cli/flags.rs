@@ -10,7 +10,7 @@ pub(super) struct ClauseFlags {
     #[arg(short, long, value_name = "CONDITIONS", allow_hyphen_values = true)]
     select: Option<String>,
     /// Aggregates to compute, such as count:sum(time.duration.ns)
-    #[arg(long, value_name = "AGGREGATES")]
+    #[arg(short, long, value_name = "AGGREGATES")]
     aggregate: Option<String>,
     /// Attributes to group by, or none for a single group
     #[arg(long, value_name = "NAMES", requires = "aggregate")]

@@ -1,4 +1,4 @@
-//! What both commands do: read the inputs, run the query, and write to a file or to stdout.
+//! What all commands do: read the inputs, run the query, and write to a file or to stdout.
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use hodo_text::{printable, push_printable_lines};
 
 use super::listing::Listing;
+use super::spread::Piece;
 use crate::calql::MAX_QUERY_BYTES;
-use crate::{Error, Inputs, Progress, Query, QuerySpec, Report, Result};
+use crate::{Error, Inputs, Progress, Query, QuerySpec, Ranks, Report, Result};
 
-const STDIN: &str = "-";
+pub(super) const STDIN: &str = "-";
 
-/// The options that both commands have.
+/// The options that all commands have.
 #[derive(Debug, clap::Args)]
 pub(super) struct JobArgs {
     /// The query, in CalQL
@@ -32,7 +33,7 @@ pub(super) struct JobArgs {
     /// Query the descriptions of the attributes instead of the rows
     #[arg(long)]
     list_attributes: bool,
-    /// Threads to read with [default: all cores]
+    /// Threads to read with [default: all cores; one for each of several ranks]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Name each input on stderr as it is read
@@ -40,7 +41,7 @@ pub(super) struct JobArgs {
     verbose: bool,
 }
 
-fn file_error(path: &Path) -> impl Fn(io::Error) -> Error {
+pub(super) fn file_error(path: &Path) -> impl Fn(io::Error) -> Error {
     move |cause| Error::File { name: path.display().to_string(), cause }
 }
 
@@ -65,8 +66,15 @@ impl JobArgs {
         let paths = if paths.is_empty() { &stdin } else { paths };
         let progress = Progress::on_terminal();
         progress.begin("reading", self.check_inputs(paths)?);
-        let outcome = self.open_output(&progress).and_then(|out| self.report(command, spec, paths, out, &progress));
+        let pieces: Vec<_> = paths.iter().cloned().map(Piece::File).collect();
+        let report = |out| self.report(command, spec, (&pieces, &Ranks::ALONE), out, &progress);
+        let outcome = self.open_output(&progress).and_then(report);
         progress.finish();
+        self.conclude(command, outcome)
+    }
+
+    /// Prints the warnings, or names the file of an error.
+    pub(super) fn conclude(&self, command: &str, outcome: Result<Vec<String>>) -> Result<()> {
         match (outcome, &self.output) {
             (Ok(warnings), _) => warnings.iter().for_each(|warning| eprintln!("{command}: warning: {warning}")),
             // The reader, such as `head`, has all that it wants.
@@ -78,7 +86,7 @@ impl JobArgs {
     }
 
     /// Fails before the output is touched. Returns the size of the inputs, if all are plain files.
-    fn check_inputs(&self, paths: &[PathBuf]) -> Result<Option<u64>> {
+    pub(super) fn check_inputs(&self, paths: &[PathBuf]) -> Result<Option<u64>> {
         let identity = |metadata: &fs::Metadata| (metadata.dev(), metadata.ino());
         let output = self.output.as_ref().and_then(|path| fs::metadata(path).ok()).filter(fs::Metadata::is_file);
         let mut total = Some(0);
@@ -94,7 +102,7 @@ impl JobArgs {
         Ok(total)
     }
 
-    fn open_output(&self, progress: &Progress) -> Result<Box<dyn Write>> {
+    pub(super) fn open_output(&self, progress: &Progress) -> Result<Box<dyn Write>> {
         let Some(path) = &self.output else {
             let stdout = io::stdout().lock();
             return Ok(if stdout.is_terminal() {
@@ -107,31 +115,36 @@ impl JobArgs {
         Ok(Box::new(directory.and_then(|()| File::create(path)).map_err(file_error(path))?))
     }
 
-    /// Returns the warnings.
-    fn report(
+    /// Reads this rank's pieces, and writes all ranks' result on the root. Returns the warnings. It is collective.
+    pub(super) fn report(
         &self,
         command: &str,
         mut spec: QuerySpec,
-        paths: &[PathBuf],
+        (pieces, ranks): (&[Piece], &Ranks),
         out: Box<dyn Write>,
         progress: &Progress,
     ) -> Result<Vec<String>> {
-        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
+        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok().filter(|_| ranks.size() == 1));
         let mut inputs = Inputs::with_threads(threads.map_or(1, NonZeroUsize::get));
         let mut read_into = |query: &mut Query<'_>| {
             query.set_progress(progress.clone());
-            paths.iter().try_for_each(|path| {
+            let fed = pieces.iter().try_for_each(|piece| {
                 if self.verbose {
-                    eprintln!("{command}: reading {}", printable(&path.to_string_lossy()));
+                    eprintln!("{command}: reading {}", printable(&piece.path().to_string_lossy()));
                 }
-                inputs.read(path, query)
-            })
+                piece.read(&mut inputs, query)
+            });
+            let gathered = query.gather(ranks, fed);
+            let own = inputs.warnings.drain(..).flat_map(|warning| warning.into_bytes().into_iter().chain([0]));
+            let all = ranks.combine(own.collect(), |ours, theirs| ours.extend(theirs))?;
+            inputs.warnings.extend(String::from_utf8_lossy(&all).split_terminator('\0').map(String::from));
+            gathered
         };
         let asked = [(self.list_globals, Listing::Globals), (self.list_attributes, Listing::Attributes)];
         let listed =
             asked.into_iter().find(|(given, _)| *given).map(|(_, listing)| listing.read(&mut spec, &mut read_into));
         let listed = listed.transpose()?;
-        let mut report = Report::new(&spec, out);
+        let mut report = Report::among(ranks, &spec, out);
         match &listed {
             Some(table) => report.query().push_table(table, &[])?,
             None => read_into(report.query())?,

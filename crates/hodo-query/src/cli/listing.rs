@@ -1,6 +1,7 @@
 //! `--list-globals` and `--list-attributes`: rows that describe the inputs.
 
 use crate::cali::{NAME_ATTRIBUTE, PROPERTIES_ATTRIBUTE, TYPE_ATTRIBUTE};
+use crate::engine::STATE_PREFIX;
 use crate::{Attribute, Context, Entry, Properties, Query, QuerySpec, Result, Table, Type, Value};
 
 #[derive(Clone, Copy)]
@@ -44,6 +45,7 @@ fn describe_attributes(context: &mut Context) -> Vec<Vec<Entry>> {
     let number = context.define(Attribute::new("attribute.id", Type::UInt, Properties::AS_VALUE));
     let [name, properties, kind] = builtins;
     let described = context.attributes().filter(|(id, _)| *id != number && !builtins.contains(id));
+    let described = described.filter(|(_, attribute)| !attribute.name.starts_with(STATE_PREFIX));
     let row = |(id, attribute): (crate::AttributeId, &Attribute)| {
         let head = [
             (number, Value::UInt(id.index() as u64)),

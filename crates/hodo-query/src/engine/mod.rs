@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod derive;
+mod gather;
 mod groups;
 mod keys;
 mod operand;
@@ -14,6 +15,8 @@ mod stencil;
 mod tally;
 
 use groups::Groups;
+#[cfg(feature = "cli")]
+pub(crate) use partial::STATE_PREFIX;
 pub(crate) use plan::{Plan, Share};
 pub use report::Report;
 pub(crate) use stencil::Stencil;
@@ -28,6 +31,8 @@ pub struct Query<'out> {
     plan: Plan,
     rows: Rows<'out>,
     progress: Progress,
+    /// What each pushed row starts with.
+    common: Vec<Entry>,
     /// Scratch space, kept so that a row allocates nothing.
     derived_row: Vec<Entry>,
     key: Vec<u8>,
@@ -48,8 +53,8 @@ impl<'out> Query<'out> {
             true => Rows::Grouped(Groups::new(plan.tallies.len())),
             false => Rows::Kept(RowSorter::default()),
         };
-        let (context, progress, derived_row, key) = Default::default();
-        Self { context, plan, rows, progress, derived_row, key }
+        let (context, progress, common, derived_row, key) = Default::default();
+        Self { context, plan, rows, progress, common, derived_row, key }
     }
 
     /// What the query asks for.
@@ -77,14 +82,23 @@ impl<'out> Query<'out> {
         self.progress = progress;
     }
 
+    /// Puts `common` into each row that `feed` pushes. Unlike a node above every path, it does not multiply the tree.
+    pub fn with_common<R>(&mut self, common: Vec<Entry>, feed: impl FnOnce(&mut Self) -> R) -> R {
+        let earlier = std::mem::replace(&mut self.common, common);
+        let result = feed(self);
+        self.common = earlier;
+        result
+    }
+
     /// Adds a row. Its ids must come from this query's context.
     pub fn push(&mut self, row: &[Entry]) -> Result<()> {
         self.catch_up();
-        if self.plan.spec.derivations.is_empty() {
+        if self.plan.spec.derivations.is_empty() && self.common.is_empty() {
             return if self.plan.admits(&self.context, row) { self.accept(row) } else { Ok(()) };
         }
         let mut derived = std::mem::take(&mut self.derived_row);
-        row.clone_into(&mut derived);
+        derived.clone_from(&self.common);
+        derived.extend_from_slice(row);
         self.plan.derive(&self.context, &mut derived);
         let outcome = if self.plan.admits(&self.context, &derived) { self.accept(&derived) } else { Ok(()) };
         self.derived_row = derived;

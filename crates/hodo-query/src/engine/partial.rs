@@ -5,12 +5,15 @@ use super::{Query, Rows};
 use crate::table::{RowSorter, codec};
 use crate::{Attribute, AttributeId, Context, Entry, Properties, QuerySpec, Result, Table, Type, Value};
 
+/// How the names of the attributes that carry states begin.
+pub(crate) const STATE_PREFIX: &str = "hodo.partial.";
+
 /// The attributes for the three fields of a tally's state.
 fn state_attributes(context: &mut Context, tallies: usize) -> Vec<[AttributeId; 3]> {
     let fields = [("value", Type::Double), ("count", Type::UInt), ("spread", Type::Double)];
     let mut define = |tally: usize, (field, kind): (&str, Type)| {
         context.define(Attribute::new(
-            format!("partial.{field}#{tally}"),
+            format!("{STATE_PREFIX}{field}#{tally}"),
             kind,
             Properties::AS_VALUE | Properties::HIDDEN,
         ))

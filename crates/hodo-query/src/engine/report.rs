@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::{Query, Rows};
 use crate::format::{self, Stream};
-use crate::{QuerySpec, Result};
+use crate::{QuerySpec, Ranks, Result};
 
 /// Runs a query and writes its result. Where neither the query nor its format needs all rows first, each row is
 /// written as it arrives.
@@ -17,9 +17,15 @@ pub struct Report<'out> {
 impl<'out> Report<'out> {
     /// A report with no rows yet. `out` needs no buffer of its own.
     pub fn new(spec: &QuerySpec, out: impl Write + 'out) -> Self {
+        Self::among(&Ranks::ALONE, spec, out)
+    }
+
+    /// The same for one of `ranks`. All but the root keep their rows for [`Query::gather`].
+    pub fn among(ranks: &Ranks, spec: &QuerySpec, out: impl Write + 'out) -> Self {
         let mut query = Query::new(spec);
         let out = Box::new(out);
-        match format::row_format(spec).filter(|_| !spec.is_aggregating() && spec.order_by.is_empty()) {
+        match format::row_format(spec).filter(|_| ranks.is_root() && !spec.is_aggregating() && spec.order_by.is_empty())
+        {
             Some(format) => {
                 query.rows = Rows::Streamed(Stream::new(format, out));
                 Self { query, out: None }

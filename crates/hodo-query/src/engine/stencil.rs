@@ -39,7 +39,7 @@ impl Query<'_> {
         stencil.uses = stencil.uses.saturating_add(1);
         let is_unchanged = self.plan.spec.derivations.is_empty() && self.plan.spec.conditions.is_empty();
         if let (Rows::Streamed(stream), 4, true) = (&mut self.rows, stencil.uses, is_unchanged) {
-            stencil.head = stream.head(&self.context, &stencil.row, numbers.len());
+            stencil.head = stream.head(&self.context, &[&self.common[..], &stencil.row].concat(), numbers.len());
         }
         Ok(())
     }

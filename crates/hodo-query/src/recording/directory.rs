@@ -1,24 +1,29 @@
 //! The rows that a recording offers. `docs/calql.md` describes them.
 
+use std::collections::BTreeMap;
 use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use hodo_format::Part;
 use hodo_format::directory::{Choice, PartName, Run, Unreadable};
-use hodo_format::record::{Place, Role, Sample};
+use hodo_format::record::{Place, Rank, Role, Sample, property};
 
 use super::names::{Metric, Names, label};
+use super::neighbours::Neighbours;
 use super::samples::{Stacks, offset};
 use super::{Columns, Filter, SampleColumns, Selection, push_events, push_totals};
 use crate::input::Reader;
-use crate::lives::Lives;
-use crate::{Context, Entry, Error, NodeId, Query, QuerySpec, Report, Result, Type};
+use crate::{Attribute, Context, Entry, Error, NodeId, Properties, Query, QuerySpec, Report, Result, Type, Value};
 
 pub(crate) const READER: Reader = Reader {
     accepts: Path::is_dir,
     read: |path, query, inputs| read(path, Choice::Newest, query, &mut inputs.warnings),
 };
+
+/// The attribute for a process's rank in `MPI_COMM_WORLD`.
+pub const RANK: &str = "mpi.rank";
 
 const COLUMNS: Columns = Columns {
     time: true,
@@ -35,8 +40,8 @@ const SAMPLE_COLUMNS: SampleColumns =
     SampleColumns { function: true, module: Some("source.module#cali.sampler.pc"), location: true, callpath: true };
 
 const PROFILE: &str = "\
-    select path, sum(time.duration) as time unit sec, sum(region.count) as calls unit count \
-    where path, not sample.count group by path format json-split";
+    select path, mpi.rank, sum(time.duration) as time unit sec, sum(region.count) as calls unit count \
+    where path, not sample.count group by path, mpi.rank format json-split";
 
 /// Writes every row of one run as `.cali` text. Returns what was doubtful about the recording.
 pub fn export_cali(recording: &Path, run: Choice<'_>, out: impl Write) -> Result<Vec<String>> {
@@ -61,78 +66,102 @@ impl From<Unreadable> for Error {
     }
 }
 
-/// What a sample's row needs of the process that it fell in.
-struct Process {
-    base: NodeId,
-    paths: HashMap<u32, Option<NodeId>>,
+fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut Vec<String>) -> Result<()> {
+    let run = reading_order(Run::find(path, choice)?, warnings);
+    read_parts(&run, 0..run.parts.len(), query, warnings)
 }
 
-/// Regions parts are read one at a time, since a run may have thousands.
-fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut Vec<String>) -> Result<()> {
-    let run = Run::find(path, choice)?;
+/// Puts the regions before the samples, and warns of the parts that are missing.
+pub(crate) fn reading_order(mut run: Run, warnings: &mut Vec<String>) -> Run {
     warnings.extend(run.unborn.iter().map(|name| format!("process {} on {} could not record", name.pid, name.host)));
-    let mut read_part = |name: &PartName| {
-        let (part, live) = run.read(name)?;
+    run.parts.sort_by_key(|name| name.role != Role::Regions);
+    run
+}
+
+/// Pushes the rows of some of the parts. They are read one at a time, since a run may have thousands.
+pub(crate) fn read_parts(
+    run: &Run,
+    chosen: Range<usize>,
+    query: &mut Query<'_>,
+    warnings: &mut Vec<String>,
+) -> Result<()> {
+    let mut neighbours = Neighbours::new(run);
+    if chosen.start == 0 {
+        let first = run.parts.iter().find(|name| name.role != Role::Regions).unwrap_or(&run.parts[0]);
+        describe_run(query.context_mut(), &neighbours.read(first)?.0);
+    }
+    for name in &run.parts[chosen] {
+        let (part, live) = neighbours.read(name)?;
         let incomplete = [
             (live, "is still being written"),
             (part.losses.visits + part.losses.records > 0, "lacks visits for which there was no room"),
             (!part.lost_samples.is_empty(), "lacks some samples; `hodo report` says why"),
             (part.losses.events > 0, "lacks events for which there was no room, so its totals were read"),
         ];
-        let problems = incomplete.into_iter().filter(|(applies, _)| *applies);
-        warnings.extend(problems.map(|(_, problem)| format!("{} {problem}", path.join(name.to_string()).display())));
-        Ok::<_, Error>((part, live))
-    };
-    let (regions, samplers): (Vec<_>, Vec<_>) = run.parts.iter().partition(|name| name.role == Role::Regions);
-    let samplers = samplers.into_iter().map(|name| Ok(read_part(name)?.0)).collect::<Result<Vec<Part>>>()?;
-    let mut lives = Lives::default();
-    samplers.iter().for_each(|part| lives.note(part));
-    let mut origins: HashMap<String, u64> = HashMap::default();
-    let mut origin = |part: &Part| *origins.entry(part.writer.host.clone()).or_insert(part.writer.start_ns);
-    samplers.iter().for_each(|part| _ = origin(part));
-
-    let mut samples: HashMap<_, Vec<_>> = HashMap::default();
-    for part in &samplers {
-        for sample in &part.samples {
-            if let Some((pid, serial, node)) = region_of(part, sample) {
-                samples.entry((part.writer.host.as_str(), pid, serial)).or_default().push(node);
-            }
+        let (problems, path) = (incomplete.into_iter().filter(|it| it.0), run.directory().join(name.to_string()));
+        warnings.extend(problems.map(|(_, problem)| format!("{} {problem}", path.display())));
+        let origin_ns = neighbours.origin_ns(name)?;
+        if name.role == Role::Regions {
+            let (common, end_ns) = (describe(query.context_mut(), &part), neighbours.end_ns(name, &part, live)?);
+            query.with_common(common, |query| push_regions(&part, (origin_ns, end_ns), query))?;
+        } else {
+            push_sampled(&part, name, origin_ns, &neighbours, query)?;
         }
     }
-    samplers.first().inspect(|first| describe_run(query.context_mut(), first));
-    let mut processes = HashMap::default();
-    for name in regions {
-        let (part, live) = read_part(name)?;
-        if samplers.is_empty() && processes.is_empty() {
-            describe_run(query.context_mut(), &part);
+    Ok(())
+}
+
+/// What a sample's row needs of the regions part that it fell in.
+struct Process {
+    common: Vec<Entry>,
+    paths: HashMap<u32, Option<NodeId>>,
+}
+
+fn push_sampled(
+    part: &Part,
+    name: &PartName,
+    origin_ns: u64,
+    neighbours: &Neighbours<'_>,
+    query: &mut Query<'_>,
+) -> Result<()> {
+    let pid_of = |sample: &Sample| part.tasks[sample.task as usize].pid;
+    let mut wanted: BTreeMap<u32, HashSet<(u32, u32)>> = BTreeMap::new();
+    for sample in &part.samples {
+        wanted.entry(pid_of(sample)).or_default();
+        if let Some((pid, serial, node)) = region_of(part, sample) {
+            wanted.entry(pid).or_default().insert((serial, node));
         }
-        let base = describe(query.context_mut(), &part);
-        push_regions(&part, base, (origin(&part), lives.until(&part, live).ns), query)?;
-        let key = (name.host.as_str(), name.pid, name.serial);
-        let mut names = Names::new(&part, Some(base));
-        let nodes = samples.get(&key).into_iter().flatten().copied().filter(|&node| (node as usize) < part.nodes.len());
-        let paths = nodes.map(|node| (node, names.path(query.context_mut(), node))).collect();
-        processes.insert(key, Process { base, paths });
+    }
+    let (mut inside, mut outside) = (HashMap::default(), HashMap::default());
+    for (pid, nodes) in wanted {
+        let (context, mut rank) = (query.context_mut(), None);
+        let mut nodes = Vec::from_iter(nodes);
+        nodes.sort_unstable();
+        for outcome in neighbours.regions_of(&name.host, pid) {
+            let (serial, regions) = outcome?;
+            let (common, mut names) = (describe(context, &regions), Names::new(&regions, None));
+            let own = nodes.iter().filter(|it| it.0 == serial && (it.1 as usize) < regions.nodes.len());
+            let paths = own.map(|&(_, node)| (node, names.path(context, node))).collect();
+            inside.insert((pid, serial), Process { common, paths });
+            rank = regions.rank.or(rank);
+        }
+        let label = Entry::Node(process_label(context, part, pid));
+        outside.insert(pid, rank_entry(context, rank.or(part.rank)).into_iter().chain([label]).collect::<Vec<_>>());
     }
 
-    for part in &samplers {
-        let (mut stacks, origin_ns) = (Stacks::new(part, SAMPLE_COLUMNS), origin(part));
-        let weight = if part.sampled_event.is_some() { "sample.events" } else { "sample.duration.ns" };
-        for sample in &part.samples {
-            let (context, pid) = (query.context_mut(), part.tasks[sample.task as usize].pid);
-            let inside = |(pid, serial, node)| {
-                let process = processes.get(&(part.writer.host.as_str(), pid, serial))?;
-                process.paths.get(&node).copied().flatten().or(Some(process.base))
-            };
-            let path = region_of(part, sample).and_then(inside);
-            let path = path.unwrap_or_else(|| process_label(context, part, pid));
-            let mut row = stacks.row(context, Some(path), sample, true);
-            row.push(offset(context, part, sample, origin_ns));
-            for (name, amount) in [("sample.count", 1), (weight, sample.weight_ns)] {
-                row.push(Entry::Value(Metric::amount(name, Type::UInt).define(context), amount.into()));
-            }
-            query.push(&row)?;
+    let mut stacks = Stacks::new(part, SAMPLE_COLUMNS);
+    let weight = if part.sampled_event.is_some() { "sample.events" } else { "sample.duration.ns" };
+    for sample in &part.samples {
+        let place = region_of(part, sample).and_then(|(pid, serial, node)| Some((inside.get(&(pid, serial))?, node)));
+        let path = place.and_then(|(process, node)| *process.paths.get(&node)?);
+        let mut row = place.map_or(&outside[&pid_of(sample)], |(process, _)| &process.common).clone();
+        let context = query.context_mut();
+        row.extend(stacks.row(context, path, sample, true));
+        row.push(offset(context, part, sample, origin_ns));
+        for (name, amount) in [("sample.count", 1), (weight, sample.weight_ns)] {
+            row.push(Entry::Value(Metric::amount(name, Type::UInt).define(context), amount.into()));
         }
+        query.push(&row)?;
     }
     Ok(())
 }
@@ -160,8 +189,16 @@ fn process_label(context: &mut Context, part: &Part, pid: u32) -> NodeId {
     label(context, Some(host), "process.id", u64::from(pid).into())
 }
 
+/// The value of `mpi.rank` for a row, as Caliper's MPI service defines it. Sets the global `mpi.world.size`.
+pub fn rank_entry(context: &mut Context, rank: Option<Rank>) -> Option<Entry> {
+    let Rank { rank, size } = rank?;
+    size.into_iter().for_each(|size| context.set_global("mpi.world.size", Value::Int(size.into())));
+    let properties = Properties(property::AS_VALUE | property::SCOPE_PROCESS | property::SKIP_EVENTS);
+    Some(Entry::Value(context.define(Attribute::new(RANK, Type::Int, properties)), Value::Int(rank.into())))
+}
+
 /// Sets the globals of a process, and returns the values that all its rows share.
-fn describe(context: &mut Context, part: &Part) -> NodeId {
+fn describe(context: &mut Context, part: &Part) -> Vec<Entry> {
     let mut names = Names::new(part, None);
     let mut base = process_label(context, part, part.writer.pid);
     let latest: HashMap<u32, usize> = part.metadata.iter().enumerate().map(|(at, it)| (it.attribute, at)).collect();
@@ -171,11 +208,11 @@ fn describe(context: &mut Context, part: &Part) -> NodeId {
         context.add_global(Entry::Value(attribute, value.clone()));
         base = context.child(Some(base), attribute, value);
     }
-    base
+    rank_entry(context, part.rank).into_iter().chain([Entry::Node(base)]).collect()
 }
 
 /// A whole trace gives its events, and anything else its totals: never both, so that sums count nothing twice.
-fn push_regions(part: &Part, base: NodeId, (origin_ns, end_ns): (u64, u64), query: &mut Query<'_>) -> Result<()> {
+fn push_regions(part: &Part, (origin_ns, end_ns): (u64, u64), query: &mut Query<'_>) -> Result<()> {
     let latest = part.threads.iter().map(|history| history.position.time).max().unwrap_or(0);
     let selection = Selection {
         epochs: std::slice::from_ref(&(0..u32::MAX)),
@@ -184,7 +221,7 @@ fn push_regions(part: &Part, base: NodeId, (origin_ns, end_ns): (u64, u64), quer
         filter: &Filter::default(),
         keeps: &|_| true,
         shows: &|_| true,
-        base: Some(base),
+        base: None,
         reader: None,
         closes_open: true,
         counts_inherited: false,

@@ -6,6 +6,7 @@ mod directory;
 mod events;
 mod filter;
 mod names;
+mod neighbours;
 mod samples;
 mod totals;
 mod windows;
@@ -13,7 +14,9 @@ mod windows;
 use std::ops::Range;
 
 pub(crate) use directory::READER;
-pub use directory::{export_cali, export_json_split};
+pub use directory::{RANK, export_cali, export_json_split, rank_entry};
+#[cfg(feature = "cli")]
+pub(crate) use directory::{read_parts, reading_order};
 pub use events::{ADDRESSEE, push_events};
 pub use filter::{Filter, MpiFilter, Pattern};
 use hodo_format::record;

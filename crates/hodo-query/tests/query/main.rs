@@ -7,5 +7,6 @@ mod formats;
 mod language;
 mod producers;
 mod properties;
+mod ranks;
 mod reading;
 mod support;

@@ -3,6 +3,7 @@
 
 unsafe extern "C" {
     safe fn hodo_builtin_caliper_id(name: *const u8) -> u64;
+    safe fn hodo_caliper_loaded();
 }
 
 macro_rules! ids {
@@ -17,6 +18,7 @@ macro_rules! ids {
                 let id = hodo_builtin_caliper_id(concat!($name, "\0").as_ptr());
                 $variable.store(id, core::sync::atomic::Ordering::Relaxed);
             )?)*
+            hodo_caliper_loaded();
         }
     };
 }

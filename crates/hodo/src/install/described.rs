@@ -3,14 +3,15 @@
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
-use hodo_query::cli::CaliQueryArgs;
+use hodo_query::cli::{CaliQueryArgs, MpiCaliQueryArgs};
 
 /// Each file's path in a prefix, and its text.
 type Files = Vec<(String, String)>;
 
 pub fn files() -> anyhow::Result<Files> {
     let mut files = Files::new();
-    for command in [crate::Cli::command(), CaliQueryArgs::command()] {
+    let parallel = cfg!(feature = "mpi").then(MpiCaliQueryArgs::command);
+    for command in [crate::Cli::command(), CaliQueryArgs::command()].into_iter().chain(parallel) {
         add_completions(&command, &mut files)?;
         let mut command = command.disable_help_subcommand(true);
         command.build();

@@ -95,12 +95,7 @@ public:
     virtual ~ChannelController() {}
 
     void start() {
-        if (state_->id == CALI_INV_ID) {
-            state_->id = create_channel(state_->name.c_str(), state_->flags | CALI_CHANNEL_LEAVE_INACTIVE, config());
-            for (const auto &pair : metadata())
-                cali_ext_channel_set_metadata(state_->id, pair.first.c_str(), pair.second.c_str());
-        }
-        cali_activate_channel(state_->id);
+        cali_activate_channel(made_id());
         state_->started = true;
     }
 
@@ -127,6 +122,17 @@ protected:
     cali_id_t channel_id() const { return state_->id; }
 
 private:
+    friend class CollectiveOutputChannel;
+
+    cali_id_t made_id() {
+        if (state_->id == CALI_INV_ID) {
+            state_->id = create_channel(state_->name.c_str(), state_->flags | CALI_CHANNEL_LEAVE_INACTIVE, config());
+            for (const auto &pair : metadata())
+                cali_ext_channel_set_metadata(state_->id, pair.first.c_str(), pair.second.c_str());
+        }
+        return state_->id;
+    }
+
     struct State {
         State() : id(CALI_INV_ID), flags(0), started(false), name(), config(), metadata() {}
         ~State() {

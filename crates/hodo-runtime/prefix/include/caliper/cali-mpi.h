@@ -2,11 +2,13 @@
 #ifndef CALI_CALI_MPI_H
 #define CALI_CALI_MPI_H
 
-/* Programs count on <mpi.h> coming along, though nothing here needs it. */
+/* Without <mpi.h>, the classes for MPI are left out. */
 #if defined(__has_include)
 #if __has_include(<mpi.h>)
 #include <mpi.h>
 #endif
+#else
+#include <mpi.h>
 #endif
 
 #ifdef __cplusplus
@@ -18,6 +20,8 @@ void cali_mpi_init(void);
 
 #ifdef __cplusplus
 }
+
+#include "MpiChannelManager.h"
 #endif
 
 #endif

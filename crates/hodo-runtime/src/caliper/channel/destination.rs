@@ -9,9 +9,11 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use hodo_config::Target;
 use hodo_query::Context;
+use hodo_query::recording::RANK;
 use rustix::time::{ClockId, clock_gettime};
 
-use super::rows::{RANK, Reading, rank};
+use super::job;
+use super::rows::Reading;
 use crate::caliper::config::log;
 use crate::caliper::state;
 use crate::output::{Bounded, flush_stdout, local_time};
@@ -93,16 +95,21 @@ pub struct Destination {
 }
 
 impl Destination {
-    pub fn open(target: &Target, reading: &Reading) -> Result<Self, String> {
+    /// The file of a rank that writes `apart` what was meant for all has the rank in its name.
+    pub fn open(target: &Target, reading: &Reading, apart: Option<u32>) -> Result<Self, String> {
         if let Some((name, sink)) = target.name.as_ref().and_then(|name| Some((name.clone(), Sink::stream(name)?))) {
             return Ok(Self { name, sink });
         }
         let name = target.name.clone().unwrap_or_else(new_name);
         let name = target.directory.as_ref().map_or(name.clone(), |directory| format!("{directory}/{name}"));
-        let wanted = PathBuf::from(fill_in(&name, reading));
+        let mut wanted = PathBuf::from(fill_in(&name, reading));
+        let is_shared = target.name.is_some() && !target.appends && !is_special(&wanted);
+        if let Some(rank) = apart.filter(|_| is_shared && !name.contains(&format!("%{RANK}%"))) {
+            wanted = with_tail(&wanted, &format!("-rank{rank}"));
+        }
         let is_forked = state::with(|state| state.files.is_forked).unwrap_or(false);
         // A child leaves the plain name to its parent, which is usually the later to write.
-        let yields = is_forked && target.name.is_some() && !target.appends && !is_special(&wanted);
+        let yields = is_forked && is_shared;
         for attempt in u32::from(yields).. {
             let path = variant(&wanted, attempt);
             let name = path.display().to_string();
@@ -149,12 +156,17 @@ fn open(path: &Path, appends: bool) -> io::Result<Option<File>> {
 
 /// `a.cali`, then `a-PID.cali`, then `a-PID-2.cali`.
 fn variant(path: &Path, attempt: u32) -> PathBuf {
-    let mut name = path.file_stem().unwrap_or_default().to_owned();
     match attempt {
-        0 => return path.into(),
-        1 => name.push(format!("-{}", std::process::id())),
-        _ => name.push(format!("-{}-{attempt}", std::process::id())),
+        0 => path.into(),
+        1 => with_tail(path, &format!("-{}", std::process::id())),
+        _ => with_tail(path, &format!("-{}-{attempt}", std::process::id())),
     }
+}
+
+/// Adds to a file's name before its extension.
+fn with_tail(path: &Path, tail: &str) -> PathBuf {
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(tail);
     path.with_file_name(name).with_added_extension(path.extension().unwrap_or_default())
 }
 
@@ -182,7 +194,7 @@ fn fill_in(name: &str, reading: &Reading) -> String {
             hodo_record::top_value(attribute, |value| attribute.definition.display(value))
         };
         let global = context.value(context.globals(), name).map(ToString::to_string);
-        global.or_else(current).or((name == RANK).then(|| rank().to_string())).unwrap_or_else(|| {
+        global.or_else(current).or((name == RANK).then(|| job::likely_place().rank.to_string())).unwrap_or_else(|| {
             log::problem(&format!("{}: %{name}% in a file name has no value", reading.channel.setup.name));
             String::new()
         })

@@ -5,12 +5,12 @@ use std::ffi::c_int;
 
 use hodo_config::{Plan, Settings, Stages, Variables};
 use hodo_format::record::{self, Entry, Kind, property};
-use hodo_query::QuerySpec;
 use hodo_query::recording::ADDRESSEE;
+use hodo_query::{QuerySpec, Ranks};
 
 use super::registry::{Channel, DEFAULT};
 use super::rows::Reading;
-use super::{Channels, outputs};
+use super::{Channels, job, outputs, reduce};
 use crate::c_string::CText;
 use crate::caliper::annotate::variant::{self, Variant};
 use crate::caliper::annotate::{INVALID_ID, Id, current_value, snapshot};
@@ -76,6 +76,7 @@ extern "C" fn hodo_cali_delete_channel(id: Id) {
 #[unsafe(no_mangle)]
 extern "C" fn hodo_cali_activate_channel(id: Id) {
     hooks::ready();
+    job::watch();
     with_channels("cali_activate_channel", id, |channels| channels.start(id));
 }
 
@@ -172,9 +173,33 @@ extern "C" fn hodo_cali_ext_channel_report(id: Id, query: CText, options: c_int,
         let local =
             QuerySpec::parse(&query.to_text()).map_err(|it| complain(format!("query parse error: {it}"))).ok()?;
         let (reading, mut text) = (Reading::of(exists(FUNCTION, id).then_some(id)?, false)?, Vec::new());
-        let written = outputs::write_report(&reading, &Stages { local, cross: None }, &mut text);
+        let written = outputs::write_report(&reading, &Stages { local, cross: None }, &Ranks::ALONE, &mut text);
         written.map_err(|error| complain(error.to_string())).ok()?;
         clear_if_asked(id, options);
         Some(text)
     });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hodo_cali_ext_channel_make_collective(id: Id) -> bool {
+    let steer = |channel: &mut Channel| {
+        channel.is_steered = channel.setup.reduces();
+        channel.is_steered
+    };
+    with_channel("cali_ext_channel_make_collective", id, steer).unwrap_or(false)
+}
+
+/// # Safety
+/// `communicator` must be one of the program's, or `MPI_COMM_NULL`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hodo_cali_ext_channel_collective_flush(id: Id, communicator: usize, report: Place<'_, Array>) {
+    let (mut text, wants_text) = (Vec::new(), report.is_some());
+    guarded(|| {
+        let reading = Reading::of(exists("collective_flush", id).then_some(id)?, false)?;
+        // SAFETY: the caller's promise.
+        let communicator = job::library().and_then(|library| unsafe { library.communicator(communicator) }.ok());
+        reduce::flush_over(&reading, communicator.as_ref(), wants_text.then_some(&mut text));
+        Some(())
+    });
+    Array::fill(report, || Some(text));
 }

@@ -2,13 +2,18 @@
 
 mod destination;
 mod functions;
+pub mod job;
 pub mod loops;
 mod memory;
 mod needs;
 mod outputs;
+mod reduce;
 mod region_profile;
 mod registry;
 mod rows;
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub use destination::{Files, Sink};
 pub use region_profile::BufferedProfile;
@@ -21,17 +26,20 @@ use super::{hooks, state};
 /// Starts a channel, after those of the environment.
 pub fn start(id: Id) {
     hooks::ready();
+    job::watch();
     state::with(|state| state.channels.start(id));
 }
 
-/// Writes a channel's outputs, if it has ever run.
+/// Writes a channel's outputs, if it has ever run. While MPI runs, all ranks must do so if an output is for all.
 pub fn flush(id: Id) {
-    Reading::of(id, false).iter().for_each(outputs::write_all);
+    Reading::of(id, false).iter().for_each(|reading| reduce::flush(reading, false));
 }
 
-/// Writes the outputs that are due when the process exits.
+/// Writes the outputs that are due when the process exits, once.
 pub fn flush_at_exit() {
-    for id in state::with(|state| state.channels.due_at_exit()).unwrap_or_default() {
-        state::guarded(|| Reading::of(id, true).iter().for_each(outputs::write_all));
+    static IS_DONE: AtomicBool = AtomicBool::new(false);
+    let due = state::with(|state| state.channels.due_at_exit()).filter(|_| !IS_DONE.swap(true, Relaxed));
+    for id in due.unwrap_or_default() {
+        state::guarded(|| Reading::of(id, true).iter().for_each(|reading| reduce::flush(reading, true)));
     }
 }

@@ -11,6 +11,7 @@ use hodo_record::clock;
 
 use super::loops::{self, Monitor};
 use super::needs::{self, Needs};
+use super::reduce::Reduced;
 use crate::caliper::annotate::Id;
 use crate::caliper::config::log;
 
@@ -37,6 +38,9 @@ pub struct Channel {
     pub epochs: Vec<Range<u32>>,
     pub origin: Option<Origin>,
     pub monitor: Option<Monitor>,
+    pub reduced: Reduced,
+    /// Whether the program names the communicator over which it is reduced.
+    pub is_steered: bool,
     /// What to tell at its first start, by when the log is configured: problems, then doubts.
     untold: [Vec<String>; 2],
 }
@@ -51,8 +55,14 @@ pub struct Channels {
     pub is_forked: bool,
 }
 
+impl Origin {
+    pub fn now() -> Self {
+        Self { monotonic_ns: clock::monotonic_ns(), unix_ns: clock::unix_ns() }
+    }
+}
+
 impl Channel {
-    fn new(id: Id, plan: Plan) -> Self {
+    pub(super) fn new(id: Id, plan: Plan) -> Self {
         let (settings, [mut problems, mut doubts]) = (Arc::new(plan.settings.clone()), Default::default());
         let setup = Setup::new(plan, &mut problems, &mut doubts);
         Self {
@@ -63,13 +73,15 @@ impl Channel {
             epochs: Vec::new(),
             origin: None,
             monitor: Monitor::new(setup.companion.as_deref().unwrap_or(&setup)),
+            reduced: Reduced::Never,
+            is_steered: false,
             untold: [problems, doubts],
             setup: Arc::new(setup),
         }
     }
 
     fn begin(&mut self) {
-        self.origin.get_or_insert_with(|| Origin { monotonic_ns: clock::monotonic_ns(), unix_ns: clock::unix_ns() });
+        self.origin.get_or_insert_with(Origin::now);
         let [problems, doubts] = std::mem::take(&mut self.untold);
         problems.iter().for_each(|problem| log::problem(problem));
         doubts.iter().for_each(|doubt| if self.id == DEFAULT { log::problem(doubt) } else { log::detail(doubt) });
@@ -81,6 +93,13 @@ impl Channel {
             log::problem(&format!("{}: {problem}", self.setup.name));
         }
         self.monitor.iter_mut().for_each(Monitor::resume);
+    }
+
+    /// Whether it has outputs for all ranks that are due at `MPI_Finalize`, or that the program may flush after it.
+    pub fn is_due_at_finalize(&self) -> bool {
+        self.setup.reduces()
+            && !self.is_steered
+            && (self.setup.writes_on_finalize || matches!(self.reduced, Reduced::Never))
     }
 
     /// Whether `part` holds all that the channel has measured.
@@ -159,6 +178,14 @@ impl Channels {
     pub fn due_at_exit(&self) -> Vec<Id> {
         let is_due = |channel: &&Channel| channel.setup.flushes_on_exit && !channel.setup.outputs.is_empty();
         self.all.values().filter(is_due).map(|channel| channel.id).collect()
+    }
+
+    pub fn due_at_finalize(&self) -> Vec<Id> {
+        self.all.values().filter(|channel| channel.is_due_at_finalize()).map(|channel| channel.id).collect()
+    }
+
+    pub fn have_outputs(&self) -> bool {
+        self.all.values().any(|channel| !channel.setup.outputs.is_empty())
     }
 
     /// In a forked child, whose channels go on without their parent's data.

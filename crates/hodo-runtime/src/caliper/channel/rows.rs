@@ -2,23 +2,20 @@
 
 use std::sync::Arc;
 
+use hodo_config::Plan;
 use hodo_format::Part;
-use hodo_format::record::{self, LostSamples, property};
+use hodo_format::record::{self, LostSamples, Rank};
 use hodo_query::recording::{self, Metric, Selection};
 use hodo_query::{Attribute, AttributeId, Context, Entry, NodeId, Properties, Query, QuerySpec, Result, Type, Value};
 use hodo_record::clock::Ticker;
 
 use super::loops::{Monitor, Snapshot};
-use super::memory;
 use super::registry::{Channel, Origin};
-use crate::caliper::annotate::{CALIPER_VERSION, Id};
+use super::{job, memory};
+use crate::caliper::annotate::{CALIPER_VERSION, INVALID_ID, Id};
 use crate::caliper::config::log;
 use crate::caliper::state;
 use crate::sampling;
-
-pub const RANK: &str = "mpi.rank";
-/// Where launchers put a process's rank.
-const RANK_VARIABLES: [&str; 4] = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"];
 
 /// A channel at one moment. Making and writing its rows holds no lock.
 pub struct Reading {
@@ -29,10 +26,6 @@ pub struct Reading {
     now: u64,
     is_final: bool,
     is_forked: bool,
-}
-
-pub fn rank() -> i64 {
-    RANK_VARIABLES.into_iter().find_map(|name| std::env::var(name).ok()?.parse().ok()).unwrap_or(0)
 }
 
 /// One of the recorder's values as a query's.
@@ -65,6 +58,16 @@ impl Reading {
         (!is_forked || reading.regions.is_some() || has_snapshots).then_some(reading)
     }
 
+    /// A channel that has not run.
+    pub fn idle(plan: Plan) -> Self {
+        let (channel, origin) = (Channel::new(INVALID_ID, plan), Origin::now());
+        Self { channel, origin, regions: None, samples: None, now: 0, is_final: true, is_forked: false }
+    }
+
+    fn place(&self) -> Option<Rank> {
+        if self.channel.setup.ranked { Some(job::likely_place()) } else { job::place() }
+    }
+
     /// Sets the globals. Returns those of the whole process, which every row has too.
     pub fn describe(&self, context: &mut Context) -> Option<NodeId> {
         context.set_global("cali.caliper.version", CALIPER_VERSION.to_string_lossy().as_ref().into());
@@ -84,18 +87,19 @@ impl Reading {
         for (name, value) in self.channel.setup.metadata.iter().chain(&self.channel.metadata) {
             context.set_global(name, value.as_str().into());
         }
-        if !self.channel.setup.ranked {
-            return shared;
-        }
-        let properties = Properties(property::SCOPE_PROCESS | property::SKIP_EVENTS);
-        let attribute = context.define(Attribute::new(RANK, Type::Int, properties));
-        Some(context.child(shared, attribute, Value::Int(rank())))
+        recording::rank_entry(context, self.place());
+        shared
     }
 
     /// Pushes the globals and all rows into a new query.
     pub fn feed(&self, query: &mut Query<'_>) -> Result<()> {
-        let (setup, needs) = (&self.channel.setup, &self.channel.needs);
         let base = self.describe(query.context_mut());
+        let rank = recording::rank_entry(query.context_mut(), self.place());
+        query.with_common(rank.into_iter().collect(), |query| self.feed_rows(query, base))
+    }
+
+    fn feed_rows(&self, query: &mut Query<'_>, base: Option<NodeId>) -> Result<()> {
+        let (setup, needs) = (&self.channel.setup, &self.channel.needs);
         if let Some(part) = self.regions.as_ref().filter(|_| needs.statistics) {
             self.select(base, |selection| recording::push_totals(part, selection, query))?;
         }

@@ -7,8 +7,17 @@ use hodo_config::{Settings, Variables};
 
 use super::{log, startup};
 use crate::c_string::CText;
+use crate::caliper::channel::job;
 use crate::caliper::hooks;
 use crate::caliper::state::{self, guarded};
+
+/// `libcaliper.so.2` and pycaliper call it as they load. A rank that never annotates must still meet the others.
+#[unsafe(no_mangle)]
+extern "C" fn hodo_caliper_loaded() {
+    if guarded(Variables::may_start_channels) == Some(true) {
+        job::watch();
+    }
+}
 
 #[unsafe(no_mangle)]
 extern "C" fn hodo_cali_init() {
@@ -17,7 +26,8 @@ extern "C" fn hodo_cali_init() {
 
 #[unsafe(no_mangle)]
 extern "C" fn hodo_cali_mpi_init() {
-    hooks::ready();
+    // It reads no configuration, since programs call it before they give theirs.
+    job::watch();
 }
 
 #[unsafe(no_mangle)]
@@ -35,6 +45,9 @@ fn change(function: &str, name: CText, value: CText, choose: fn(&mut Variables) 
         }
         choose(&mut state.variables).set(&name, &value);
     });
+    if name.to_option().is_some_and(|name| Variables::STARTING.contains(&name.as_str())) {
+        job::watch();
+    }
 }
 
 #[unsafe(no_mangle)]
