@@ -21,6 +21,7 @@ mod instrument;
 mod mpi_caliquery;
 mod output;
 mod report;
+mod rocprof_sys;
 mod run;
 
 #[derive(Parser)]
@@ -73,6 +74,10 @@ const ALIASES: &[(&str, Main)] = &[
     ("papi_component_avail", || avail::print(avail::papi::component_avail())),
     #[cfg(feature = "counters")]
     ("papi_native_avail", || avail::print(avail::papi::native_avail())),
+    ("rocprof-sys-avail", || rocprof_sys::main(rocprof_sys::Tool::Avail)),
+    ("rocprof-sys-instrument", || rocprof_sys::main(rocprof_sys::Tool::Instrument)),
+    ("rocprof-sys-run", || rocprof_sys::main(rocprof_sys::Tool::Run)),
+    ("rocprof-sys-sample", || rocprof_sys::main(rocprof_sys::Tool::Sample)),
 ];
 
 fn main() -> ExitCode {

@@ -12,36 +12,36 @@ use hodo_instrument::{Module, Pattern, Wish};
 const NOTABLE_SHARE: f64 = 0.01;
 /// The names travel in one variable, which the kernel limits to twice this.
 const MOST_NAME_BYTES: usize = 64 << 10;
+const HEADING: &str = "Instrumenting";
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Instrumenting")]
 pub struct Choosing {
     /// Count and time each call of matching functions. Those of a pattern that spells nothing, such as `.`, may be throttled
-    #[arg(long = "instrument", value_name = "REGEX")]
+    #[arg(long = "instrument", value_name = "REGEX", help_heading = HEADING)]
     functions: Vec<Pattern>,
     /// The same for the program's larger functions
-    #[arg(long = "instrument-default")]
+    #[arg(long = "instrument-default", help_heading = HEADING)]
     default: bool,
     /// The same for all of the program's functions, without throttling
-    #[arg(long = "instrument-all")]
+    #[arg(long = "instrument-all", help_heading = HEADING)]
     all: bool,
     /// The same for the functions that took 1% of this earlier run's samples
-    #[arg(long = "instrument-from", value_name = "REC")]
+    #[arg(long = "instrument-from", value_name = "REC", help_heading = HEADING)]
     from: Option<PathBuf>,
     /// The same for the functions of matching executables and libraries
-    #[arg(long = "instrument-module", value_name = "REGEX")]
+    #[arg(long = "instrument-module", value_name = "REGEX", help_heading = HEADING)]
     modules: Vec<Pattern>,
     /// Instrument only in matching executables and libraries
-    #[arg(long = "instrument-only-in", value_name = "REGEX")]
+    #[arg(long = "instrument-only-in", value_name = "REGEX", help_heading = HEADING)]
     only_in: Vec<Pattern>,
     /// Leave matching functions alone
-    #[arg(long = "instrument-exclude", value_name = "REGEX")]
+    #[arg(long = "instrument-exclude", value_name = "REGEX", help_heading = HEADING)]
     excluded: Vec<Pattern>,
     /// Leave matching executables and libraries alone
-    #[arg(long = "instrument-exclude-module", value_name = "REGEX")]
+    #[arg(long = "instrument-exclude-module", value_name = "REGEX", help_heading = HEADING)]
     excluded_modules: Vec<Pattern>,
     /// Leave smaller functions alone, unless a pattern names them [default: 0; 128 for the default choice]
-    #[arg(long = "instrument-min-size", value_name = "BYTES")]
+    #[arg(long = "instrument-min-size", value_name = "BYTES", help_heading = HEADING)]
     min_size: Option<u64>,
 }
 
