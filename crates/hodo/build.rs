@@ -27,7 +27,10 @@ const CALIPER: Forwarder = Forwarder {
     soname: "libcaliper.so.2",
     prefixes: &["cali_", "_cali_", "kokkosp_", "ompt_"],
     aliases: |_| Vec::new(),
-    extra: include_str!("build/forwarder/caliper_ids.rs"),
+    extra: concat!(
+        include_str!("build/forwarder/caliper_ids.rs"),
+        include_str!("../hodo-runtime/src/adapters/adiak/weak_references.rs")
+    ),
 };
 
 /// What other libraries load, by the names that they look for.

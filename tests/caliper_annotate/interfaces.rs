@@ -79,7 +79,6 @@ fn wrong_calls_are_harmless_and_named_once_when_measuring() {
         "hodo: an annotation was ignored: its attribute id is invalid",
         r#"hodo: a "string" value was ignored: it does not fit "number", of type "int""#,
         r#"hodo: "never begun" ended without a begin; that end was ignored"#,
-        "hodo: cali_datatracker calls are ignored: hodo does not track allocations",
     ];
     assert_eq!(warnings.lines().collect::<Vec<_>>(), wanted);
     let report = sandbox.report("run.hodo");

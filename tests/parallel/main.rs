@@ -3,5 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adiak;
 mod caliper;
 mod caliper_query;
+mod hooked;
+mod io;
+mod kokkos;
+mod malloc;

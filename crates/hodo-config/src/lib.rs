@@ -7,6 +7,7 @@ mod arguments;
 mod catalog;
 mod cursor;
 mod help;
+mod hooked;
 mod json;
 mod metadata;
 mod output;
@@ -20,6 +21,7 @@ mod variables;
 
 pub use catalog::Catalog;
 pub use help::explain;
+pub use hooked::Hooked;
 pub use output::{Content, Output, Series, Share, Stages, Target};
 pub use parser::{Parsed, Parser};
 pub use plan::Plan;

@@ -8,7 +8,7 @@ use hodo_query::QuerySpec;
 use hodo_query::recording::{Columns, Filter, MpiFilter, Pattern, SampleColumns};
 
 use crate::cursor::split_list;
-use crate::{Output, Pairs, Plan, Series, Settings, Share, patterns, services, truth};
+use crate::{Hooked, Output, Pairs, Plan, Series, Settings, Share, patterns, services, truth};
 
 /// The level of the attribute `phase`.
 const PHASE_LEVEL: u32 = 4;
@@ -45,6 +45,8 @@ pub struct Setup {
     pub events: Option<String>,
     /// The adapters that its services need.
     pub adapters: Vec<&'static Adapter>,
+    /// Its services that follow I/O, memory, Kokkos and Adiak.
+    pub hooked: Hooked,
     /// Whether rows have `mpi.rank` even if the program does not use MPI.
     pub ranked: bool,
     /// Whether wrong annotations are to be reported even if nothing is kept.
@@ -82,7 +84,7 @@ impl Reader<'_> {
         self.services.iter().any(|name| name == service)
     }
 
-    fn read<T>(&mut self, name: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+    pub(crate) fn read<T>(&mut self, name: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
         let text = self.settings.get(name)?;
         let value = parse(text);
         if value.is_none() {
@@ -235,6 +237,7 @@ impl Setup {
             memory: reader.has("memstat"),
             events: reader.has("papi").then(|| reader.events()).flatten(),
             adapters: reader.adapters(),
+            hooked: Hooked::read(&mut reader),
             ranked: reader.has("mpi")
                 || reader.has("mpireport") && !from_recipe
                 || reader.switch("CALI_REPORT_RANK", false),

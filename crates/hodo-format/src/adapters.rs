@@ -15,9 +15,12 @@ pub struct Adapter {
     pub attributes: &'static [&'static str],
     /// The variables through which another library finds it: each names `libhodo-tools.so.1`.
     pub variables: &'static [&'static str],
+    /// What an automatic one does beyond that when the user names it.
+    pub when_named: Option<&'static Adapter>,
 }
 
-const PLAIN: Adapter = Adapter { name: "", description: "", automatic: false, attributes: &[], variables: &[] };
+const PLAIN: Adapter =
+    Adapter { name: "", description: "", automatic: false, attributes: &[], variables: &[], when_named: None };
 
 /// A node's value is the name of the C function, such as `MPI_Send`.
 pub const MPI: Adapter = Adapter {
@@ -58,12 +61,15 @@ pub const MALLOC: Adapter =
     Adapter { name: "malloc", description: "Allocations, their bytes and the high-water mark", ..PLAIN };
 
 /// Kokkos's own regions are plain regions.
+///
+/// Older releases know only the second variable. Newer ones warn of it, and some abort if another tool is chosen too.
 pub const KOKKOS: Adapter = Adapter {
     name: "kokkos",
     description: "Kokkos kernels and regions",
+    automatic: true,
     attributes: &["kokkos.kernel"],
-    variables: &["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"],
-    ..PLAIN
+    variables: &["KOKKOS_TOOLS_LIBS"],
+    when_named: Some(&Adapter { name: "kokkos", variables: &["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"], ..PLAIN }),
 };
 
 /// It adds only metadata.
@@ -102,6 +108,10 @@ pub mod amount {
     pub const ALLOCATED: &str = "alloc.bytes";
     /// What the process had allocated in all at some moment. Only the largest has a meaning.
     pub const IN_USE: &str = "alloc.in_use";
+    /// One of Kokkos's deep copies.
+    pub const KOKKOS_COPIED: &str = "kokkos.bytes.copied";
+    /// One of its allocations, in any memory space.
+    pub const KOKKOS_ALLOCATED: &str = "kokkos.bytes.allocated";
 }
 
 impl Adapter {

@@ -49,7 +49,9 @@ pub fn instrument(command: &mut Command, wish: &Wish, records: &mut Vec<Record>)
 
 pub fn offer(command: &mut Command, runtime: &Path, adapters: &[&Adapter]) {
     command.env(LIBRARY, runtime);
-    for name in adapters.iter().flat_map(|adapter| adapter.variables) {
+    // An adapter that nobody has named gives way to the user's own tool.
+    let is_taken = |named: &Adapter| named.variables.iter().any(|name| std::env::var_os(name).is_some());
+    for name in adapters.iter().filter(|it| !it.when_named.is_some_and(is_taken)).flat_map(|it| it.variables) {
         command.env(name, runtime.with_file_name("libhodo-tools.so.1"));
     }
 }

@@ -30,6 +30,7 @@ mod loading;
 mod object;
 mod redirect;
 mod symbols;
+mod table;
 
 pub use hook::{Family, Hook, Original};
 pub use redirect::{Cause, Miss};
@@ -39,7 +40,12 @@ pub use redirect::{Cause, Miss};
 /// A table that is installed already stays as it is. Of two tables with a hook for one function, the later runs first.
 /// If this crate is part of a shared library, that library's own calls stay as they are.
 pub fn install(hooks: &'static [Hook]) {
-    redirect::add_tables(&[&loading::HOOKS, hooks]);
+    install_all(&[hooks]);
+}
+
+/// [`install`] for several tables, with one pass over the libraries.
+pub fn install_all(tables: &[&'static [Hook]]) {
+    redirect::add_tables(&[&[&loading::HOOKS[..]], tables].concat());
     redirect::catch_up(binding::Order::ProgramFirst);
 }
 

@@ -81,3 +81,10 @@ extern "C" fn unlock() {
     // SAFETY: it follows `lock` on the same thread.
     unsafe { libc::pthread_mutex_unlock(FORK_LOCK.0.get()) };
 }
+
+/// Whether the object at this base is the loader. Before glibc 2.32 it calls `malloc` through its PLT while it sets up
+/// thread-local storage, which a hook would use.
+pub fn is_loader(base: usize) -> bool {
+    // SAFETY: the call only reads the auxiliary vector.
+    base != 0 && base as u64 == unsafe { libc::getauxval(libc::AT_BASE) }
+}

@@ -164,7 +164,7 @@ impl State {
         }
         let round = Round { objects, scope: &scope, order };
         for (index, dynamic) in scope.objects.iter().enumerate() {
-            if self.finished.contains(&dynamic.object.base) {
+            if self.finished.contains(&dynamic.object.base) || loader::is_loader(dynamic.object.base) {
                 continue;
             }
             let (mut rewrites, mut rewritten, mut misses) = (Vec::new(), Vec::new(), Vec::new());

@@ -72,7 +72,8 @@ impl Attribute {
         self.definition.kind == Kind::Uint && self.has(property::AGGREGATABLE) && self.has(property::AS_VALUE)
     }
 
-    pub(crate) fn tagged(&self) -> bool {
+    /// Whether a demand keeps statistics apart by it, or adds up its values in snapshots.
+    pub fn tagged(&self) -> bool {
         self.tagged.load(Ordering::Relaxed)
     }
 

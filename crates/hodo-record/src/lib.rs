@@ -170,6 +170,12 @@ pub fn define(definition: record::Attribute) -> Option<&'static Attribute> {
     with_process(|process| process.define(definition))?
 }
 
+/// Like [`define`], for another library's metadata. It leaves the name free for the program's own annotations.
+pub fn define_apart(definition: record::Attribute) -> Option<&'static Attribute> {
+    // No name from C starts with a zero byte.
+    with_process(|process| process.define_as(format!("\0{:?} {}", definition.kind, definition.name), definition))?
+}
+
 /// The attribute of this name, if there is one.
 pub fn find(name: &str) -> Option<&'static Attribute> {
     with_process(|process| process.find(name))?

@@ -122,8 +122,13 @@ impl Process {
         self.attributes.get(name).copied()
     }
 
-    pub fn define(&mut self, mut definition: record::Attribute) -> Option<&'static Attribute> {
-        if let Some(known) = self.find(&definition.name) {
+    pub fn define(&mut self, definition: record::Attribute) -> Option<&'static Attribute> {
+        self.define_as(definition.name.clone(), definition)
+    }
+
+    /// `key` is what [`Self::find`] knows it by.
+    pub fn define_as(&mut self, key: String, mut definition: record::Attribute) -> Option<&'static Attribute> {
+        if let Some(known) = self.find(&key) {
             return Some(known);
         }
         let id = self.attributes.len() as u32;
@@ -132,7 +137,7 @@ impl Process {
             self.warn(format!("there are more than {id} attributes; the others are not recorded"));
             return None;
         };
-        self.attributes.insert(attribute.definition.name.clone(), attribute);
+        self.attributes.insert(key, attribute);
         self.choose_tag(attribute);
         Some(attribute)
     }

@@ -121,8 +121,8 @@ pub fn choose_adapters(list: &str, mut complain: impl FnMut(String)) -> Vec<&'st
             complain(format!("there is no adapter {name:?}{advice}"));
             continue;
         };
-        chosen.retain(|other| *other != adapter);
-        chosen.extend((name == word).then_some(adapter));
+        chosen.retain(|other| other.name != adapter.name);
+        chosen.extend([adapter].into_iter().chain(adapter.when_named).filter(|_| name == word));
     }
     chosen
 }

@@ -1,6 +1,7 @@
 //! The few C library calls that have no safe wrapper.
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::fs::File;
 use std::io;
@@ -35,7 +36,12 @@ impl Drop for KeepErrno {
 /// Like [`KeepErrno`], for code that makes system calls: it also defers `pthread_cancel`, whose unwinding would abort.
 pub struct Shield {
     cancel_state: libc::c_int,
+    was_up: bool,
     _errno: KeepErrno,
+}
+
+thread_local! {
+    static IS_SHIELDED: Cell<bool> = const { Cell::new(false) };
 }
 
 const PTHREAD_CANCEL_DISABLE: libc::c_int = 1;
@@ -47,14 +53,21 @@ unsafe extern "C" {
 impl Shield {
     /// Shields the calling thread until it is dropped.
     pub fn raise() -> Self {
-        let mut shield = Self { cancel_state: 0, _errno: KeepErrno::new() };
+        let mut shield = Self { cancel_state: 0, was_up: IS_SHIELDED.replace(true), _errno: KeepErrno::new() };
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut shield.cancel_state);
         shield
+    }
+
+    /// Whether the calling thread has one. What the C library does meanwhile, such as allocating, is hodo's doing.
+    #[inline(always)]
+    pub fn is_up() -> bool {
+        IS_SHIELDED.get()
     }
 }
 
 impl Drop for Shield {
     fn drop(&mut self) {
+        IS_SHIELDED.set(self.was_up);
         pthread_setcancelstate(self.cancel_state, &mut 0);
     }
 }

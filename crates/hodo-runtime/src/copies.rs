@@ -43,7 +43,7 @@ pub fn dismiss_other() {
     }
 }
 
-fn is_shared_library() -> bool {
+pub fn is_shared_library() -> bool {
     // SAFETY: zeroes are a valid `Dl_info`. Where the call succeeds, the name is terminated and stays.
     unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();

@@ -53,7 +53,7 @@ unsafe extern "C" fn hodo_end_n(name: *const u8, length: usize) {
     hodo_record::end_region(unsafe { counted(name, length) });
 }
 
-fn set_metadata(name: CText, kind: Kind, value: &[u8]) {
+pub fn set_metadata(name: CText, kind: Kind, value: &[u8]) {
     let _errno = KeepErrno::new();
     let properties = property::GLOBAL | property::SKIP_EVENTS | property::SCOPE_PROCESS;
     let wanted = Attribute { name: name.to_text(), kind, properties, metadata: Vec::new() };

@@ -2,6 +2,7 @@
 
 mod build;
 mod caliper;
+mod hooks;
 mod papi;
 mod regions;
 mod sampling;
@@ -21,7 +22,7 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 7] = [
+const SUITES: [(&str, Suite); 8] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
@@ -29,6 +30,7 @@ const SUITES: [(&str, Suite); 7] = [
     ("build", build::run),
     ("papi", papi::run),
     ("scale", scale::run),
+    ("hooks", hooks::run),
 ];
 
 #[derive(clap::Args)]

@@ -1,12 +1,19 @@
 //! Starts the [adapters](hodo_format::adapters) that the environment or a channel asks for. Each is one module here.
 
+pub mod adiak;
 #[cfg(feature = "intercept")]
 pub mod calls;
 #[cfg(feature = "intercept")]
 pub mod instrument;
+#[cfg(feature = "intercept")]
+pub mod io;
+mod kokkos;
+#[cfg(feature = "intercept")]
+pub mod malloc;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 mod python;
+mod symbols;
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,7 +26,15 @@ use hodo_record::Attribute;
 type Start = fn() -> Result<(), String>;
 
 /// Those that this build has.
-const BUILT: &[(&Adapter, Start)] = &[];
+const BUILT: &[(&Adapter, Start)] = &[
+    #[cfg(feature = "intercept")]
+    (&adapters::IO, io::start),
+    #[cfg(feature = "intercept")]
+    (&adapters::MALLOC, malloc::start),
+    (&adapters::KOKKOS, kokkos::start),
+    #[cfg(feature = "adiak")]
+    (&adapters::ADIAK, adiak::start),
+];
 
 /// A bit for each of [`adapters::ALL`].
 static STARTED: AtomicU64 = AtomicU64::new(0);
@@ -45,6 +60,14 @@ pub fn start_all(wanted: &[&Adapter]) {
     }
 }
 
+/// Why an adapter could not define its attributes.
+const NO_ATTRIBUTES: &str = "the recorder takes no more attributes";
+
+#[cfg(feature = "intercept")]
+fn can_intercept() -> Result<(), String> {
+    if hodo_patch::is_possible() { Ok(()) } else { Err("the calls of a fully static program cannot be seen".into()) }
+}
+
 /// A text attribute on the call path.
 fn path_attribute(name: &str) -> Option<&'static Attribute> {
     let properties = property::NESTED | property::SCOPE_THREAD;
@@ -52,7 +75,6 @@ fn path_attribute(name: &str) -> Option<&'static Attribute> {
 }
 
 /// An attribute for [`hodo_record::observe`].
-#[expect(dead_code, reason = "no adapter is built")]
 fn amount_attribute(name: &str) -> Option<&'static Attribute> {
     let properties = property::AS_VALUE | property::AGGREGATABLE | property::SKIP_EVENTS | property::SCOPE_THREAD;
     hodo_record::define(record::Attribute { name: name.into(), kind: Kind::Uint, properties, metadata: Vec::new() })

@@ -4,6 +4,7 @@ pub mod annotate;
 mod channel;
 mod config;
 pub mod hooks;
+pub mod services;
 mod shroud;
 mod state;
 

@@ -8,7 +8,9 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use hodo_config::Variables;
 use hodo_record::Shield;
 
+use super::annotate::Id;
 use super::channel::{Channels, Files};
+use super::services::allocations::Ledger;
 
 #[derive(Default)]
 pub struct State {
@@ -16,6 +18,9 @@ pub struct State {
     pub variables: Variables,
     pub channels: Channels,
     pub files: Files,
+    pub allocations: Ledger,
+    /// The channels that Kokkos's arguments have started.
+    pub kokkos_channels: Vec<Id>,
 }
 
 static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);

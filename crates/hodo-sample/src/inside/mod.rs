@@ -119,10 +119,16 @@ impl Sampler {
         let (outbox, inbox) = mpsc::sync_channel(BATCHES_IN_FLIGHT);
         let (for_watcher, for_courier) = (Arc::clone(&control), Arc::clone(&control));
         let watcher = thread::Builder::new().name("hodo-watcher".into()).stack_size(STACK_BYTES);
-        let watcher = watcher.spawn(move || watch(&settings, reader, &for_watcher, &outbox))?;
+        let watcher = watcher.spawn(move || {
+            let _shield = hodo_record::Shield::raise();
+            watch(&settings, reader, &for_watcher, &outbox)
+        })?;
         let sampler = Self { pid: std::process::id(), control, watcher: watcher.thread().clone() };
         let courier = thread::Builder::new().name("hodo-courier".into()).stack_size(STACK_BYTES);
-        courier.spawn(move || deliver(inbox, sink, &for_courier, watcher, mask))?;
+        courier.spawn(move || {
+            let _shield = hodo_record::Shield::raise();
+            deliver(inbox, sink, &for_courier, watcher, mask)
+        })?;
         Ok(sampler)
     }
 

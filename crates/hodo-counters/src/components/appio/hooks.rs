@@ -3,7 +3,7 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
-use hodo_patch::{Hook, Original};
+use hodo_patch::{Hook, hooks};
 use libc::{FILE, iovec, msghdr};
 
 use super::ledger::Family::{self, Read, Receive, Write};
@@ -12,25 +12,9 @@ use super::observe::{self, Outcome, Transfer};
 /// A pointer that is only passed on.
 type Opaque = *mut c_void;
 
-/// Each row gives the names, the signature that they share, and a body in which `$call` makes the original call.
-macro_rules! hooks {
-    ($call:ident; $([$($name:literal)+] $parameters:tt -> $result:ty $body:block)+) => {
-        &[$($(hooks!(@one $call $name $parameters $result $body),)+)+]
-    };
-    (@one $call:ident $name:literal ($($parameter:ident: $kind:ty),*) $result:ty $body:block) => {{
-        static ORIGINAL: Original<unsafe extern "C-unwind" fn($($kind),*) -> $result> = Original::new();
-        unsafe extern "C-unwind" fn replacement($($parameter: $kind),*) -> $result {
-            // SAFETY: the arguments are the program's.
-            let $call = || unsafe { ORIGINAL.get()($($parameter),*) };
-            $body
-        }
-        // SAFETY: the row has the C library's signature. On both processors, the optional mode of `open` is passed
-        // like a fixed argument.
-        unsafe { Hook::new($name, &ORIGINAL, replacement) }
-    }};
-}
-
-pub static HOOKS: &[Hook] = hooks! { call;
+// SAFETY: each row has the C library's signature. On both processors, the optional mode of `open` is passed like a
+// fixed argument.
+pub static HOOKS: &[Hook] = hooks! { unsafe call, _name;
     [c"read"] (file: c_int, data: Opaque, size: usize) -> isize { plain(Read, file, size, call) }
     [c"__read_chk"] (file: c_int, data: Opaque, size: usize, room: usize) -> isize { plain(Read, file, size, call) }
     [c"pread" c"pread64"] (file: c_int, data: Opaque, size: usize, at: i64) -> isize { plain(Read, file, size, call) }

@@ -1,4 +1,4 @@
-/* Names for allocations. hodo does not track them: a measured program that calls these gets one warning. */
+/* Names blocks of memory for the services alloc and allocstats. Without one of them, these do nothing. */
 #ifndef CALI_CALI_DATATRACKER_H
 #define CALI_CALI_DATATRACKER_H
 

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_char};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hodo_format::record::property::{NESTED, SCOPE_THREAD, SKIP_EVENTS};
 use hodo_format::record::{self, Kind};
@@ -66,12 +67,20 @@ impl Builtin {
     }
 }
 
+static IS_LINKED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the process has `libcaliper`, and so uses hodo as Caliper.
+pub fn is_linked() -> bool {
+    IS_LINKED.load(Ordering::Relaxed)
+}
+
 /// The id of the built-in attribute with this name.
 ///
 /// `libcaliper.so.2` calls it as it loads, before the program can configure anything, so it reads no configuration.
 #[unsafe(no_mangle)]
 extern "C" fn hodo_builtin_caliper_id(name: CText) -> Id {
     let _errno = KeepErrno::new();
+    IS_LINKED.store(true, Ordering::Relaxed);
     attributes::id_of(Builtin::named(name.bytes()))
 }
 

@@ -1,35 +1,43 @@
-//! `<caliper/cali_datatracker.h>`. Nothing in hodo attributes measurements to allocations, and these calls say so.
+//! `<caliper/cali_datatracker.h>`: blocks of memory that the program names for the allocation services.
 #![allow(unsafe_code)]
 
-use std::ffi::c_void;
+use hodo_record::Value;
 
 use super::call;
 use crate::c_string::CText;
+use crate::caliper::services::allocations::{self, Block};
 
-fn decline() {
+fn track(start: usize, label: CText, element_size: usize, extents: &[usize]) {
+    let size = extents.iter().fold(element_size, |size, extent| size.saturating_mul(*extent)) as u64;
     call(|| {
-        hodo_record::warn_if_measuring(|| "cali_datatracker calls are ignored: hodo does not track allocations".into());
+        let (label, element_size) = (label.bytes().into(), element_size as u64);
+        allocations::track(start, Block { label, size, element_size, detail: None });
         Some(())
     });
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hodo_cali_datatracker_track(_start: *const c_void, _label: CText, _size: usize) {
-    decline();
+extern "C" fn hodo_cali_datatracker_track(start: usize, label: CText, size: usize) {
+    track(start, label, 1, &[size]);
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hodo_cali_datatracker_track_dimensional(
-    _start: *const c_void,
-    _label: CText,
-    _element_size: usize,
-    _extents: *const usize,
-    _rank: usize,
+unsafe extern "C" fn hodo_cali_datatracker_track_dimensional(
+    start: usize,
+    label: CText,
+    element_size: usize,
+    extents: *const usize,
+    rank: usize,
 ) {
-    decline();
+    // SAFETY: the header asks for so many extents.
+    let extents = if extents.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(extents, rank) } };
+    track(start, label, element_size, extents);
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hodo_cali_datatracker_untrack(_start: *const c_void) {
-    decline();
+extern "C" fn hodo_cali_datatracker_untrack(start: usize) {
+    call(|| {
+        allocations::untrack(start);
+        Some(())
+    });
 }

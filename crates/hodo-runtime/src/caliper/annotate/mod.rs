@@ -19,7 +19,7 @@ mod varint;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use builtin::CALIPER_VERSION;
+pub use builtin::{CALIPER_VERSION, is_linked};
 use hodo_record::KeepErrno;
 pub use lookup::current_value;
 pub use types::parse_properties;

@@ -16,6 +16,7 @@ use super::interned::Interned;
 use super::types::HIDDEN;
 use super::variant::{self, Variant};
 use super::{Id, call, varint};
+use crate::caliper::services::allocations;
 
 /// `cali_entry_proc_fn`. It returns 0 to stop.
 type Visitor = Option<extern "C" fn(*mut c_void, Id, Variant) -> c_int>;
@@ -118,7 +119,7 @@ unsafe extern "C" fn hodo_cali_find_all_in_snapshot(
 unsafe extern "C" fn hodo_cali_push_snapshot(_scope: c_int, count: c_int, ids: *const Id, values: *const Variant) {
     call(|| {
         // SAFETY: the header asks for two arrays of `count` items.
-        hodo_record::mark(&unsafe { variant::entries(count, ids, values) });
+        allocations::take_snapshot(unsafe { variant::entries(count, ids, values) });
         Some(())
     });
 }

@@ -130,7 +130,7 @@ unsafe extern "C" fn hodo_cali_channel_push_snapshot(
         entries.extend(
             hodo_record::define(addressee).map(|it| Entry { attribute: it.id, value: id.to_le_bytes().into() }),
         );
-        hodo_record::mark(&entries);
+        crate::caliper::services::allocations::take_snapshot(entries);
     });
 }
 

@@ -12,6 +12,7 @@ use hodo_query::recording::Metric;
 use hodo_record::{Attribute, Counters, Demand};
 
 use super::memory::{self, Memory};
+use crate::caliper::services::levels::{self, Levels};
 use crate::counting;
 
 pub struct Needs {
@@ -24,6 +25,7 @@ pub struct Needs {
     sampled: bool,
     validates: bool,
     memory: bool,
+    levels: [bool; 2],
     events: Option<Chosen>,
     intervals: bool,
     changes: bool,
@@ -72,6 +74,7 @@ impl Needs {
             sampled: setup.sampling.is_some(),
             validates: setup.validates,
             memory: setup.memory && !setup.filter.silent,
+            levels: setup.hooked.levels,
             events,
             intervals: statistics && setup.columns.time && (everything || extremes.any(is_extreme)),
             changes: statistics && (everything || counts || of_events.iter().any(|name| used.contains(*name))),
@@ -81,9 +84,16 @@ impl Needs {
         }
     }
 
+    /// Whether its queries read this amount.
+    pub fn reads(&self, name: &str) -> bool {
+        self.everything || self.used.contains(name)
+    }
+
     /// Whether its rows hold this counter.
     pub fn shows(&self, name: &str) -> bool {
-        (self.memory && memory::NAMES.contains(&name)) || self.events.as_ref().is_some_and(|events| events.has(name))
+        levels::NAMES.into_iter().zip(self.levels).any(|level| level == (name, true))
+            || (self.memory && memory::NAMES.contains(&name))
+            || self.events.as_ref().is_some_and(|events| events.has(name))
     }
 
     /// Whether totals are kept apart by the attribute, or include its amounts.
@@ -123,5 +133,6 @@ fn counters(all: &[Arc<Needs>]) -> Vec<Arc<dyn Counters>> {
         events.extend(more);
         events
     });
-    memory.into_iter().chain(events.iter().flat_map(Chosen::sources)).collect()
+    let levels = all.iter().any(|it| it.levels.contains(&true)).then(|| Arc::new(Levels::new()) as Arc<dyn Counters>);
+    memory.into_iter().chain(levels).chain(events.iter().flat_map(Chosen::sources)).collect()
 }

@@ -14,6 +14,7 @@ use super::needs::{self, Needs};
 use super::reduce::Reduced;
 use crate::caliper::annotate::Id;
 use crate::caliper::config::log;
+use crate::caliper::services;
 
 /// The channel that `CALI_SERVICES_ENABLE` describes.
 pub const DEFAULT: Id = 0;
@@ -90,6 +91,9 @@ impl Channel {
             log::problem(&format!("{}: cannot take samples: {reason}", self.setup.name));
         }
         for problem in self.setup.adapters.iter().filter_map(|adapter| crate::adapters::start(adapter).err()) {
+            log::problem(&format!("{}: {problem}", self.setup.name));
+        }
+        for problem in services::start(&self.setup.hooked, &|name| self.needs.reads(name)) {
             log::problem(&format!("{}: {problem}", self.setup.name));
         }
         self.monitor.iter_mut().for_each(Monitor::resume);

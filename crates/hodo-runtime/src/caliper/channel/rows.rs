@@ -12,9 +12,10 @@ use hodo_record::clock::Ticker;
 use super::loops::{Monitor, Snapshot};
 use super::registry::{Channel, Origin};
 use super::{job, memory};
+use crate::adapters::adiak;
 use crate::caliper::annotate::{CALIPER_VERSION, INVALID_ID, Id};
 use crate::caliper::config::log;
-use crate::caliper::state;
+use crate::caliper::{services, state};
 use crate::sampling;
 
 /// A channel at one moment. Making and writing its rows holds no lock.
@@ -23,6 +24,7 @@ pub struct Reading {
     origin: Origin,
     regions: Option<Arc<Part>>,
     samples: Option<Part>,
+    from_adiak: Vec<adiak::Pair>,
     now: u64,
     is_final: bool,
     is_forked: bool,
@@ -54,14 +56,30 @@ impl Reading {
             complain("the output lacks its regions: the recorder cannot be read, as in a signal handler".into());
         }
         let has_snapshots = channel.monitor.as_ref().is_some_and(|monitor| !monitor.snapshots.is_empty());
-        let reading = Self { channel, origin, regions, samples, now: Ticker::get().now(), is_final, is_forked };
+        let from_adiak = adiak::list(&channel.setup.hooked.adiak_categories, is_final);
+        let reading =
+            Self { channel, origin, regions, samples, from_adiak, now: Ticker::get().now(), is_final, is_forked };
+        if reading.channel.setup.hooked.exports_to_adiak {
+            let mut context = Context::default();
+            reading.describe(&mut context);
+            services::adiak::export(&context, &reading.from_adiak);
+        }
         (!is_forked || reading.regions.is_some() || has_snapshots).then_some(reading)
     }
 
     /// A channel that has not run.
     pub fn idle(plan: Plan) -> Self {
         let (channel, origin) = (Channel::new(INVALID_ID, plan), Origin::now());
-        Self { channel, origin, regions: None, samples: None, now: 0, is_final: true, is_forked: false }
+        Self {
+            channel,
+            origin,
+            regions: None,
+            samples: None,
+            from_adiak: Vec::new(),
+            now: 0,
+            is_final: true,
+            is_forked: false,
+        }
     }
 
     fn place(&self) -> Option<Rank> {
@@ -71,13 +89,15 @@ impl Reading {
     /// Sets the globals. Returns those of the whole process, which every row has too.
     pub fn describe(&self, context: &mut Context) -> Option<NodeId> {
         context.set_global("cali.caliper.version", CALIPER_VERSION.to_string_lossy().as_ref().into());
-        for entry in hodo_record::metadata() {
+        // A channel has only those of Adiak's values that it imports.
+        for entry in hodo_record::metadata().into_iter().filter(|entry| !adiak::has_made(entry)) {
             translate(context, &entry).into_iter().for_each(|(id, value)| context.add_global(Entry::Value(id, value)));
         }
         let shared = context.globals().to_vec().into_iter().fold(None, |chain, global| match global {
             Entry::Value(id, value) => Some(context.child(chain, id, value)),
             Entry::Node(_) => chain,
         });
+        services::adiak::import(context, &self.from_adiak);
         context.set_global("cali.channel", self.channel.setup.name.as_str().into());
         context.set_global("starttime.sec", (self.origin.unix_ns / 1_000_000_000).into());
         context.set_global("starttime.nsec", (self.origin.unix_ns % 1_000_000_000).into());
