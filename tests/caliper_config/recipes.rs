@@ -276,8 +276,8 @@ fn a_wrong_config_is_explained_and_the_program_runs() {
 
 #[test]
 fn what_is_not_available_says_so_and_the_rest_runs() {
-    let notices = "== CALIPER: mpi-report: this recipe is not available yet: it needs MPI support\n\
+    let notices = "== CALIPER: nvtx: this recipe is not available yet: it needs GPU support\n\
         == CALIPER: runtime-report: option umpire.totals is not available yet: it needs Umpire support; the rest runs\n";
-    let report = Program::new("nested.c").report("mpi-report,runtime-report(umpire.totals,profile.mpi=false)");
+    let report = Program::new("nested.c").report("nvtx,runtime-report(umpire.totals,profile.mpi=false)");
     assert_eq!(report, notices.to_owned() + &table(HEADING, ["# # # #"; 5]));
 }

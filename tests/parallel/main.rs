@@ -10,3 +10,5 @@ mod hooked;
 mod io;
 mod kokkos;
 mod malloc;
+mod mpi;
+mod mpi_caliper;

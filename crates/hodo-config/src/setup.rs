@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use hodo_format::adapters::Adapter;
+use hodo_format::adapters::{Adapter, MPI};
 use hodo_query::QuerySpec;
 use hodo_query::recording::{Columns, Filter, MpiFilter, Pattern, SampleColumns};
 
@@ -13,6 +13,7 @@ use crate::{Hooked, Output, Pairs, Plan, Series, Settings, Share, patterns, serv
 /// The level of the attribute `phase`.
 const PHASE_LEVEL: u32 = 4;
 const HIGHEST_LEVEL: u32 = 7;
+const MPI_LISTS: [&str; 2] = ["CALI_MPI_WHITELIST", "CALI_MPI_BLACKLIST"];
 
 /// What a channel measures and writes.
 #[derive(Debug)]
@@ -49,6 +50,10 @@ pub struct Setup {
     pub hooked: Hooked,
     /// Whether rows have `mpi.rank` even if the program does not use MPI.
     pub ranked: bool,
+    /// Whether it is flushed on entering `MPI_Finalize`.
+    pub flushes_on_finalize: bool,
+    /// Whether each communication region takes a snapshot of its messages.
+    pub mpi_patterns: bool,
     /// Whether wrong annotations are to be reported even if nothing is kept.
     pub validates: bool,
     /// What it writes.
@@ -129,13 +134,14 @@ impl Reader<'_> {
     }
 
     fn adapters(&self) -> Vec<&'static Adapter> {
-        self.services.iter().filter_map(|name| services::find(name)?.adapter).collect()
+        let lists_calls = MPI_LISTS.iter().any(|name| self.settings.get(name).is_some());
+        let all = self.services.iter().filter_map(|name| services::find(name)?.adapter);
+        all.filter(|adapter| **adapter != MPI || lists_calls).collect()
     }
 
     /// With neither list, no function is measured.
     fn mpi_filter(&mut self) -> MpiFilter {
-        let [only, except] = ["CALI_MPI_WHITELIST", "CALI_MPI_BLACKLIST"]
-            .map(|name| split_list(self.settings.get(name).unwrap_or_default(), ",:"));
+        let [only, except] = MPI_LISTS.map(|name| split_list(self.settings.get(name).unwrap_or_default(), ",:"));
         let takes_all = only.iter().any(|name| name == "all") || only.is_empty() && !except.is_empty();
         let hides_messages = !self.switch("CALI_MPI_MSG_TRACING", false);
         MpiFilter { only: (!takes_all).then_some(only), except, hides_messages }
@@ -241,6 +247,8 @@ impl Setup {
             ranked: reader.has("mpi")
                 || reader.has("mpireport") && !from_recipe
                 || reader.switch("CALI_REPORT_RANK", false),
+            flushes_on_finalize: reader.has("mpiflush"),
+            mpi_patterns: reader.switch("CALI_MPI_MSG_PATTERN", false),
             validates: reader.has("validator"),
             outputs: Output::all(&mut reader),
             series: Series::read(&mut reader),

@@ -113,7 +113,7 @@ fn a_config_file_reads_the_same_however_it_was_typed() {
 #[test]
 fn help_lists_recipes_and_services() {
     assert!(explain("configs").unwrap().contains("\n hatchet-region-profile The time in each region"));
-    assert!(explain("services").unwrap().contains("(not available yet: it needs MPI support)"));
+    assert!(explain("services").unwrap().contains("(not available yet: it needs MPI's tool information interface)"));
     assert!(explain("spot").unwrap().contains("\n   timeseries.maxrows "));
     assert!(explain("recorder").unwrap().contains("CALI_RECORDER_FILENAME"));
     assert_eq!(explain("nothing"), None);

@@ -57,7 +57,7 @@ impl Communicator {
     }
 
     /// Outside its life, MPI would end the process.
-    fn library(&self) -> Result<&'static Library, Error> {
+    pub(crate) fn library(&self) -> Result<&'static Library, Error> {
         if self.library.is_active() { Ok(self.library) } else { Err(Error::Inactive) }
     }
 

@@ -18,13 +18,17 @@
 
 mod abi;
 mod communicator;
+mod group;
 mod library;
 mod loading;
 mod meeting;
+mod sizes;
 
 pub use abi::{Abi, Constants, Handle};
 pub use communicator::Communicator;
+pub use group::Group;
 pub use library::Library;
+pub use sizes::Status;
 
 /// Why MPI cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

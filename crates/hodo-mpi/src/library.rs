@@ -30,6 +30,7 @@ macro_rules! functions {
             }
         }
 
+        #[expect(clippy::too_many_arguments, reason = "they are those of MPI")]
         impl Library {
             $(#[inline]
             pub(crate) unsafe fn $method(&self, $($argument: $type),*) -> Result<(), Error> {
@@ -56,6 +57,22 @@ functions! {
     comm_free = "MPI_Comm_free"(comm: &mut Handle);
     send = "MPI_Send"(data: *const u8, count: c_int, kind: Handle, to: c_int, tag: c_int, comm: Handle);
     recv = "MPI_Recv"(data: *mut u8, count: c_int, kind: Handle, from: c_int, tag: c_int, comm: Handle, status: usize);
+    query_thread = "MPI_Query_thread"(level: &mut c_int);
+    type_size = "MPI_Type_size_x"(kind: Handle, size: &mut i64);
+    get_elements = "MPI_Get_elements_x"(status: usize, kind: Handle, count: &mut i64);
+    test_cancelled = "MPI_Test_cancelled"(status: usize, flag: &mut c_int);
+    comm_test_inter = "MPI_Comm_test_inter"(comm: Handle, flag: &mut c_int);
+    comm_remote_size = "MPI_Comm_remote_size"(comm: Handle, size: &mut c_int);
+    comm_group = "MPI_Comm_group"(comm: Handle, group: &mut Handle);
+    comm_remote_group = "MPI_Comm_remote_group"(comm: Handle, group: &mut Handle);
+    group_free = "MPI_Group_free"(group: &mut Handle);
+    translate = "MPI_Group_translate_ranks"(from: Handle, count: c_int, rank: &c_int, to: Handle, result: &mut c_int);
+    topo_test = "MPI_Topo_test"(comm: Handle, topology: &mut c_int);
+    cart_dimensions = "MPI_Cartdim_get"(comm: Handle, count: &mut c_int);
+    graph_degree = "MPI_Graph_neighbors_count"(comm: Handle, rank: c_int, count: &mut c_int);
+    dist_graph_degrees = "MPI_Dist_graph_neighbors_count"(
+        comm: Handle, sources: &mut c_int, destinations: &mut c_int, is_weighted: &mut c_int
+    );
 }
 
 /// The process's MPI library.
@@ -111,6 +128,13 @@ impl Library {
     /// Whether communicators can be used now.
     pub fn is_active(&self) -> bool {
         self.is_initialized() && !self.is_finalized()
+    }
+
+    /// Whether threads may call it at the same time.
+    pub fn is_concurrent(&self) -> bool {
+        let (mut level, serialized) = (0, if self.abi == Abi::Standard { 2048 } else { 2 });
+        // SAFETY: MPI is active.
+        self.is_active() && (unsafe { self.query_thread(&mut level) }.is_err() || level > serialized)
     }
 
     /// Initializes MPI, unless that has been done.

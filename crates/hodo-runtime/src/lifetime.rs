@@ -50,6 +50,8 @@ extern "C" fn at_exit(code: c_int, _: *mut c_void) {
     warn_of_missed_calls();
     #[cfg(feature = "intercept")]
     adapters::instrument::finish();
+    #[cfg(feature = "mpi")]
+    adapters::mpi::warn_of_unseen_calls();
     caliper::flush_at_exit();
     hodo_record::finish(code);
     sampling::finish();

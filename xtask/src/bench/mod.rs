@@ -3,6 +3,7 @@
 mod build;
 mod caliper;
 mod hooks;
+mod mpi;
 mod papi;
 mod regions;
 mod sampling;
@@ -22,13 +23,14 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 8] = [
+const SUITES: [(&str, Suite); 9] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
     ("caliper", caliper::run),
     ("build", build::run),
     ("papi", papi::run),
+    ("mpi", mpi::run),
     ("scale", scale::run),
     ("hooks", hooks::run),
 ];

@@ -14,7 +14,7 @@ const PERF_REPORT: &str = "report --input perf.data --stdio --no-children --call
 const HODO_RUN: &str = "run -o sampled.hodo --";
 
 /// Runs the melt under `launcher`. Returns the seconds in its main loop, and all the others.
-fn melt(mut launcher: std::process::Command) -> Result<(f64, f64)> {
+pub fn melt(mut launcher: std::process::Command) -> Result<(f64, f64)> {
     let (log, total) = timed(
         launcher.args(["lmp", "-log", "none", "-var", "steps", "2000", "-in"]).arg(repository("examples/melt.lmp")),
     )?;

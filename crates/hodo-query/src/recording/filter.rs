@@ -56,7 +56,7 @@ pub struct Filter {
 }
 
 /// Which MPI calls a reader knows of. The default takes all.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct MpiFilter {
     /// The functions, if not all.
     pub only: Option<Vec<String>>,

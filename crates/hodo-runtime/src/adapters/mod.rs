@@ -27,6 +27,8 @@ type Start = fn() -> Result<(), String>;
 
 /// Those that this build has.
 const BUILT: &[(&Adapter, Start)] = &[
+    #[cfg(feature = "mpi")]
+    (&adapters::MPI, mpi::start),
     #[cfg(feature = "intercept")]
     (&adapters::IO, io::start),
     #[cfg(feature = "intercept")]

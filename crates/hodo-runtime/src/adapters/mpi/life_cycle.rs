@@ -1,43 +1,53 @@
 //! What happens when MPI starts and ends.
 
 use std::panic::catch_unwind;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
 
-use hodo_format::record::{Rank, Record};
-use hodo_mpi::Library;
 use hodo_record::KeepErrno;
 
+use super::call::Forward;
+use super::job::{self, Job};
+use super::table::Kind;
+use super::traffic::{self, Pattern};
+use super::{communicators, hooks, lock};
+
 static AT_FINALIZE: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
-static HAS_RANK: AtomicBool = AtomicBool::new(false);
 
 /// Notices MPI's start and end from now on, and measures no call. MPI may be running already, or not be loaded yet.
-pub fn watch_life_cycle() {
-    hodo_patch::install(&super::entry::HOOKS);
-    note_rank();
-}
-
-/// Runs `callback` once on entering `MPI_Finalize`, while MPI works. It implies [`watch_life_cycle`].
-#[allow(dead_code, reason = "no channel reduces over ranks")]
-pub fn on_finalize(callback: fn()) {
-    AT_FINALIZE.lock().unwrap_or_else(PoisonError::into_inner).push(callback);
-    watch_life_cycle();
-}
-
-pub fn note_rank() {
-    let _errno = KeepErrno::new();
-    let Ok(world) = Library::loaded().map(Library::world) else { return };
-    if let Ok(rank) = world.rank()
-        && !HAS_RANK.swap(true, Relaxed)
-    {
-        hodo_record::append([Record::Rank(Rank { rank, size: world.size().ok() })]);
+fn watch_life_cycle() {
+    static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+    if !IS_WATCHING.swap(true, Relaxed) && !hooks::is_measuring() {
+        hooks::install();
     }
 }
 
-pub fn before_finalize() {
-    let _errno = KeepErrno::new();
-    note_rank();
-    let callbacks = std::mem::take(&mut *AT_FINALIZE.lock().unwrap_or_else(PoisonError::into_inner));
-    callbacks.into_iter().for_each(|callback| _ = catch_unwind(callback));
+/// Runs `callback` once on entering `MPI_Finalize`, while MPI works. It starts no measuring.
+pub fn on_finalize(callback: fn()) {
+    lock(&AT_FINALIZE).push(callback);
+    watch_life_cycle();
+}
+
+#[cold]
+pub fn run(forward: &Forward) -> usize {
+    match forward.function.kind {
+        Kind::Init => {
+            let result = forward.run();
+            let _errno = KeepErrno::new();
+            job::search_again();
+            Job::get().inspect(|job| traffic::note_phase(job, Pattern::Init));
+            return result;
+        }
+        Kind::Finalize => {
+            let _errno = KeepErrno::new();
+            Job::get().inspect(|job| traffic::note_phase(job, Pattern::Finalize));
+            let callbacks = std::mem::take(&mut *lock(&AT_FINALIZE));
+            callbacks.into_iter().for_each(|callback| _ = catch_unwind(callback));
+            communicators::forget_all();
+        }
+        // The process is about to be killed, and its open visits last until now.
+        _ => hodo_record::heartbeat(),
+    }
+    forward.run()
 }

@@ -3,8 +3,30 @@
 //! Only C functions are hooked. Every Fortran binding is a library that calls them, some as `MPI_` and some as `PMPI_`,
 //! so both names are hooked, and a call inside another is not the program's.
 
-mod entry;
+mod call;
+mod collective;
+mod communicators;
+mod completion;
+mod hooks;
+mod job;
 mod life_cycle;
+mod messages;
+mod one_sided;
+mod requests;
+mod snapshots;
+mod stubs;
+mod table;
+mod traffic;
+mod unseen;
 
-#[allow(unused_imports, reason = "no channel reduces over ranks")]
-pub use life_cycle::{on_finalize, watch_life_cycle};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use hooks::measure as start;
+pub use life_cycle::on_finalize;
+pub use snapshots::{begin_pattern, end_pattern, serve};
+pub use unseen::warn_of_unseen_calls;
+
+/// No lock here is held across a call of MPI, which has locks of its own.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -65,10 +65,14 @@ extern "C" fn hodo_cali_end_phase(name: CText) {
 #[unsafe(no_mangle)]
 extern "C" fn hodo_cali_begin_comm_region(name: CText) {
     begin(&COMM_REGION, name);
+    #[cfg(feature = "mpi")]
+    call(crate::adapters::mpi::begin_pattern);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hodo_cali_end_comm_region(name: CText) {
+    #[cfg(feature = "mpi")]
+    call(crate::adapters::mpi::end_pattern);
     end(&COMM_REGION, Some(name));
 }
 

@@ -96,6 +96,13 @@ impl Channel {
         for problem in services::start(&self.setup.hooked, &|name| self.needs.reads(name)) {
             log::problem(&format!("{}: {problem}", self.setup.name));
         }
+        #[cfg(feature = "mpi")]
+        {
+            crate::adapters::mpi::serve(&self.setup);
+            if self.setup.flushes_on_finalize {
+                crate::adapters::mpi::on_finalize(super::flush_on_finalize);
+            }
+        }
         self.monitor.iter_mut().for_each(Monitor::resume);
     }
 
@@ -177,6 +184,11 @@ impl Channels {
         for id in &self.running {
             self.all.get_mut(id).and_then(|channel| channel.monitor.as_mut()).map(&mut act);
         }
+    }
+
+    #[cfg(feature = "mpi")]
+    pub fn flushed_on_finalize(&self) -> Vec<Id> {
+        self.all.values().filter(|channel| channel.setup.flushes_on_finalize).map(|channel| channel.id).collect()
     }
 
     pub fn due_at_exit(&self) -> Vec<Id> {
