@@ -9,6 +9,7 @@ mod caliper_query;
 mod hooked;
 mod io;
 mod kokkos;
+mod launch;
 mod malloc;
 mod mpi;
 mod mpi_caliper;

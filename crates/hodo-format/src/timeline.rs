@@ -28,10 +28,10 @@ const SHORTEST_BASELINE_NS: i128 = 10_000_000_000;
 const LARGEST_DRIFT: f64 = 5e-4;
 
 /// What the parts of a run say about their hosts' clocks.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Clocks(BTreeMap<String, Host>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Host {
     /// The wall clock less the monotonic one.
     epoch_ns: i128,

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 /// Where the runtime lies in a prefix.
 pub const RUNTIME: &str = "lib/libhodo.so.1";
+const TOOLS: &str = "lib/libhodo-tools.so.1";
 
 /// See the module.
 #[derive(Debug)]
@@ -81,14 +82,20 @@ impl Kit {
             if safe { Ok(()) } else { Err(io::Error::other("other users can change it")) }
         });
         private.map_err(|cause| Unwritable { path: cache.into(), cause })?;
-        let path = cache.join(self.id).join(RUNTIME);
-        if !path.is_file() {
-            put(&path, |path| match self.files.iter().find(|(name, _)| *name == RUNTIME) {
-                Some((_, Content::Library(bytes))) => write(path, bytes, 0o755),
-                _ => Err(io::Error::other("this build of hodo does not carry it")),
-            })?;
+        for name in [TOOLS, RUNTIME] {
+            let path = cache.join(self.id).join(name);
+            if !path.is_file() {
+                put(&path, |path| match self.files.iter().find(|file| file.0 == name) {
+                    // Ranks race for it, and on NFS a replaced file vanishes under those that have mapped it.
+                    Some((_, Content::Library(bytes))) => match draft(path, bytes, 0o755)?.persist_noclobber(path) {
+                        Err(refusal) if !path.is_file() => Err(refusal.error),
+                        _ => Ok(()),
+                    },
+                    _ => Err(io::Error::other("this build of hodo does not carry it")),
+                })?;
+            }
         }
-        Ok(path)
+        Ok(cache.join(self.id).join(RUNTIME))
     }
 }
 
@@ -102,12 +109,16 @@ fn put(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<(), Un
 
 /// Replaces the file in one step: running programs keep the old one, and nobody sees half of the new.
 fn write(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    draft(path, bytes, mode)?.persist(path)?;
+    Ok(())
+}
+
+fn draft(path: &Path, bytes: &[u8], mode: u32) -> io::Result<tempfile::NamedTempFile> {
     let mut file = tempfile::NamedTempFile::new_in(parent(path))?;
     // Whatever the umask, as install(1) does: CMake copies these modes from the builder's staging folder.
     file.as_file().set_permissions(Permissions::from_mode(mode))?;
     file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    Ok(file)
 }
 
 fn link(path: &Path, target: &str) -> io::Result<()> {

@@ -1,30 +1,36 @@
 use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{fs, io};
+use std::{env, fs, io};
 
-use hodo_format::adapters::Adapter;
-use hodo_format::directory::{Choice, Run};
+use hodo_format::adapters::{self, Adapter};
+use hodo_format::directory::{Choice, PartName, Run};
 use hodo_format::record::{Exit, Record, Role, Status};
 use hodo_instrument::Wish;
-use hodo_record::settings::{Sampled, Schedule, Settings, new_run_id};
+use hodo_record::settings::{self, Sampled, Schedule, Settings, new_run_id};
 use hodo_record::{Full, Job, Store, clock, describe_writer};
 use hodo_sample::outside;
 use hodo_sample::recording::{Collector, Regions, Resolver};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 use rustix::stdio;
 
+use crate::copier::Copier;
 use crate::counting::{Counting, Events};
-use crate::environment;
+use crate::foresight::{Prospect, find_program, foresee, is_mpi_library};
 use crate::kit::Kit;
 use crate::meeting::{Meeting, Turn};
 use crate::sampling::{Method, SampledEvent, Scheduled};
 use crate::signals::Relay;
-use crate::usage::Watch;
+use crate::usage::{self, Watch};
+use crate::{environment, ranks};
 
 /// Room for the records that tell how the program ended.
 const LAST_WORDS: usize = 256;
+
+const UNFORESEEN_MPI: &str =
+    "a process used MPI, which the command gave no sign of; add `--with mpi` to measure its calls and tell its rank";
 
 /// A program to run and record.
 #[derive(Clone, Debug)]
@@ -51,16 +57,22 @@ pub struct Launch {
     pub adapters: Vec<&'static Adapter>,
     /// The functions to instrument.
     pub wish: Option<Wish>,
+    /// Whether some adapter was asked for by name, so that every process must load the runtime.
+    pub insists: bool,
 }
 
 /// A finished run.
-#[derive(Debug)]
 pub struct Outcome {
     /// Its id in the recording.
     pub run: String,
     /// How the program ended.
     pub status: Status,
+    /// Whether the command was `mpirun` or the like.
+    pub started_ranks: bool,
+    /// What to do if some of the ranks that the program started left no data.
+    pub advice: Option<String>,
     meeting: Option<Meeting>,
+    _relay: Option<Relay>,
 }
 
 impl Outcome {
@@ -107,40 +119,48 @@ impl Launch {
     pub fn run(&self, kit: &Kit) -> Result<Outcome, Error> {
         let unwritable = |cause| Error::Output(self.output.clone(), cause);
         let output = std::path::absolute(&self.output).map_err(unwritable)?;
+        if ranks::enclosing_recording().is_some_and(|enclosing| enclosing == output) {
+            return Err(self.step_through(kit));
+        }
         let mut relay = Relay::new().map_err(Error::Watch)?;
-        let mut command = Command::new(&self.program);
-        relay.restore_in(command.args(&self.arguments));
-        let mut records = Vec::new();
-        let (mut sampler, sampled) = self.prepare_sampling(&mut records)?;
-        let mut counting = Counting::prepare(&self.events, &mut command, &mut records)?;
         let job = Job::from_environment();
-        let starts_ranks = ["mpirun", "mpiexec"].iter().any(|name| self.program.to_string_lossy().contains(name));
-        let adapts = self.adapters.iter().any(|adapter| !adapter.automatic) || job.is_some() || starts_ranks;
+        // A rank's place in the recording cannot be given back.
+        if job.is_some() && find_program(&self.program).is_none() {
+            return Err(Error::Program(self.program.clone(), io::Error::from_raw_os_error(libc::ENOENT)));
+        }
+        let words = || [&self.program].into_iter().chain(&self.arguments);
+        let prospect = if job.is_some() { Prospect::MayUseMpi } else { foresee(words()) };
+        let has_ranks = job.is_some() || prospect == Prospect::StartsRanks;
+        let directory_is_new = !output.exists();
+        let abandon = |_: &Error| _ = directory_is_new.then(|| fs::remove_dir(&output));
+        // It must not inherit the events below.
+        let copier = Copier::start(&output).map_err(unwritable).inspect_err(abandon)?;
+
+        let mut command = Command::new(&self.program);
+        relay.restore_in(&mut command);
+        let mut records = Vec::from_iter(usage::processors().map(Record::Processors));
+        let (mut sampler, sampled) = self.prepare_sampling(has_ranks, &mut records).inspect_err(abandon)?;
+        let counting = Counting::prepare(&self.events, &mut command, &mut records);
+        let mut counting = counting.map_err(Error::from).inspect_err(abandon)?;
         self.wish.iter().for_each(|wish| environment::instrument(&mut command, wish, &mut records));
+        let wants_mpi = self.adapters.contains(&&adapters::MPI);
+        let adapts = self.insists || has_ranks || (wants_mpi && prospect == Prospect::MayUseMpi);
         let needs = [
             (sampled == Sampled::Inside, "were sampled"),
             (counting.needs_runtime, "were counted"),
             (adapts, "had their calls measured"),
             (self.wish.is_some(), "were instrumented"),
         ];
-        provide_runtime(
-            kit,
-            &self.adapters,
-            &mut command,
-            needs.iter().filter(|(needed, _)| *needed).map(|(_, it)| *it).collect(),
-            &mut records,
-        );
+        let done_inside: Vec<_> = needs.iter().filter(|(needed, _)| *needed).map(|(_, it)| *it).collect();
+        let may_miss_mpi = wants_mpi && done_inside.is_empty();
+        let runtime = environment::provide_runtime(kit, &self.adapters, &mut command, done_inside, &mut records);
 
-        let writer = describe_writer(
-            Role::Launch,
-            clock::monotonic_ns(),
-            [&self.program].into_iter().chain(&self.arguments).cloned(),
-        );
+        let writer = describe_writer(Role::Launch, clock::monotonic_ns(), words().cloned());
         let (start_ns, host) = (writer.start_ns, writer.host.clone());
-        let directory_is_new = !output.exists();
         let meeting = job.as_ref().map(|job| Meeting::join(&output, job)).transpose().map_err(unwritable)?;
         let settings = Settings {
-            output,
+            output: output.clone(),
+            stage: copier.as_ref().map(|copier| copier.directory.clone()),
             run: meeting.as_ref().map_or_else(new_run_id, |meeting| meeting.run.clone()),
             job,
             launched: true,
@@ -150,18 +170,19 @@ impl Launch {
             start_ns,
             adapters: self.adapters.clone(),
         };
-        let mut store = Store::for_run(&settings, &settings.output, writer).map_err(unwritable)?;
+        let mut store = Store::for_run(&settings, settings.stage.as_deref(), writer).map_err(unwritable)?;
         let mut last_words = store.reserve(LAST_WORDS).unwrap_or_default();
         records.iter().for_each(|record| _ = store.append(record));
         environment::describe(&mut command, &settings);
-        let regions = Regions::in_directory(settings.output.clone(), settings.run.clone(), host);
+        ranks::forward(&mut command, &self.arguments);
+        let parts = settings.stage.as_ref().unwrap_or(&output);
+        let regions = Regions::in_directory(parts.clone(), settings.run.clone(), host);
         let program = match command.spawn() {
             Ok(child) => Pid::from_child(&child),
             Err(cause) => {
                 // A run that never began must not hide the previous one.
                 store.discard();
-                _ = directory_is_new.then(|| fs::remove_dir(&settings.output));
-                return Err(Error::Program(self.program.clone(), cause));
+                return Err(Error::Program(self.program.clone(), cause)).inspect_err(abandon);
             }
         };
 
@@ -178,28 +199,54 @@ impl Launch {
 
         sampler.into_iter().for_each(|sampler| sampler.finish(&mut collector));
         if sampled == Sampled::Inside {
-            _ = adopt_instructions(&settings.output, &settings.run, &mut collector);
+            _ = adopt_instructions(parts, &settings, &mut collector);
         }
-        drop(relay);
+        if may_miss_mpi && collector.module_paths().any(is_mpi_library) {
+            _ = collector.store().and_then(|store| store.append(&Record::Warning(UNFORESEEN_MPI.into())));
+        }
+        // A job that is being ended gets SIGKILL soon enough. Until then its ranks can save and report.
+        let relay = meeting.is_some().then_some(relay);
         _ = collector.store_names(&mut Resolver::new(true));
         _ = last_words.append(&Store::ending(own_cpu_ns));
         _ = collector.store().map(Store::trim);
+        copier.into_iter().for_each(Copier::finish);
         meeting.iter().for_each(Meeting::advance);
-        Ok(Outcome { run: settings.run, status: exit.status, meeting })
+        let advice = meeting.is_none().then(|| ranks::advice(runtime.as_deref()));
+        let started_ranks = prospect == Prospect::StartsRanks;
+        Ok(Outcome { run: settings.run, status: exit.status, started_ranks, advice, meeting, _relay: relay })
+    }
+
+    /// Becomes the program: the launcher around `mpirun` samples and counts it already. Returns only if that fails.
+    fn step_through(&self, kit: &Kit) -> Error {
+        let mut command = Command::new(&self.program);
+        let with = [env::var(settings::WITH).unwrap_or_default(), environment::adapter_list(&self.adapters)];
+        command.args(&self.arguments).env(settings::WITH, with.join(","));
+        command.envs(self.trace.then_some((settings::TRACE, "on")));
+        let names = &self.events.names;
+        command.envs((self.events.for_regions && !names.is_empty()).then(|| (settings::COUNTERS, names.join(","))));
+        self.wish.iter().for_each(|wish| environment::instrument(&mut command, wish, &mut Vec::new()));
+        environment::provide_runtime(kit, &self.adapters, &mut command, vec!["were measured"], &mut Vec::new());
+        Error::Program(self.program.clone(), command.exec())
     }
 
     /// Settles who samples, and adds to `records` what the report should say about it.
-    fn prepare_sampling(&self, records: &mut Vec<Record>) -> Result<(Option<Scheduled>, Sampled), Error> {
+    fn prepare_sampling(
+        &self,
+        has_ranks: bool,
+        records: &mut Vec<Record>,
+    ) -> Result<(Option<Scheduled>, Sampled), Error> {
         let Some(method) = self.method else { return Ok((None, Sampled::No)) };
         if let Some(event) = &self.sampled_event {
             let (name, trigger) = event.resolve()?;
-            let sampler =
-                Scheduled::new(method, self.schedule, self.stack_bytes, Some(trigger)).map_err(Error::Sampler)?;
+            let sampler = Scheduled::new((method, has_ranks), self.schedule, self.stack_bytes, Some(trigger))
+                .map_err(Error::Sampler)?;
             let schedule = Schedule { period: Duration::from_nanos(trigger.period), ..self.schedule };
             records.extend([schedule.describe(sampler.method()), Record::SampledEvent(name)]);
             return Ok((Some(sampler), Sampled::Outside));
         }
-        match (method != Method::Timer).then(|| Scheduled::new(method, self.schedule, self.stack_bytes, None)) {
+        match (method != Method::Timer)
+            .then(|| Scheduled::new((method, has_ranks), self.schedule, self.stack_bytes, None))
+        {
             Some(Ok(sampler)) => {
                 records.push(self.schedule.describe(sampler.method()));
                 return Ok((Some(sampler), Sampled::Outside));
@@ -212,28 +259,6 @@ impl Launch {
         }
         records.push(self.schedule.describe("timer"));
         Ok((None, Sampled::Inside))
-    }
-}
-
-/// Lets the program find the runtime, and makes it load that if there is work to be `done_inside`.
-fn provide_runtime(
-    kit: &Kit,
-    adapters: &[&Adapter],
-    command: &mut Command,
-    done_inside: Vec<&str>,
-    records: &mut Vec<Record>,
-) {
-    let runtime = kit.runtime().map_err(|error| error.to_string());
-    let mut warn =
-        |work, reason: &str| records.push(Record::Warning(format!("only programs linked to libhodo {work}: {reason}")));
-    match &runtime {
-        Ok(path) => environment::offer(command, path, adapters),
-        Err(reason) => warn("record regions", reason),
-    }
-    if !done_inside.is_empty()
-        && let Err(reason) = runtime.and_then(|path| environment::preload(command, &path))
-    {
-        done_inside.into_iter().for_each(|work| warn(work, &reason));
     }
 }
 
@@ -276,9 +301,13 @@ fn watch(
 }
 
 /// Processes that sample themselves name functions only; the launcher adds inlined calls and lines.
-fn adopt_instructions(output: &Path, run: &str, collector: &mut Collector) -> Result<(), Full> {
-    let Ok(run) = Run::find(output, Choice::Id(run)) else { return Ok(()) };
-    for (part, _) in run.parts.iter().filter(|name| name.role == Role::Samples).filter_map(|name| run.read(name).ok()) {
+fn adopt_instructions(parts: &Path, settings: &Settings, collector: &mut Collector) -> Result<(), Full> {
+    let Ok(run) = Run::find(parts, Choice::Id(&settings.run)) else { return Ok(()) };
+    let is_own = |name: &&PartName| {
+        let has_rank = |job: &Job| ranks::rank_of(&parts.join(name.to_string())) == Some(job.rank);
+        name.role == Role::Samples && settings.job.as_ref().is_none_or(has_rank)
+    };
+    for (part, _) in run.parts.iter().filter(is_own).filter_map(|name| run.read(name).ok()) {
         for code in part.frames.iter().filter_map(|frame| frame.code) {
             code.module.map(|module| collector.want_name(&part.modules[module as usize], code.address)).transpose()?;
         }

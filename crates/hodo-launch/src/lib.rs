@@ -1,15 +1,19 @@
 //! Starting and watching a program, and putting in place the files that it needs.
 
+mod copier;
 mod counting;
 mod environment;
+mod foresight;
 pub mod kit;
 mod launch;
 mod meeting;
+mod ranks;
 mod sampling;
 mod signals;
 mod usage;
 
 pub use counting::Events;
 pub use launch::{Error, Launch, Outcome};
-pub use meeting::{Turn, WAIT};
+pub use meeting::{Turn, say_once};
+pub use ranks::enclosing_recording;
 pub use sampling::{Method, SampledEvent};

@@ -4,15 +4,17 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use hodo_format::record::Rank;
-use hodo_record::Job;
+use hodo_record::{Job, digest};
 
 /// For how many seconds the report waits for ranks whose programs still run.
-pub const WAIT: &str = "HODO_WAIT";
+const WAIT: &str = "HODO_WAIT";
 
 const DIRECTORY: &str = "ranks";
 const REPORTER: &str = "reporter";
@@ -25,6 +27,7 @@ const TO_END: Duration = Duration::from_secs(30);
 const TO_END_AFTER_FAILURE: Duration = Duration::from_secs(1);
 /// Naming samples takes seconds in a large program. So does reading a large recording.
 const TO_SAVE: Duration = Duration::from_secs(60);
+const TO_SAY: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
 /// The lengths of a rank's file.
@@ -44,8 +47,8 @@ pub struct Meeting {
 /// The duty to report. Until it is dropped, failed ranks hold back their exit, upon which `mpirun` would kill the job.
 #[derive(Debug, Default)]
 pub struct Turn {
-    /// What the report will lack.
-    pub missing: Vec<String>,
+    /// The ranks that have started, and not finished in time.
+    pub late: Vec<u32>,
     file: Option<PathBuf>,
 }
 
@@ -87,10 +90,10 @@ impl Meeting {
             pause_while(|waited| failed && waited < TO_SAVE && progress(&path) == Some(RUNNING));
             return None;
         }
-        Some(Turn { missing: self.await_ranks(), file: Some(path) })
+        Some(Turn { late: self.await_ranks(), file: Some(path) })
     }
 
-    fn await_ranks(&self) -> Vec<String> {
+    fn await_ranks(&self) -> Vec<u32> {
         let patience = std::env::var(WAIT).ok().and_then(|text| hodo_record::settings::parse_seconds(&text).ok());
         let of = |rank: u32| progress(&self.directory.join(rank.to_string()));
         let mut pending: Vec<u32> = (0..self.rank.size.unwrap_or_else(|| self.ranks_seen())).collect();
@@ -116,19 +119,27 @@ impl Meeting {
             });
             waits
         });
-        let (late, absent): (Vec<_>, Vec<_>) = pending.into_iter().partition(|&rank| of(rank).is_some());
-        let sentences = [
-            (absent, "did not start under `hodo run` with this recording"),
-            (late, "had not finished when this report was made; `hodo report` shows the rest"),
-        ];
-        let said = sentences.into_iter().filter(|(ranks, _)| !ranks.is_empty());
-        said.map(|(ranks, text)| format!("{} {text}", name_ranks(&ranks))).collect()
+        pending.retain(|&rank| of(rank).is_some());
+        pending
     }
 
     fn ranks_seen(&self) -> u32 {
         let files = fs::read_dir(&self.directory).into_iter().flatten().flatten();
         files.filter_map(|file| file.file_name().to_str()?.parse::<u32>().ok()?.checked_add(1)).max().unwrap_or(0)
     }
+}
+
+/// Calls `say`, unless another rank on this node is saying the same `text`. There may be no recording to meet in.
+pub fn say_once(text: &str, say: impl FnOnce()) {
+    let Some(job) = Job::from_environment() else { return say() };
+    // The name leaves nothing behind, and nobody connects to it.
+    let name = SocketAddr::from_abstract_name(format!("hodo-{}-{:x}", job.id, digest(text.as_bytes())));
+    let claim = name.and_then(|name| UnixDatagram::bind_addr(&name));
+    if !claim.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse) {
+        say();
+    }
+    // The first exit ends the job, perhaps before anything was said.
+    sleep(TO_SAY);
 }
 
 /// Closing the file is what shows the change to other nodes.
@@ -145,33 +156,5 @@ fn pause_while(mut waits: impl FnMut(Duration) -> bool) {
     let start = Instant::now();
     while waits(start.elapsed()) {
         sleep((start.elapsed() / 8).clamp(Duration::from_millis(2), LONGEST_PAUSE));
-    }
-}
-
-/// Ascending ranks, as in `ranks 1-3, 7`.
-fn name_ranks(ranks: &[u32]) -> String {
-    const MOST_RANGES: usize = 8;
-    let ranges = ranks.chunk_by(|a, b| a + 1 == *b);
-    let mut words: Vec<_> = (ranges.clone().take(MOST_RANGES))
-        .map(|range| match range {
-            [first, .., last] => format!("{first}-{last}"),
-            _ => range[0].to_string(),
-        })
-        .collect();
-    let others: usize = ranges.skip(MOST_RANGES).map(<[u32]>::len).sum();
-    words.extend((others > 0).then(|| format!("and {others} more")));
-    format!("rank{} {}", if ranks.len() == 1 { "" } else { "s" }, words.join(", "))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn ranks_are_named_in_ranges() {
-        assert_eq!(name_ranks(&[2]), "rank 2");
-        assert_eq!(name_ranks(&[1, 2, 3, 7]), "ranks 1-3, 7");
-        let even: Vec<_> = (0..10).map(|half| 2 * half).collect();
-        assert_eq!(name_ranks(&even), "ranks 0, 2, 4, 6, 8, 10, 12, 14, and 2 more");
     }
 }

@@ -64,7 +64,7 @@ pub struct Scheduled {
 
 impl Scheduled {
     pub fn new(
-        method: Method,
+        (method, shares_node): (Method, bool),
         schedule: Schedule,
         stack_bytes: Option<usize>,
         trigger: Option<Trigger>,
@@ -72,6 +72,8 @@ impl Scheduled {
         let mode = match method {
             Method::PerfPerCpu => Mode::PerCpu,
             Method::PerfPerThread => Mode::PerThread,
+            // Every rank would take a ring for each CPU, and ranks bind themselves anew.
+            Method::Automatic if shares_node => Mode::PerThread,
             Method::Automatic | Method::Timer => Mode::Automatic,
         };
         let start_paused = !schedule.delay.is_zero();

@@ -5,7 +5,7 @@
 //! it was, so a small *witness* process in the group tells whether it got the signal too.
 #![allow(unsafe_code)]
 
-use std::ffi::{c_char, c_int};
+use std::ffi::{CStr, c_char, c_int};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::mem::MaybeUninit;
@@ -151,6 +151,14 @@ impl Drop for Relay {
     }
 }
 
+/// For a forked helper, which killing the launcher by its name or command line must miss.
+pub fn disguise(name: &CStr) {
+    _ = rustix::thread::set_name(name);
+    let length = std::env::args_os().map(|word| word.len() + 1).sum();
+    // SAFETY: the kernel lays the arguments out one after the other from this address, and nothing reads them again.
+    unsafe { ptr::write_bytes(program_invocation_name, 0, length) };
+}
+
 fn start_witness() -> Option<(Pid, UnixStream)> {
     let (ours, mut theirs) = UnixStream::pair().ok()?;
     // SAFETY: the process has one thread, so the child may run any code.
@@ -158,11 +166,7 @@ fn start_witness() -> Option<(Pid, UnixStream)> {
         0 => drop(ours),
         pid => return Some((Pid::from_raw(pid.max(0))?, ours)),
     }
-    // Killing the launcher by its name or command line must miss the witness.
-    _ = rustix::thread::set_name(c"signal-witness");
-    let length = std::env::args_os().map(|word| word.len() + 1).sum();
-    // SAFETY: the kernel lays the arguments out one after the other from this address, and nothing reads them again.
-    unsafe { ptr::write_bytes(program_invocation_name, 0, length) };
+    disguise(c"signal-witness");
     // SAFETY: nothing in this process uses the program's standard streams, which it must not hold open.
     (0..3).for_each(|descriptor| _ = unsafe { libc::close(descriptor) });
     let mut question = [0];

@@ -1,9 +1,10 @@
 //! What the program and its descendants use, over time and in the end.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, Read};
 
+use hodo_format::processors::{Processors, Queueing};
 use hodo_format::record::{Exit, LastSeen, Record, Status, Usage};
 use hodo_record::clock::monotonic_ns;
 use procfs::process::{Io, Process};
@@ -25,6 +26,9 @@ pub struct Watch {
     latest: Usage,
     /// The processes that the latest reading found.
     found: BTreeSet<i32>,
+    /// The accounts of the threads that it found, and the sum with those of earlier ones.
+    threads: HashMap<i32, Queueing>,
+    queueing: Queueing,
 }
 
 impl Watch {
@@ -35,6 +39,8 @@ impl Watch {
             due_ns: start_ns + SHORTEST_INTERVAL_NS,
             latest: Usage::default(),
             found: BTreeSet::new(),
+            threads: HashMap::new(),
+            queueing: Queueing::default(),
         }
     }
 
@@ -44,14 +50,28 @@ impl Watch {
         let cpu_before = hodo_record::clock::thread_cpu_ns();
         let mut usage = Usage { ns, ..Usage::default() };
         let (mut family, mut found) = (vec![self.program.as_raw_pid()], BTreeSet::new());
+        let mut threads = HashMap::new();
         while let Some(pid) = family.pop() {
-            found.extend(add_process(pid, &mut usage, &mut family).is_ok_and(|running| running).then_some(pid));
+            found.extend(
+                add_process(pid, &mut usage, &mut threads, &mut family).is_ok_and(|running| running).then_some(pid),
+            );
         }
         let cost = hodo_record::clock::thread_cpu_ns() - cpu_before;
         self.due_ns = ns + SHORTEST_INTERVAL_NS.max((ns - self.start_ns) / THINNING).max(THRIFT * cost);
         let mut records = self.gone(found);
         records.extend((!self.found.is_empty()).then(|| Record::Usage(self.accept(usage))));
+        records.extend((!threads.is_empty()).then(|| Record::Queueing(self.add_queueing(threads))));
         records
+    }
+
+    fn add_queueing(&mut self, threads: HashMap<i32, Queueing>) -> Queueing {
+        for (tid, now) in &threads {
+            let before = self.threads.get(tid).copied().unwrap_or_default();
+            self.queueing.running_ns += now.running_ns.saturating_sub(before.running_ns);
+            self.queueing.waiting_ns += now.waiting_ns.saturating_sub(before.waiting_ns);
+        }
+        self.threads = threads;
+        self.queueing
     }
 
     /// The records of the descendants that the latest reading found, and that are not in `found`.
@@ -103,6 +123,14 @@ impl Watch {
     }
 }
 
+/// The processors that the program will inherit.
+pub fn processors() -> Option<Processors> {
+    let mask = rustix::thread::sched_getaffinity(None).ok()?;
+    let allowed = (0..rustix::thread::CpuSet::MAX_CPU).filter(|&cpu| mask.is_set(cpu)).map(|cpu| cpu as u32).collect();
+    let usable = std::thread::available_parallelism().ok()?.get() as u32;
+    Some(Processors { allowed, usable, online: hodo_sample::online_cpus() as u32 })
+}
+
 /// The launcher's I/O, and how many bytes reading it added.
 fn own_io() -> Option<(Io, u64)> {
     let mut text = [0; 512];
@@ -111,7 +139,12 @@ fn own_io() -> Option<(Io, u64)> {
 }
 
 /// Adds one process, with the descendants that it has reaped, and lists its children. Returns whether it runs.
-fn add_process(pid: i32, usage: &mut Usage, children: &mut Vec<i32>) -> ProcResult<bool> {
+fn add_process(
+    pid: i32,
+    usage: &mut Usage,
+    threads: &mut HashMap<i32, Queueing>,
+    children: &mut Vec<i32>,
+) -> ProcResult<bool> {
     let process = Process::new(pid)?;
     let stat = process.stat()?;
     let tick_ns = 1_000_000_000 / procfs::ticks_per_second();
@@ -127,6 +160,9 @@ fn add_process(pid: i32, usage: &mut Usage, children: &mut Vec<i32>) -> ProcResu
     let mut resident_kib = None;
     for thread in process.tasks()?.flatten() {
         children.extend(thread.children().into_iter().flatten().map(u32::cast_signed));
+        let accounts =
+            thread.schedstat().map(|it| Queueing { running_ns: it.sum_exec_runtime, waiting_ns: it.run_delay });
+        threads.extend(accounts.map(|accounts| (thread.tid, accounts)));
         let Ok(status) = thread.status() else { continue };
         resident_kib = resident_kib.or(status.vmrss);
         usage.voluntary_switches += status.voluntary_ctxt_switches.unwrap_or(0);

@@ -95,8 +95,7 @@ impl Job {
 /// Hydra tells its ranks nothing of the job, but each node's proxy has `mpiexec`'s address among its arguments.
 /// A later job may get the same port. On one node, the proxy's start rules that out.
 fn hydra_identity(on_one_node: bool) -> Option<String> {
-    let parent = |child: &Process| Process::new(child.stat().ok()?.ppid).ok();
-    std::iter::successors(Process::myself().ok(), parent).skip(1).find_map(|process| {
+    ancestors().find_map(|process| {
         let words = process.cmdline().ok()?;
         let after = |flag: &str| words.iter().skip_while(|word| *word != flag).nth(1);
         let start = on_one_node.then(|| process.stat().ok().map(|stat| (stat.pid, stat.starttime)));
@@ -104,8 +103,13 @@ fn hydra_identity(on_one_node: bool) -> Option<String> {
     })
 }
 
+pub(crate) fn ancestors() -> impl Iterator<Item = Process> {
+    let parent = |child: &Process| Process::new(child.stat().ok()?.ppid).ok();
+    std::iter::successors(Process::myself().ok(), parent).skip(1)
+}
+
 /// FNV-1a: unlike the hashes of tables, it is the same in every process and release.
-pub(crate) fn digest(bytes: &[u8]) -> u64 {
+pub fn digest(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
 

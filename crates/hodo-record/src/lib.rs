@@ -4,6 +4,7 @@
 //! No function here panics into its caller, changes `errno`, or runs twice at once on one thread.
 
 mod attribute;
+pub mod background;
 pub mod clock;
 mod current;
 mod demand;
@@ -12,6 +13,7 @@ mod locate;
 mod mapping;
 mod process;
 pub mod settings;
+pub mod stage;
 mod store;
 mod sys;
 mod thread;
@@ -23,7 +25,7 @@ pub use current::busy;
 pub use demand::{CounterReader, Counters, Demand, Tags};
 use hodo_format::record::{self, Entry};
 use hodo_format::{Part, Source};
-pub use job::Job;
+pub use job::{Job, digest};
 pub use locate::Locator;
 pub use process::complain;
 pub use store::{Full, Journal, Segments, Store, describe_writer};
@@ -240,4 +242,14 @@ pub fn settle_counts() {
 /// Notes that the process exits with `code`. No count depends on it, and later events still count.
 pub fn finish(code: i32) {
     with_process(|process| process.finish(code));
+}
+
+/// Starts a further part of this process in the recording, if there is one.
+pub fn create_part(writer: record::Writer) -> Option<std::io::Result<Store>> {
+    with_process(|process| process.create_part(writer))?
+}
+
+/// Copies this process's staged parts to the recording, for the last time.
+pub fn unstage() {
+    with_process(|process| process.stage()).flatten().iter().for_each(stage::Staged::finish);
 }

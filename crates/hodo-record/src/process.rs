@@ -1,9 +1,9 @@
 //! What a process's threads share. It is behind one lock, which the usual event never takes.
 
-use std::mem;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::{io, mem};
 
 use foldhash::{HashMap, HashSet};
 use hodo_format::Source;
@@ -12,6 +12,7 @@ use hodo_format::record::{self, Entry, Node, Record, Role};
 
 use crate::clock::{Ticker, monotonic_ns};
 use crate::settings::{Sampled, Settings};
+use crate::stage::Staged;
 use crate::store::{Full, Store, describe_writer};
 use crate::thread::{Seat, Variables};
 use crate::{Attribute, Counters, Demand, Shield, current, sys};
@@ -74,6 +75,7 @@ pub struct Process {
 #[derive(Default)]
 struct Written {
     store: Option<Store>,
+    stage: Option<Staged>,
     attributes: u32,
     epochs: usize,
     threads: u32,
@@ -207,16 +209,30 @@ impl Process {
 
     fn create_store(&mut self) -> Result<Store, Full> {
         let writer = describe_writer(Role::Regions, self.start_ns, std::env::args_os());
-        if let Some(settings @ Settings { output, .. }) = &self.settings {
-            match Store::for_run(settings, output, writer.clone()) {
-                Ok(store) => return Ok(store),
-                Err(error) => {
-                    complain(&format!("cannot record the regions of process {} in {output:?}: {error}", writer.pid))
-                }
+        match self.create_part(writer.clone()) {
+            Some(Ok(store)) => return Ok(store),
+            Some(Err(error)) => {
+                let output = self.settings.take().map(|settings| settings.output).unwrap_or_default();
+                complain(&format!("cannot record the regions of process {} in {output:?}: {error}", writer.pid))
             }
-            self.settings = None;
+            None => {}
         }
         Store::in_memory(writer).map_err(|_| Full)
+    }
+
+    pub fn create_part(&mut self, writer: record::Writer) -> Option<io::Result<Store>> {
+        let (settings, stage) = (self.settings.as_ref()?, &mut self.written.stage);
+        if stage.is_none() {
+            match Staged::find(settings) {
+                Ok(found) => *stage = found,
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        Some(Store::for_run(settings, stage.as_ref().map(|stage| &*stage.directory), writer))
+    }
+
+    pub fn stage(&self) -> Option<Staged> {
+        self.written.stage.clone()
     }
 
     pub fn append(&mut self, record: &Record) -> Result<(), Full> {

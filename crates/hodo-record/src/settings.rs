@@ -39,6 +39,13 @@ pub const WITH: &str = "HODO_WITH";
 /// The recording to write without [`OUTPUT`]. It must be set before the recorder starts.
 pub static DEFAULT_OUTPUT: OnceLock<OsString> = OnceLock::new();
 
+/// Where to stage parts even if the recording is local, or `off`.
+pub const STAGE: &str = "HODO_STAGE";
+/// The launcher's stage; it sets it.
+pub const STAGED: &str = "HODO_STAGED";
+/// The launcher's [identity](own_identity); it sets it unless it is a rank.
+pub const LAUNCHER: &str = "HODO_LAUNCHER";
+
 /// Who takes samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sampled {
@@ -71,6 +78,8 @@ pub struct Settings {
     pub adapters: Vec<&'static Adapter>,
     /// The parallel job, if this process is one of its ranks.
     pub job: Option<Job>,
+    /// The stage that the launcher copies to the recording.
+    pub stage: Option<PathBuf>,
 }
 
 /// When samples are taken.
@@ -146,18 +155,22 @@ impl Settings {
         let output = output.filter(|_| !crate::sys::privileged())?;
         let launched_run =
             env::var(RUN).ok().filter(|id| !id.is_empty() && id.bytes().all(|b| b.is_ascii_alphanumeric()));
+        let job = Job::from_environment();
+        // On another node, or under a scheduler's daemon, a rank is out of sight of a launcher around `mpirun`.
+        let is_remote = job.is_some() && env::var(LAUNCHER).is_ok_and(|launcher| !descends_from(&launcher));
+        let local = |name| env::var(name).ok().filter(|_| !is_remote);
         let sampled = if env::var_os(SAMPLE).is_some_and(|who| who == "outside") {
-            Sampled::Outside
+            if is_remote { Sampled::Inside } else { Sampled::Outside }
         } else if variable(SAMPLE, parse_switch, complaints).unwrap_or(true) {
             Sampled::Inside
         } else {
             Sampled::No
         };
-        let job = Job::from_environment();
         Some(Self {
             launched: launched_run.is_some(),
             run: launched_run.or_else(|| Some(job.as_ref()?.id.clone())).unwrap_or_else(|| family_id(&output)),
             job,
+            stage: local(STAGED).map(Into::into),
             output: std::path::absolute(&output).unwrap_or_else(|_| output.into()),
             trace: variable(TRACE, parse_switch, complaints).unwrap_or(false),
             schedule: Schedule {
@@ -165,7 +178,7 @@ impl Settings {
                 delay: variable(DELAY, parse_seconds, complaints).unwrap_or_default(),
                 duration: variable(DURATION, parse_seconds, complaints),
             },
-            start_ns: env::var(START).ok().and_then(|ns| ns.parse().ok()).unwrap_or_else(crate::clock::monotonic_ns),
+            start_ns: local(START).and_then(|ns| ns.parse().ok()).unwrap_or_else(crate::clock::monotonic_ns),
             sampled,
             adapters: choose_adapters(&env::var(WITH).unwrap_or_default(), |problem| {
                 complaints.push(format!("{WITH}: {problem}"))
@@ -183,9 +196,22 @@ fn family_id(output: &OsString) -> String {
         process.stat().ok().filter(|stat| related && stat.pgrp == child.pgrp)
     };
     match std::iter::successors(Process::myself().and_then(|me| me.stat()).ok(), parent).last() {
-        Some(oldest) => format!("{:x}p{}", oldest.starttime, oldest.pid),
+        Some(oldest) => identity(&oldest),
         None => new_run_id(),
     }
+}
+
+fn identity(stat: &procfs::process::Stat) -> String {
+    format!("{:x}p{}", stat.starttime, stat.pid)
+}
+
+/// What tells the calling process from all others.
+pub fn own_identity() -> Option<String> {
+    Process::myself().and_then(|me| me.stat()).ok().as_ref().map(identity)
+}
+
+fn descends_from(ancestor: &str) -> bool {
+    crate::job::ancestors().any(|process| process.stat().is_ok_and(|stat| identity(&stat) == ancestor))
 }
 
 /// An id that no other run has.

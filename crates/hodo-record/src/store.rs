@@ -119,6 +119,8 @@ impl Source for Segments {
 pub struct Store {
     /// No descriptor is kept: the program may close or reuse any.
     path: Option<PathBuf>,
+    /// The empty file that holds a staged part's name in the recording.
+    claim: Option<PathBuf>,
     serial: u32,
     segments: Segments,
     header: Words,
@@ -161,19 +163,23 @@ impl Store {
         Self::start(None, writer)
     }
 
-    /// [`Self::create`] for the run and the rank that `settings` name.
-    pub fn for_run(settings: &Settings, directory: &Path, writer: Writer) -> io::Result<Self> {
-        let mut store = Self::create(directory, &settings.run, writer)?;
+    /// [`Self::create`] for the run and the rank that `settings` name. With a [stage](crate::stage), it lies there.
+    pub fn for_run(settings: &Settings, stage: Option<&Path>, writer: Writer) -> io::Result<Self> {
+        let mut store = Self::create_on(stage, &settings.output, &settings.run, writer)?;
         settings.job.iter().for_each(|job| _ = store.append(&Record::Rank(job.rank)));
         Ok(store)
     }
 
     /// Starts a part of `run` in `directory`, an absolute path. It never replaces a file.
     pub fn create(directory: &Path, run: &str, writer: Writer) -> io::Result<Self> {
+        Self::create_on(None, directory, run, writer)
+    }
+
+    fn create_on(stage: Option<&Path>, directory: &Path, run: &str, writer: Writer) -> io::Result<Self> {
         let mut name =
             PartName { run: run.into(), host: writer.host.clone(), pid: writer.pid, serial: 0, role: writer.role };
         // Readers see the final name only once there is something to read; whoever holds the other name owns both.
-        let (path, unborn, file) = loop {
+        let (mut path, mut unborn, mut file) = loop {
             let path = directory.join(name.to_string());
             let unborn = path.with_added_extension(UNBORN);
             name.serial += 1;
@@ -191,13 +197,19 @@ impl Store {
                 Err(error) => return Err(error),
             }
         };
+        // The first copy takes the claim's place. If none comes, it tells readers that a part is missing.
+        let claim = stage.map(|_| unborn.clone());
+        if let Some(stage) = stage {
+            [path, unborn] = [path, unborn].map(|path| stage.join(path.file_name().unwrap_or_default()));
+            file = File::create_new(&unborn)?;
+        }
         let mut store = Self::start(Some(unborn.clone()), writer)?;
         // Without locks, readers merely take a running writer for a killed one.
         if file.try_lock().is_ok() {
             mapping::pin(&file)?;
         }
         fs::rename(unborn, &path)?;
-        (store.path, store.serial) = (Some(path), name.serial - 1);
+        (store.path, store.claim, store.serial) = (Some(path), claim, name.serial - 1);
         Ok(store)
     }
 
@@ -210,6 +222,7 @@ impl Store {
         line[header::CREATED].store(writer.start_unix_ns, Relaxed);
         let mut store = Self {
             path,
+            claim: None,
             serial: 0,
             segments: Segments(Arc::new(RwLock::new(vec![(0, words)]))),
             header: line,
@@ -280,7 +293,7 @@ impl Store {
 
     /// Removes the part's file.
     pub fn discard(self) {
-        self.path.iter().for_each(|path| _ = fs::remove_file(path));
+        self.path.iter().chain(&self.claim).for_each(|path| _ = fs::remove_file(path));
     }
 
     /// How often the writer should have halved its detail by now, to keep the part's growth slow.

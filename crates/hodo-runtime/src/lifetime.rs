@@ -55,6 +55,7 @@ extern "C" fn at_exit(code: c_int, _: *mut c_void) {
     caliper::flush_at_exit();
     hodo_record::finish(code);
     sampling::finish();
+    hodo_record::unstage();
 }
 
 #[cfg(feature = "intercept")]

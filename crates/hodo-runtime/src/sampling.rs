@@ -30,8 +30,8 @@ struct Order {
     schedule: Schedule,
     /// When the schedule's delay began.
     start_ns: u64,
-    /// The recording to write to; without one, the part stays in memory.
-    recording: Option<Settings>,
+    /// Whether the part goes into the recording, or stays in memory.
+    recorded: bool,
 }
 
 struct Session {
@@ -77,7 +77,7 @@ fn session() -> Option<MutexGuard<'static, Option<Session>>> {
 
 /// Starts sampling if the environment asks for it.
 pub fn start_if_asked(settings: &Settings) {
-    let order = Order { schedule: settings.schedule, start_ns: settings.start_ns, recording: Some(settings.clone()) };
+    let order = Order { schedule: settings.schedule, start_ns: settings.start_ns, recorded: true };
     if cfg!(feature = "sampler") && settings.sampled == Sampled::Inside {
         start(order).unwrap_or_else(|reason| hodo_record::warn(format!("a process was not sampled: {reason}")));
     }
@@ -85,7 +85,7 @@ pub fn start_if_asked(settings: &Settings) {
 
 /// Starts sampling in memory, unless the process is sampling itself already.
 pub fn request(period: Duration) -> Result<(), String> {
-    start(Order { schedule: Schedule { period, ..Schedule::default() }, start_ns: 0, recording: None })
+    start(Order { schedule: Schedule { period, ..Schedule::default() }, start_ns: 0, recorded: false })
 }
 
 /// From now on, the samples of a thread outside all regions belong to the main thread's.
@@ -156,10 +156,7 @@ fn start(order: Order) -> Result<(), String> {
 
 fn open(order: &Order, start_ns: u64) -> Option<Store> {
     let writer = describe_writer(Role::Samples, start_ns, std::env::args_os());
-    let created = match &order.recording {
-        Some(settings) => Store::for_run(settings, &settings.output, writer),
-        None => Store::in_memory(writer),
-    };
+    let created = if order.recorded { hodo_record::create_part(writer)? } else { Store::in_memory(writer) };
     let complain =
         |error| hodo_record::complain(&format!("cannot record the samples of process {}: {error}", std::process::id()));
     let mut store = created.map_err(complain).ok()?;

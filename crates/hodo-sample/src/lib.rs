@@ -17,3 +17,4 @@ pub mod symbols;
 mod unwind;
 
 pub use event::{Event, Frame, Module, ModuleId, Sink};
+pub use os::online_cpus;

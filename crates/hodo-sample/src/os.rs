@@ -39,7 +39,8 @@ pub(crate) fn lock_limit() -> Option<usize> {
     (!is_root && limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as usize)
 }
 
-pub(crate) fn online_cpus() -> usize {
+/// How many CPUs the host has online.
+pub fn online_cpus() -> usize {
     static COUNT: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
     // SAFETY: takes no pointer.
     *COUNT.get_or_init(|| unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize)

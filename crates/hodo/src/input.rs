@@ -34,7 +34,8 @@ pub struct Args {
 
 impl Args {
     pub fn recording(&self) -> anyhow::Result<PathBuf> {
-        self.recording.clone().or_else(newest_here).context("there is no recording in this directory; name one")
+        let recording = self.recording.clone().or_else(newest_here).inspect(|path| hodo_record::stage::recover(path));
+        recording.context("there is no recording in this directory; name one")
     }
 
     pub fn choice(&self) -> Choice<'static> {

@@ -86,9 +86,13 @@ fn main() -> ExitCode {
         return main();
     }
     #[cfg(feature = "counters")]
-    let cli = Cli::parse_from(calibrate::respelled_arguments());
+    let cli = Cli::try_parse_from(calibrate::respelled_arguments());
     #[cfg(not(feature = "counters"))]
-    let cli = Cli::parse();
+    let cli = Cli::try_parse();
+    let cli = cli.unwrap_or_else(|error| {
+        hodo_launch::say_once(&error.to_string(), || _ = error.print());
+        std::process::exit(error.exit_code())
+    });
     let result = match cli.command {
         Command::Run(args) => return run::run(args),
         Command::Report(args) => report::run(args),

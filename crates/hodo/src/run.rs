@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 use hodo_counters::split_names;
+use hodo_format::adapters::{self, Adapter};
 use hodo_format::directory::Choice;
 use hodo_format::record::Status;
-use hodo_launch::{Events, Launch, Method, SampledEvent};
+use hodo_launch::{Events, Launch, Method, Outcome, SampledEvent, Turn};
+use hodo_query::profile::RankSet;
 use hodo_record::settings::{self, Schedule, parse_rate, parse_seconds};
 use hodo_report::terminal::{self, Options};
 use hodo_report::{Filter, Selection};
 
 use crate::install::KIT;
-use crate::{fail, output};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,8 +35,7 @@ pub struct Recording {
     /// Keep every visit to a region, not only the long ones
     #[arg(long)]
     trace: bool,
-    /// Also measure these: openmp, pthread, io, malloc, kokkos. `no-mpi` turns MPI off
-    #[arg(long, value_name = "A,B", env = settings::WITH)]
+    #[arg(long, value_name = "A,B", env = settings::WITH, help = adapter_help())]
     with: Vec<String>,
     /// Print no report
     #[arg(short, long)]
@@ -93,6 +94,33 @@ enum Sampler {
     Timer,
 }
 
+fn adapter_help() -> String {
+    let line = |adapter: &&Adapter| {
+        let state = if adapter.automatic { " [on by itself]" } else { "" };
+        format!("\n{}: {}{state}", adapter.name, adapter.description)
+    };
+    let lines: String = adapters::ALL.iter().filter(|adapter| lacked_by(adapter).is_none()).map(line).collect();
+    format!("Also measure these; `no-NAME` turns one off{lines}")
+}
+
+/// What the adapter needs that this build lacks.
+fn lacked_by(adapter: &Adapter) -> Option<&'static str> {
+    let (built, what) = match adapter.name {
+        "mpi" => (cfg!(feature = "mpi"), "MPI (WITH_MPI)"),
+        "openmp" => (cfg!(feature = "ompt"), "OpenMP (WITH_OMPT)"),
+        "adiak" => (cfg!(feature = "adiak"), "Adiak (WITH_ADIAK)"),
+        "workers" | "pthread" | "io" | "malloc" => (cfg!(feature = "intercept"), "interception (WITH_GOTCHA)"),
+        _ => return None,
+    };
+    (!built).then_some(what)
+}
+
+/// All ranks of a job make the same mistake.
+fn fail(error: &dyn std::fmt::Display, code: u8) -> ExitCode {
+    hodo_launch::say_once(&error.to_string(), || _ = crate::fail(error, code));
+    ExitCode::from(code)
+}
+
 pub fn run(args: Args) -> ExitCode {
     let (program, arguments) = args.command.split_first().expect("the parser demands a program");
     args.recording.launch(Path::new(program).file_name().unwrap_or(program), program, arguments)
@@ -113,7 +141,12 @@ impl Recording {
             (by_perf, cfg!(feature = "libpfm"), "sampling through perf_event (WITH_LIBPFM)"),
             (on_event || !self.counters.is_empty(), cfg!(feature = "counters"), "counters (WITH_PAPI)"),
         ];
-        needs.into_iter().find(|&(needed, built, _)| needed && !built).map(|(.., lack)| lack)
+        let lack = needs.into_iter().find(|&(needed, built, _)| needed && !built).map(|(.., lack)| lack);
+        lack.or_else(|| self.named_adapters().find_map(lacked_by))
+    }
+
+    fn named_adapters(&self) -> impl Iterator<Item = &'static Adapter> {
+        self.with.iter().flat_map(|list| list.split(',')).filter_map(|word| Adapter::named(word.trim()))
     }
 
     /// Runs the program, reports on stderr, and returns its exit status. By default, `name` names the recording.
@@ -139,12 +172,17 @@ impl Recording {
             Err(error) => return fail(&error, 2),
         };
         let period = self.period.unwrap_or(Schedule::default().period);
+        let insists = self.named_adapters().any(|named| adapters.contains(&named));
         let launch = Launch {
             program: program.into(),
             arguments: arguments.into(),
-            output: self.output.unwrap_or_else(|| Path::new(name).with_added_extension("hodo")),
+            output: self
+                .output
+                .or_else(hodo_launch::enclosing_recording)
+                .unwrap_or_else(|| Path::new(name).with_added_extension("hodo")),
             trace: self.trace,
             adapters,
+            insists,
             wish,
             method: (cfg!(feature = "sampler") && !self.no_sample).then_some(method),
             schedule: Schedule { period, delay: self.delay.unwrap_or_default(), duration: self.duration },
@@ -165,16 +203,24 @@ impl Recording {
             Status::Signal(signal) => 128 + signal as u8,
         };
         let turn = if self.quiet { None } else { outcome.turn_to_report() };
-        match turn.as_ref().map(|turn| summarise(&launch.output, &outcome.run, &turn.missing)) {
-            Some(Err(error)) => fail(&error, code),
+        match turn.as_ref().map(|turn| summarise(&launch.output, &outcome, turn)) {
+            Some(Err(error)) => crate::fail(&error, code),
             _ => ExitCode::from(code),
         }
     }
 }
 
-fn summarise(recording: &Path, run: &str, missing: &[String]) -> anyhow::Result<()> {
-    let mut profile = hodo_report::open(recording, Choice::Id(run))?;
-    profile.warnings.extend_from_slice(missing);
+fn summarise(recording: &Path, outcome: &Outcome, turn: &Turn) -> anyhow::Result<()> {
+    let mut profile = hodo_report::open(recording, Choice::Id(&outcome.run))?;
+    if !turn.late.is_empty() {
+        let late = RankSet::from_iter(turn.late.iter().copied()).in_words();
+        profile
+            .warnings
+            .push(format!("{late} had not finished when this report was made; `hodo report` shows the rest"));
+    }
+    if !profile.run.missing_ranks.is_empty() || (outcome.started_ranks && profile.run.world_size.is_none()) {
+        profile.warnings.extend(outcome.advice.clone());
+    }
     let options = Options { screen: output::screen(&io::stderr()), ..Options::default() };
     // One write, after a blank line that also ends whatever the program left unfinished.
     let mut text = b"\n".to_vec();

@@ -1,17 +1,14 @@
 //! Reads the open counters that wrap around often enough to see every lap.
 //!
-//! The *poller* thread has a small stack and descriptors of its own. The *keeper* only waits for it: after
-//! `pthread_exit` in main, the last thread runs the program's exit handlers, and needs the program's descriptors and a
-//! full stack. Both block all signals, and end when the last counter is closed or the program has ended.
+//! The poller thread ends when the last counter is closed or the program has ended.
 
 use std::path::Path;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
-use std::thread;
 use std::time::Duration;
 
-use hodo_record::KeepErrno;
+use hodo_record::{KeepErrno, background};
 
-use super::host::{self, Blocked, PerProcess};
+use super::host::PerProcess;
 use super::wrapping::Widened;
 use super::{Advice, Source, list};
 use crate::{Error, ErrorKind, Result};
@@ -22,9 +19,6 @@ const SHORTEST_PERIOD: Duration = Duration::from_millis(1);
 /// Also the longest that a process outlives its last thread.
 const LONGEST_PERIOD: Duration = Duration::from_millis(250);
 const POLLER_STACK: usize = 64 << 10;
-const KEEPER_STACK: usize = 8 << 20;
-/// How the names of all of hodo's threads start.
-const OWN_THREADS: &str = "hodo-";
 
 #[derive(Default)]
 struct Poller {
@@ -47,7 +41,6 @@ impl Poller {
 
     /// Returns whether it stopped because the program has ended.
     fn run(&self) -> bool {
-        host::use_own_descriptors();
         let mut buffer = Vec::new();
         loop {
             let mut state = self.lock();
@@ -70,23 +63,7 @@ impl Poller {
     }
 
     fn start(&'static self) -> std::io::Result<()> {
-        let (started, has_started) = std::sync::mpsc::sync_channel(1);
-        let programs_mask = Blocked::everything().swap();
-        let keeper = thread::Builder::new().name(format!("{OWN_THREADS}keeper")).stack_size(KEEPER_STACK);
-        let keeper = keeper.spawn(move || {
-            let poller = thread::Builder::new().name(format!("{OWN_THREADS}poller")).stack_size(POLLER_STACK);
-            match poller.spawn(|| self.run()) {
-                Err(error) => _ = started.send(Err(error)),
-                Ok(poller) => {
-                    _ = started.send(Ok(()));
-                    if poller.join().unwrap_or(false) {
-                        programs_mask.swap();
-                    }
-                }
-            }
-        });
-        programs_mask.swap();
-        keeper.and_then(|_| has_started.recv().map_err(std::io::Error::other)?)
+        background::spawn("poller", POLLER_STACK, || self.run())?.recv().map_err(std::io::Error::other)?
     }
 }
 
@@ -101,7 +78,7 @@ fn program_has_ended() -> bool {
     let ended_and_own = |directory: &Path| {
         let status = Source::new(directory.join("stat"), &Advice::PROC).text().ok()?;
         let (name, rest) = status.split_once('(')?.1.rsplit_once(") ")?;
-        Some((rest.starts_with('Z'), name.starts_with(OWN_THREADS)))
+        Some((rest.starts_with('Z'), name.starts_with(background::PREFIX)))
     };
     let threads = Path::new("/proc/self/task");
     let is_done = |id: &String| ended_and_own(&threads.join(id)).is_some_and(|(has_ended, is_own)| has_ended || is_own);

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use hodo_format::Part;
 use hodo_format::directory::{PartName, Run};
 use hodo_format::record::Role;
+use hodo_format::timeline::Clocks;
 
 use crate::Result;
 use crate::lives::Lives;
@@ -23,6 +24,8 @@ pub(super) struct Neighbours<'a> {
     run: &'a Run,
     hosts: HashMap<&'a str, Host<'a>>,
     lives: Lives,
+    /// That of the run's first host, with which the others are aligned.
+    clocks: Option<Clocks>,
     /// The latest regions part and the latest other one, which most runs ask for again.
     kept: [Option<(&'a PartName, Rc<Part>, bool)>; 2],
 }
@@ -38,7 +41,7 @@ impl<'a> Neighbours<'a> {
             }
             host.first = host.unheard.first().copied().or(host.first).or(Some(name));
         }
-        Self { run, hosts, lives: Lives::default(), kept: [None, None] }
+        Self { run, hosts, lives: Lives::default(), clocks: None, kept: [None, None] }
     }
 
     /// One part, and whether its writer is still running.
@@ -55,12 +58,45 @@ impl<'a> Neighbours<'a> {
         self.hosts.entry(&name.host).or_default()
     }
 
-    /// When the run began on the part's host.
+    /// When the run began, on the clock of the part's host.
     pub(super) fn origin_ns(&mut self, name: &'a PartName) -> Result<u64> {
-        let Host { first, origin_ns, .. } = *self.host(name);
-        let read = || self.read(first.unwrap_or(name)).map(|(part, _)| part.writer.start_ns);
-        let origin_ns = origin_ns.map_or_else(read, Ok)?;
+        if let Some(origin_ns) = self.host(name).origin_ns {
+            return Ok(origin_ns);
+        }
+        let (mut origin_ns, earliest) = (self.start_ns(name)?, &self.run.parts[0]);
+        if name.host != earliest.host {
+            let first_ns = self.origin_ns(earliest)?;
+            if self.clocks.is_none() {
+                let mut clocks = Clocks::default();
+                clocks.add(&*self.timekeeper(earliest)?);
+                self.clocks = Some(clocks);
+            }
+            let mut clocks = self.clocks.clone().unwrap_or_default();
+            clocks.add(&*self.timekeeper(name)?);
+            let timeline = clocks.align();
+            let (here, there) =
+                (timeline.common_ns(&name.host, origin_ns), timeline.common_ns(&earliest.host, first_ns));
+            origin_ns = origin_ns.saturating_add(there).saturating_sub(here);
+        }
         Ok(*self.host(name).origin_ns.insert(origin_ns))
+    }
+
+    fn start_ns(&mut self, name: &'a PartName) -> Result<u64> {
+        let first = self.host(name).first.unwrap_or(name);
+        Ok(self.read(first)?.0.writer.start_ns)
+    }
+
+    /// A part of the same host that met other ranks, if there is one.
+    fn timekeeper(&mut self, name: &'a PartName) -> Result<Rc<Part>> {
+        let mut names: Vec<_> = self.host(name).regions.values().flatten().copied().collect();
+        names.sort_by_key(|name| (name.pid, name.serial));
+        for other in names {
+            let (part, _) = self.read(other)?;
+            if !part.rendezvous.is_empty() {
+                return Ok(part);
+            }
+        }
+        Ok(self.read(name)?.0)
     }
 
     /// Up to when the part's open visits last.

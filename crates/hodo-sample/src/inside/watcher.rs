@@ -121,7 +121,9 @@ impl Watcher {
 
     fn program_cpu_ns(&self) -> u64 {
         let process_ns = os::read_clock(libc::CLOCK_PROCESS_CPUTIME_ID).unwrap_or(0);
-        process_ns.saturating_sub(self.own_threads.iter().filter_map(|&tid| os::read_clock(cpu_clock(tid))).sum())
+        let others = self.threads.iter().filter(|(_, thread)| thread.name.starts_with(hodo_record::background::PREFIX));
+        let own = self.own_threads.iter().chain(others.map(|(tid, _)| tid).filter(|&&tid| tid != self.pid));
+        process_ns.saturating_sub(own.filter_map(|&tid| os::read_clock(cpu_clock(tid))).sum())
     }
 }
 

@@ -75,6 +75,11 @@ impl Collector {
         self.store.is_some()
     }
 
+    /// The paths of the modules that the sampler has told of.
+    pub fn module_paths(&self) -> impl Iterator<Item = &str> {
+        self.modules.iter().map(|(module, _)| &*module.path)
+    }
+
     /// Asks for the name of an instruction that another part refers to.
     pub fn want_name(&mut self, module: &record::Module, address: u64) -> Result<(), Full> {
         let module = self.catalogue.module(module, self.store.as_mut().ok_or(Full)?)?;

@@ -9,7 +9,7 @@ pub struct Args {
     #[command(flatten)]
     recording: run::Recording,
     /// Only run the workload
-    #[arg(long, exclusive = true)]
+    #[arg(long)]
     workload: bool,
 }
 
