@@ -13,3 +13,6 @@ mod launch;
 mod malloc;
 mod mpi;
 mod mpi_caliper;
+mod openmp;
+mod pthread;
+mod workers;

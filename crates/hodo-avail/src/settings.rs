@@ -26,6 +26,7 @@ const KNOWN: &[(&str, Option<&str>, &str)] = &[
     ("HODO_WAIT", Some("30"), "Seconds that rank 0's report waits for ranks that still run"),
     ("HODO_STAGE", None, "A node-local directory in which to write a recording before it is copied, or off"),
     ("HODO_LIBRARY", None, "The path of libhodo.so.1, for Rust and Python programs"),
+    ("HODO_LIBOMP", None, "The path of LLVM's OpenMP runtime, for --with libomp"),
     ("HODO_LIBPFM", None, "The path or prefix of libpfm4, which adds the vendors' event names"),
     ("HODO_MPI_LIBRARY", None, "The MPI library that mpi-caliquery loads"),
     ("HODO_SYSROOT", Some("/"), "The directory in which components look for proc, sys and dev"),

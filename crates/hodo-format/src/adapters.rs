@@ -44,6 +44,10 @@ pub const OPENMP: Adapter = Adapter {
     ..PLAIN
 };
 
+/// It adds nothing itself: the launcher preloads the library.
+pub const LIBOMP: Adapter =
+    Adapter { name: "libomp", description: "Runs GCC's OpenMP code on LLVM's runtime, which tells more", ..PLAIN };
+
 /// A node's value is the name of the C function that waited, such as `pthread_mutex_lock`.
 pub const PTHREAD: Adapter = Adapter {
     name: "pthread",
@@ -84,7 +88,7 @@ pub const CALLS: Adapter = Adapter {
 };
 
 /// Every adapter.
-pub const ALL: &[&Adapter] = &[&MPI, &WORKERS, &OPENMP, &PTHREAD, &IO, &MALLOC, &KOKKOS, &ADIAK, &CALLS];
+pub const ALL: &[&Adapter] = &[&MPI, &WORKERS, &OPENMP, &LIBOMP, &PTHREAD, &IO, &MALLOC, &KOKKOS, &ADIAK, &CALLS];
 
 /// A hidden attribute on the call path, whose value is the number of an earlier node of the same part: the thread works
 /// for that one. hodo's own views continue the path from there. The node's own calls and time count nowhere.

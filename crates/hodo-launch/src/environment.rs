@@ -111,8 +111,17 @@ fn preload(command: &mut Command, runtime: &Path) -> Result<(), String> {
     Ok(())
 }
 
+/// Puts LLVM's OpenMP runtime before GCC's, if the adapters ask for that.
+pub fn swap_openmp(command: &mut Command, adapters: &[&Adapter]) -> Result<(), String> {
+    if adapters.contains(&&adapters::LIBOMP) {
+        append(command, "LD_PRELOAD", &crate::libomp::find()?);
+    }
+    Ok(())
+}
+
 fn append(command: &mut Command, name: &str, item: &OsStr) {
-    let mut list = env::var_os(name).unwrap_or_default();
+    let given = command.get_envs().find(|(known, _)| *known == name).and_then(|(_, list)| list.map(OsStr::to_owned));
+    let mut list = given.or_else(|| env::var_os(name)).unwrap_or_default();
     let is_listed = list.as_bytes().split(|&byte| byte == b':').any(|listed| listed == item.as_bytes());
     if !is_listed {
         list.extend((!list.is_empty()).then_some(OsStr::new(":")).into_iter().chain([item]));

@@ -98,6 +98,9 @@ pub enum Error {
     /// An event that was asked for cannot be counted.
     #[error(transparent)]
     Counter(#[from] hodo_counters::Error),
+    /// LLVM's OpenMP runtime was asked for, and is not to be had.
+    #[error("cannot run with libomp: {0}")]
+    Libomp(String),
     /// The launcher cannot do its own work.
     #[error("cannot watch the program: {0}")]
     Watch(io::Error),
@@ -138,6 +141,7 @@ impl Launch {
 
         let mut command = Command::new(&self.program);
         relay.restore_in(&mut command);
+        environment::swap_openmp(&mut command, &self.adapters).map_err(Error::Libomp).inspect_err(abandon)?;
         let mut records = Vec::from_iter(usage::processors().map(Record::Processors));
         let (mut sampler, sampled) = self.prepare_sampling(has_ranks, &mut records).inspect_err(abandon)?;
         let counting = Counting::prepare(&self.events, &mut command, &mut records);

@@ -6,6 +6,7 @@ mod environment;
 mod foresight;
 pub mod kit;
 mod launch;
+mod libomp;
 mod meeting;
 mod ranks;
 mod sampling;

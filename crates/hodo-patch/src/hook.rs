@@ -38,6 +38,7 @@ pub struct Hook {
     pub(crate) name: &'static CStr,
     replacement: unsafe extern "C" fn(),
     original: &'static AtomicUsize,
+    pub(crate) spares: fn(&[u8]) -> bool,
 }
 
 /// Hooks that are too many to list. Each is made when an object first refers to its function.
@@ -57,7 +58,17 @@ impl Hook {
     pub const unsafe fn new<F: Copy>(name: &'static CStr, original: &'static Original<F>, replacement: F) -> Self {
         assert!(size_of::<F>() == size_of::<usize>());
         // SAFETY: one function pointer becomes another, which is never called as that.
-        Self { name, replacement: unsafe { std::mem::transmute_copy(&replacement) }, original: &original.address }
+        Self {
+            name,
+            replacement: unsafe { std::mem::transmute_copy(&replacement) },
+            original: &original.address,
+            spares: |_| false,
+        }
+    }
+
+    /// Leaves alone the calls of the libraries whose paths `test` accepts, unless another hook wants them.
+    pub const fn sparing(self, test: fn(&[u8]) -> bool) -> Self {
+        Self { spares: test, ..self }
     }
 
     pub(crate) fn replacement(&self) -> usize {

@@ -176,6 +176,9 @@ impl State {
                 let Some(name) = dynamic.symbol_name(reference.symbol) else { continue };
                 self.ask_families(name);
                 let Some(layers) = self.layers.get(name) else { continue };
+                if layers.iter().flatten().all(|hook| (hook.spares)(dynamic.object.path())) {
+                    continue;
+                }
                 match round.plan(index, reference, name, layers) {
                     Plan::Keep => {}
                     Plan::Wait => is_finished = false,

@@ -85,6 +85,12 @@ pub fn with_thread<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
     })
 }
 
+/// Like [`with_thread`], but a thread that has had no event stays unknown.
+#[inline(always)]
+pub fn with_known_thread<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    if CURRENT.get().is_null() || busy() { None } else { with_thread(work) }
+}
+
 /// Tries `quick` on a thread that is known already, and `general` if that declines. `quick` must not panic.
 #[inline(always)]
 pub fn with_thread_quickly<A: Copy, R>(

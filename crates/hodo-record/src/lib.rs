@@ -30,10 +30,10 @@ pub use locate::Locator;
 pub use process::complain;
 pub use store::{Full, Journal, Segments, Store, describe_writer};
 pub use sys::{KeepErrno, Shield, ThreadExitHook, on_fork, privileged, usage_from};
-pub use thread::{Kept, Scope, Value};
+pub use thread::{Kept, Scope, Spawner, Value};
 
 use crate::attribute::REGION;
-use crate::current::{with_process, with_thread, with_thread_quickly};
+use crate::current::{with_known_thread, with_process, with_thread, with_thread_quickly};
 use crate::thread::Thread;
 
 /// Begins a visit to the region `name`. A guard passes the result to [`end_scope`]; others ignore it.
@@ -93,6 +93,22 @@ pub fn end_innermost_region() {
         |thread, name| thread.leave_quickly(REGION, name),
         |thread, name| thread.leave(REGION, name),
     );
+}
+
+/// Where the calling thread is, for [`work_for`]. Nothing if it is in no region that is measured.
+#[inline]
+pub fn spawner() -> Option<Spawner> {
+    with_known_thread(Thread::spawner)?
+}
+
+/// Says that the calling thread works for `spawner` until [`stop_working`] or its end, unless it is in a region.
+pub fn work_for(spawner: Spawner) {
+    with_thread(|thread| thread.work_for(spawner));
+}
+
+/// See [`work_for`].
+pub fn stop_working() {
+    with_known_thread(Thread::stop_working);
 }
 
 /// Gives `attribute` a value on top of those that it has.

@@ -67,6 +67,8 @@ pub struct Process {
     pub shared: Variables,
     /// What is counted whatever the demand.
     pub always_counted: Vec<Arc<dyn Counters>>,
+    /// In a forked child, the nodes of the part that its open visits were last in.
+    pub inherited_nodes: HashMap<Node, u32>,
     told: HashSet<String>,
     written: Written,
 }
@@ -98,6 +100,7 @@ impl Process {
             epochs: Vec::new(),
             shared: Variables::default(),
             always_counted: Vec::new(),
+            inherited_nodes: HashMap::default(),
             told: HashSet::default(),
             written: Written::default(),
         };
@@ -346,6 +349,9 @@ impl Process {
 
     /// Forgets the parent's part in a forked child, cheaply: most children only call `exec`. Returns the current epoch.
     pub fn start_anew(&mut self) -> u32 {
+        if !self.written.nodes.is_empty() {
+            mem::swap(&mut self.inherited_nodes, &mut self.written.nodes);
+        }
         mem::forget(mem::take(&mut self.written));
         current::count_refusals_in(&current::UNHEARD);
         self.start_ns = monotonic_ns();

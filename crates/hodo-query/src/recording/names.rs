@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use hodo_format::Part;
+use hodo_format::adapters::SPAWNER;
 use hodo_format::record::{self, Kind, ROOT, property};
 
 use super::{Filter, Selection};
@@ -185,7 +186,9 @@ impl<'a> Names<'a> {
 
     /// The call path of `node`, below the base.
     pub(super) fn path(&mut self, context: &mut Context, node: u32) -> Option<NodeId> {
-        let missing: Vec<u32> = self.part.ancestry(node).take_while(|node| !self.paths.contains_key(node)).collect();
+        let node = own_node(self.part, node);
+        let is_missing = |node: &u32| !self.paths.contains_key(node) && own_node(self.part, *node) != ROOT;
+        let missing: Vec<u32> = self.part.ancestry(node).take_while(is_missing).collect();
         for &each in missing.iter().rev() {
             let record::Node { parent, entry } = &self.part.nodes[each as usize];
             let mut path = self.paths.get(parent).copied().unwrap_or(self.base);
@@ -217,6 +220,16 @@ impl<'a> Names<'a> {
         }
         let attribute = self.edge(context, entry.attribute, edge);
         Some(context.child(path, attribute, self.value(entry.attribute, &entry.value)))
+    }
+}
+
+/// The node, or the root if it only says for whom its thread works: in Caliper, each thread's path starts there.
+pub(super) fn own_node(part: &Part, node: u32) -> u32 {
+    let record::Node { parent, entry } = &part.nodes[node as usize];
+    if node != ROOT && *parent == ROOT && part.attributes[entry.attribute as usize].name == SPAWNER {
+        ROOT
+    } else {
+        node
     }
 }
 

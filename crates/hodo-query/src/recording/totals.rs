@@ -6,7 +6,7 @@ use hodo_format::record::{self, ROOT, Subject, property};
 use hodo_format::{Part, Spread, Statistics};
 
 use super::filter::Verdict;
-use super::names::{Edge, Labels, Metric, Names, is_iteration, thread_label};
+use super::names::{Edge, Labels, Metric, Names, is_iteration, own_node, thread_label};
 use super::windows::Windows;
 use super::{ADDRESSEE, Selection};
 use crate::{Context, Entry, Query, Result, Type, Value};
@@ -146,7 +146,7 @@ impl<'a> Totals<'a> {
         };
         let key = Key {
             thread: self.selection.columns.threads.then(|| self.part.threads[thread as usize].thread.tid),
-            node: self.verdicts[node as usize].shown_as,
+            node: own_node(self.part, self.verdicts[node as usize].shown_as),
             tags: self.tags(tags).filter(|(attribute, _)| is_key(attribute)).map(|(_, entry)| entry).collect(),
             subject: subject.filter(|_| self.selection.columns.event_info),
         };
@@ -184,15 +184,18 @@ impl<'a> Totals<'a> {
         let amounts = self.tags(tags).filter(|(attribute, _)| is_amount(attribute) && (selection.keeps)(attribute));
 
         let group = self.group(thread, node, tags, None);
-        group.ticks = group.ticks.saturating_add(cell.exclusive);
-        group.intervals = group.intervals.saturating_add(cell.intervals);
+        let is_timed = own_node(part, node) == node;
+        if is_timed {
+            group.ticks = group.ticks.saturating_add(cell.exclusive);
+            group.intervals = group.intervals.saturating_add(cell.intervals);
+        }
         group.events = group.events.saturating_add(cell.intervals.cast_signed());
         if counts {
             group.add_visits(cell.begun, cell.ended, calls);
         } else {
             group.events = group.events.saturating_sub_unsigned(cell.ended);
         }
-        if let Some(Spread { min, max, .. }) = &cell.lengths {
+        if let Some(Spread { min, max, .. }) = cell.lengths.as_ref().filter(|_| is_timed) {
             group.extremes = Some(group.extremes.map_or((*min, *max), |(low, high)| (low.min(*min), high.max(*max))));
         }
         group.metrics.add(Metric::INCLUSIVE.name, visits);
@@ -248,7 +251,9 @@ impl<'a> Totals<'a> {
     fn add_open_visits(&mut self) {
         let (part, selection) = (self.part, self.selection);
         let windows = Windows::new(part, selection);
-        for (thread, history) in (0..).zip(&part.threads).filter(|(_, history)| history.position.node != ROOT) {
+        for (thread, history) in
+            (0..).zip(&part.threads).filter(|(_, history)| own_node(part, history.position.node) != ROOT)
+        {
             let position = history.position;
             let end = if history.ended { position.time } else { selection.now.max(position.time) };
             let ticks = windows.between(position.time, end);

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use hodo_format::log::Note;
 use hodo_format::record::{Entry, Subject, property};
 
-use super::{Change, Meter, Thread, complain, describe};
+use super::{Change, Meter, Thread, complain, describe, is_spawner};
 use crate::attribute::Role;
 use crate::process::{self, GENERATION};
 use crate::{Attribute, KeepErrno};
@@ -109,6 +109,7 @@ impl Thread {
     pub fn context(&mut self) -> Vec<Entry> {
         let process = process::lock();
         let slots = self.tree.ancestry(self.tree.current).map(|index| self.tree.slot(index));
+        let slots = slots.filter(|slot| !is_spawner(slot.attribute));
         let mut entries: Vec<_> =
             slots.map(|slot| Entry { attribute: slot.attribute, value: slot.value.bytes().to_vec() }).collect();
         entries.reverse();
@@ -133,6 +134,8 @@ impl Thread {
 
     pub fn innermost<R>(&self, read: impl FnOnce(&'static Attribute, &[u8]) -> R) -> Option<R> {
         let slot = self.tree.slot(self.tree.current);
-        Attribute::get(slot.attribute).map(|attribute| read(attribute, slot.value.bytes()))
+        Attribute::get(slot.attribute)
+            .filter(|attribute| !is_spawner(attribute.id))
+            .map(|attribute| read(attribute, slot.value.bytes()))
     }
 }

@@ -8,6 +8,7 @@ mod meter;
 mod quick;
 mod recent;
 mod ring;
+mod spawner;
 mod tree;
 mod uncounted;
 mod value;
@@ -19,6 +20,8 @@ use hodo_format::layout::header;
 use hodo_format::log::Note;
 use meter::Meter;
 pub use meter::Seat;
+pub use spawner::Spawner;
+use spawner::is_spawner;
 use tree::{TOP, Tree};
 use uncounted::Uncounted;
 pub use value::{Kept, Value};
@@ -187,7 +190,9 @@ impl Thread {
                 let (ended, inner) = (describe(attribute, value), describe(slot.attribute, Some(slot.value.bytes())));
                 match open {
                     Some(_) => format!("{ended} ended while {inner} was open inside it; both were closed"),
-                    None if innermost == TOP => format!("{ended} ended without a begin; that end was ignored"),
+                    None if innermost == TOP || is_spawner(slot.attribute) => {
+                        format!("{ended} ended without a begin; that end was ignored")
+                    }
                     None => format!("{ended} ended while {inner} was open; that end was ignored"),
                 }
             });
@@ -214,6 +219,7 @@ impl Thread {
         let _errno = KeepErrno::new();
         if std::mem::take(&mut self.forked) {
             self.tree.slots.iter_mut().for_each(|slot| (slot.node, slot.stamp) = (0, 0));
+            self.renumber_spawner();
         }
         if self.starved && self.uncounted.is_empty() {
             // There may be room by now.
@@ -273,6 +279,7 @@ impl Thread {
     }
 
     pub fn retire(mut self) {
+        self.stop_working();
         self.counting();
         if let Some(meter) = &mut self.meter {
             meter.close_epoch(&self.tree, meter.now());

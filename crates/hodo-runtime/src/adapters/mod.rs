@@ -12,8 +12,14 @@ mod kokkos;
 pub mod malloc;
 #[cfg(feature = "mpi")]
 pub mod mpi;
+#[cfg(feature = "intercept")]
+pub mod openmp;
+#[cfg(feature = "intercept")]
+mod pthread;
 mod python;
 mod symbols;
+#[cfg(feature = "intercept")]
+mod workers;
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -36,6 +42,14 @@ const BUILT: &[(&Adapter, Start)] = &[
     (&adapters::KOKKOS, kokkos::start),
     #[cfg(feature = "adiak")]
     (&adapters::ADIAK, adiak::start),
+    #[cfg(feature = "intercept")]
+    (&adapters::WORKERS, workers::start),
+    #[cfg(feature = "ompt")]
+    (&adapters::OPENMP, openmp::start),
+    // The launcher has done all that it takes.
+    (&adapters::LIBOMP, || Ok(())),
+    #[cfg(feature = "intercept")]
+    (&adapters::PTHREAD, pthread::start),
 ];
 
 /// A bit for each of [`adapters::ALL`].

@@ -101,6 +101,13 @@ impl Symbolizer {
         Self::open_with(module, &Options { dwarf: false, ..Options::default() })
     }
 
+    /// [`Self::open_symbols_only`] for whatever file has this path now.
+    pub fn open_symbols_at(path: &str) -> Result<Self, Error> {
+        let file =
+            ElfFile::open(Path::new(path)).map_err(|cause| Error::Unreadable { path: path.to_owned(), cause })?;
+        Self::open_symbols_only(&Module { path: path.to_owned(), build_id: file.build_id })
+    }
+
     /// Opens a module. If its file is gone or has changed, a debug file with the right build id will do.
     pub fn open_with(module: &Module, options: &Options) -> Result<Self, Error> {
         let directories = &options.debug_directories;
