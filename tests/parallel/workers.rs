@@ -48,7 +48,7 @@ impl Run {
 
     #[track_caller]
     pub fn assert_has(&self, calls: &[(&str, u32)]) {
-        calls.iter().for_each(|&(path, calls)| assert_eq!(self.number(path, "calls"), calls.into(), "{path}"));
+        calls.iter().for_each(|&(path, calls)| assert_eq!(self.number(path, "calls"), f64::from(calls), "{path}"));
     }
 
     #[track_caller]

@@ -9,6 +9,7 @@ mod regions;
 mod sampling;
 mod scale;
 mod start_up;
+mod threads;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -23,7 +24,7 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 9] = [
+const SUITES: [(&str, Suite); 10] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
@@ -31,6 +32,7 @@ const SUITES: [(&str, Suite); 9] = [
     ("build", build::run),
     ("papi", papi::run),
     ("mpi", mpi::run),
+    ("threads", threads::run),
     ("scale", scale::run),
     ("hooks", hooks::run),
 ];
