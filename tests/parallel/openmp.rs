@@ -35,7 +35,7 @@ fn pool_threads_serve_each_constructs_region() {
     }
 }
 
-fn check_teams(run: &Run, has_ompt: bool) {
+fn check_teams(run: &Run, shows_loops: bool) {
     assert_eq!(run.stdout, RESULT);
     run.assert_is_clean();
     let inner = "second/omp parallel nested/outer/omp parallel nested";
@@ -47,7 +47,7 @@ fn check_teams(run: &Run, has_ompt: bool) {
         ("second/omp parallel wide", 3),
         ("second/omp parallel tasks/omp task/job", 12),
         (inner, 4),
-        (&format!("{inner}/{}inner", if has_ompt { "omp loop/" } else { "" }), 10),
+        (&format!("{inner}/{}inner", if shows_loops { "omp loop/" } else { "" }), 10),
         ("second/omp parallel serial/alone", 1),
         ("omp parallel main/outside", 3),
     ]);
@@ -69,7 +69,9 @@ fn check_teams(run: &Run, has_ompt: bool) {
 fn gccs_constructs_and_waits_are_measured() {
     let (sandbox, program) = build("gcc", "teams.c", &["-lhodo"]);
     check_teams(&Run::launch(&sandbox, "--no-sample --with openmp", &program, ""), false);
-    check_teams(&Run::launch(&sandbox, "--no-sample --with openmp,libomp", &program, ""), true);
+    let run = Run::launch(&sandbox, "--no-sample --with openmp,libomp", &program, "");
+    check_teams(&run, false);
+    run.assert_has(&[("second/omp parallel shared_out/omp loop", 3)]);
 }
 
 #[test]
@@ -146,7 +148,7 @@ fn calipers_report_has_work_and_barriers_beside_the_path() {
         assert!(report.contains("\nfirst ") && !report.contains("omp "), "{report}");
         assert!(sandbox.read("threads").contains("Thread"));
 
-        let query = "select omp.thread.id, omp.thread.type, omp.num.threads where event.end#omp.sync=barrier_implicit, \
+        let query = "select count(), omp.thread.id, omp.thread.type, omp.num.threads where event.end#omp.sync=barrier_implicit, \
             omp.num.threads=3 group by omp.thread.id, omp.thread.type, omp.num.threads format expand";
         let rows = text(&succeed(&mut sandbox.hodo(&["query", "-q", query, "trace.cali"])).stdout);
         assert_eq!((rows.lines().count(), rows.matches("=worker").count()), (3, 2), "{rows}");

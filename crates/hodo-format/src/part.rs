@@ -326,6 +326,7 @@ impl Part {
             Record::Metadata(entry) => within(entry.attribute, &self.attributes),
             Record::Node(node) => self.check_node(node.parent, node.entry.attribute),
             Record::ThreadEnd(end) => within(end.thread, &self.threads),
+            Record::ThreadName(thread, _) => within(*thread, &self.threads),
             Record::Tally(cell, Subject::Visits(id) | Subject::Amounts(id)) => {
                 within(*id, &self.attributes).and(self.check_cell(cell))
             }
@@ -380,6 +381,7 @@ impl Part {
                 let position = Position { time: thread.start, ..Position::default() };
                 self.threads.push(ThreadHistory { thread, position, ended: false });
             }
+            Record::ThreadName(thread, name) => self.threads[thread as usize].thread.name = name,
             Record::ThreadEnd(end) => {
                 let history = &mut self.threads[end.thread as usize];
                 history.position = Position { node: end.node, tags: ROOT, time: end.time };

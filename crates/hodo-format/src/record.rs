@@ -50,6 +50,8 @@ pub enum Record {
     Processors(Processors),
     Queueing(Queueing),
     Sought(Sought),
+    /// The name of the thread of this number, which had not chosen one when it began.
+    ThreadName(u32, String),
 }
 
 impl Record {

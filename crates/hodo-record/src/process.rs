@@ -259,12 +259,11 @@ impl Process {
     }
 
     /// Enters the calling thread in the part. Returns its number and its storage.
-    pub fn add_thread(&mut self, start: u64) -> Result<(u32, Seat), Full> {
+    pub fn add_thread(&mut self, start: u64, name: String) -> Result<(u32, Seat), Full> {
         let seat = match self.written.vacant.pop() {
             Some(seat) => seat,
             None => Seat::new(self.store()?)?,
         };
-        let name = rustix::thread::name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
         let tid = rustix::thread::gettid().as_raw_pid() as u32;
         self.append(&Record::Thread(record::Thread { tid, name, start, state: seat.offset }))?;
         self.written.threads += 1;

@@ -72,6 +72,7 @@ static void *burn(void *argument) {
 int main(int count, char **arguments) {
     const char *way = count > 1 ? arguments[1] : "";
     if (!strcmp(way, "bare")) return run(idle, NULL) != NULL;
+    cali_init();
     visit("before");
     hodo_begin("main");
     hodo_begin("solve");

@@ -13,7 +13,9 @@ pub fn run(bench: &Bench) -> Result<()> {
         best(3, || {
             bench.remove(RECORDING)?;
             let mut command = bench.command(&program, "");
-            numbers(&capture(command.env("HODO_OUTPUT", RECORDING).env("HODO_SAMPLE", "off").env("HODO_WITH", adapters))?)
+            numbers(&capture(
+                command.env("HODO_OUTPUT", RECORDING).env("HODO_SAMPLE", "off").env("HODO_WITH", adapters),
+            )?)
         })
     };
     let [floor, lock, one, two, thread] = measure("no-workers")?;

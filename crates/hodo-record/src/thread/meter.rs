@@ -95,9 +95,13 @@ fn spread(words: &[AtomicU64], amount: u64) {
     }
 }
 
+fn own_name() -> String {
+    rustix::thread::name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default()
+}
+
 impl Meter {
-    pub fn new(start: u64) -> Result<Self, Full> {
-        let (thread, mut seat) = process::lock().add_thread(start)?;
+    pub fn new(start: u64, is_named: bool) -> Result<Self, Full> {
+        let (thread, mut seat) = process::lock().add_thread(start, is_named.then(own_name).unwrap_or_default())?;
         seat.log.hand_to(thread);
         Ok(Self {
             ticker: Ticker::get(),
@@ -474,6 +478,10 @@ impl Meter {
             Note::Switch { .. } | Note::Resume(_) | Note::Suspend | Note::Counts(..) | Note::Message(_) => 0,
         };
         self.seat.log.write_note(time, note, newest_attribute);
+    }
+
+    pub fn record_name(&self) {
+        _ = process::lock().append(&Record::ThreadName(self.thread, own_name()));
     }
 
     /// Records the thread's end, and passes its storage on.

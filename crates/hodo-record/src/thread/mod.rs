@@ -63,6 +63,8 @@ pub struct Thread {
     next_epoch: usize,
     /// Whether the tree still refers to the part of the parent process.
     forked: bool,
+    /// Whether the part must still be told the thread's name. A worker begins before it has chosen one.
+    owes_name: bool,
     own: Variables,
     shared: Variables,
     /// When values outside the path began, by attribute, while their changes are counted.
@@ -82,6 +84,7 @@ impl Thread {
             next_epoch: process::lock().epochs.len() - 1,
             born: Ticker::get().now(),
             forked: false,
+            owes_name: false,
             own: Variables::default(),
             shared: Variables::default(),
             begun: Vec::new(),
@@ -158,6 +161,9 @@ impl Thread {
         if self.tree.depth() == MOST_DEPTH {
             complain(|| format!("regions nest deeper than {MOST_DEPTH}; the deeper ones count as their ancestor"));
             return None;
+        }
+        if !is_spawner(attribute) {
+            self.tell_name();
         }
         Some(self.tree.add(attribute, value))
     }
@@ -254,7 +260,7 @@ impl Thread {
                 self.parked = self.meter.take();
             }
         } else if active {
-            self.meter = self.parked.take().or_else(|| Meter::new(start).ok());
+            self.meter = self.parked.take().or_else(|| Meter::new(start, !self.owes_name).ok());
             self.meter.iter_mut().for_each(|meter| meter.resume(&mut self.tree, start));
         }
         self.starved = active && self.meter.is_none();
@@ -280,6 +286,7 @@ impl Thread {
 
     pub fn retire(mut self) {
         self.stop_working();
+        self.tell_name();
         self.counting();
         if let Some(meter) = &mut self.meter {
             meter.close_epoch(&self.tree, meter.now());

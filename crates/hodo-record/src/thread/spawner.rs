@@ -11,7 +11,7 @@ use hodo_format::adapters::SPAWNER;
 use hodo_format::record::{self, Entry, Kind, Node, ROOT, property};
 
 use super::tree::{Slot, TOP};
-use super::{Kept, Thread};
+use super::{Kept, Meter, Thread};
 use crate::attribute::REGION;
 use crate::process::{self, Process};
 
@@ -53,6 +53,7 @@ impl Thread {
 
     pub fn work_for(&mut self, spawner: Spawner) {
         self.stop_working();
+        self.owes_name |= self.meter.is_none();
         if let Some(attribute) = attribute().filter(|_| self.tree.current == TOP && self.uncounted.is_empty())
             && self.enter(attribute, &encode(spawner.0.get())[..]) == super::Scope::UNCOUNTED
         {
@@ -65,6 +66,12 @@ impl Thread {
         let attribute = self.tree.slot(self.tree.current).attribute;
         if is_spawner(attribute) && self.uncounted.is_empty() {
             self.leave(attribute, None::<&[u8]>);
+        }
+    }
+
+    pub(super) fn tell_name(&mut self) {
+        if std::mem::take(&mut self.owes_name) {
+            self.meter.iter().for_each(Meter::record_name);
         }
     }
 

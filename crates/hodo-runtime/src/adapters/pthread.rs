@@ -13,11 +13,21 @@ use libc::{clockid_t, pthread_mutex_t, pthread_rwlock_t, pthread_spinlock_t, pth
 
 use super::workers::{is_runtime, require_hooks, symbol};
 
+enum Attempt {
+    Taken,
+    /// It is not taken, but can be had at once.
+    Free,
+    Busy,
+}
+use Attempt::{Busy, Free, Taken};
+
 static FUNCTION: OnceLock<&Attribute> = OnceLock::new();
 
-/// Where glibc's 64-bit mutex has its kind, in `int`s, and the bit of a robust one. Its first `int` is 0 while it is free.
+/// Where glibc's 64-bit mutex has its kind, in `int`s, and the bit of a robust one.
 const KIND: usize = 4;
 const ROBUST: i32 = 16;
+/// The bits of a robust mutex's first `int` that name its owner.
+const OWNER: i32 = 0x3fff_ffff;
 
 /// glibc's `struct _pthread_cleanup_buffer`.
 type Cleanup = [usize; 4];
@@ -39,7 +49,7 @@ pub fn start() -> Result<(), String> {
     Ok(())
 }
 
-/// Each line is a function, and an attempt that gives its result if it need not wait.
+/// Each line is a function, and an attempt to do its work without waiting.
 macro_rules! hooks {
     ($($name:ident($($argument:ident: $kind:ty),*) => $attempt:expr;)*) => {
         static HOOKS: &[Hook] = &[$({
@@ -47,8 +57,11 @@ macro_rules! hooks {
             unsafe extern "C-unwind" fn hook($($argument: $kind),*) -> c_int {
                 // SAFETY: the arguments are the program's.
                 unsafe {
-                    let attempt: Option<c_int> = $attempt;
-                    attempt.unwrap_or_else(|| wait(stringify!($name), move || ORIGINAL.get()($($argument),*)))
+                    match $attempt {
+                        Taken => 0,
+                        Free => ORIGINAL.get()($($argument),*),
+                        Busy => wait(stringify!($name), move || ORIGINAL.get()($($argument),*)),
+                    }
                 }
             }
             // SAFETY: the type is that of the C library's function.
@@ -79,53 +92,53 @@ hooks! {
     sem_clockwait(semaphore: *mut sem_t, clock: clockid_t, end: *const timespec)
         => if_valid(clock, end, || take_semaphore(semaphore));
     // On x86-64, each of these two has an old version for another layout.
-    pthread_cond_wait(condition: *mut c_void, mutex: *mut pthread_mutex_t) => None;
-    pthread_cond_wait(condition: *mut c_void, mutex: *mut pthread_mutex_t) => None;
-    pthread_cond_timedwait(condition: *mut c_void, mutex: *mut pthread_mutex_t, end: *const timespec) => None;
-    pthread_cond_timedwait(condition: *mut c_void, mutex: *mut pthread_mutex_t, end: *const timespec) => None;
+    pthread_cond_wait(condition: *mut c_void, mutex: *mut pthread_mutex_t) => Busy;
+    pthread_cond_wait(condition: *mut c_void, mutex: *mut pthread_mutex_t) => Busy;
+    pthread_cond_timedwait(condition: *mut c_void, mutex: *mut pthread_mutex_t, end: *const timespec) => Busy;
+    pthread_cond_timedwait(condition: *mut c_void, mutex: *mut pthread_mutex_t, end: *const timespec) => Busy;
     pthread_cond_clockwait(condition: *mut c_void, mutex: *mut pthread_mutex_t, clock: clockid_t, end: *const timespec)
-        => None;
-    pthread_barrier_wait(barrier: *mut c_void) => None;
-    pthread_join(thread: pthread_t, result: *mut c_void) => None;
-    pthread_timedjoin_np(thread: pthread_t, result: *mut c_void, end: *const timespec) => None;
-    pthread_clockjoin_np(thread: pthread_t, result: *mut c_void, clock: clockid_t, end: *const timespec) => None;
+        => Busy;
+    pthread_barrier_wait(barrier: *mut c_void) => Busy;
+    pthread_join(thread: pthread_t, result: *mut c_void) => Busy;
+    pthread_timedjoin_np(thread: pthread_t, result: *mut c_void, end: *const timespec) => Busy;
+    pthread_clockjoin_np(thread: pthread_t, result: *mut c_void, clock: clockid_t, end: *const timespec) => Busy;
 }
 
 /// After a failure, the real call says what is wrong.
 #[inline(always)]
-fn taken(error: c_int) -> Option<c_int> {
-    (error == 0).then_some(0)
+fn taken(error: c_int) -> Attempt {
+    if error == 0 { Taken } else { Busy }
 }
 
 /// A bad deadline is an error even if the lock is free.
 #[inline(always)]
-unsafe fn if_valid(clock: clockid_t, end: *const timespec, attempt: impl FnOnce() -> Option<c_int>) -> Option<c_int> {
+unsafe fn if_valid(clock: clockid_t, end: *const timespec, attempt: impl FnOnce() -> Attempt) -> Attempt {
     // SAFETY: the program passes a deadline or null.
     let is_time = unsafe { end.as_ref() }.is_some_and(|end| (0..1_000_000_000).contains(&end.tv_nsec));
-    (is_time && matches!(clock, libc::CLOCK_REALTIME | libc::CLOCK_MONOTONIC)).then(attempt)?
+    if is_time && matches!(clock, libc::CLOCK_REALTIME | libc::CLOCK_MONOTONIC) { attempt() } else { Busy }
 }
 
 #[inline(always)]
-unsafe fn try_mutex(mutex: *mut pthread_mutex_t) -> Option<c_int> {
+unsafe fn try_mutex(mutex: *mut pthread_mutex_t) -> Attempt {
     // SAFETY: the program passes a mutex.
     unsafe {
         let word = |index| AtomicI32::from_ptr(mutex.cast::<i32>().add(index)).load(Relaxed);
         if word(KIND) & ROBUST == 0 {
             return taken(libc::pthread_mutex_trylock(mutex));
         }
-        // glibc's attempt leaves a mutex locked for good if it is not recoverable. A free one can be had without it.
-        (word(0) == 0).then(|| libc::pthread_mutex_lock(mutex))
+        // glibc's attempt leaves a mutex locked for good if it is not recoverable.
+        if word(0) & OWNER == 0 { Free } else { Busy }
     }
 }
 
 /// These calls are cancellation points even if they need not wait.
-unsafe fn try_semaphore(semaphore: *mut sem_t) -> Option<c_int> {
+unsafe fn try_semaphore(semaphore: *mut sem_t) -> Attempt {
     pthread_testcancel();
     // SAFETY: the caller passes a semaphore.
     unsafe { take_semaphore(semaphore) }
 }
 
-unsafe fn take_semaphore(semaphore: *mut sem_t) -> Option<c_int> {
+unsafe fn take_semaphore(semaphore: *mut sem_t) -> Attempt {
     let _errno = KeepErrno::new();
     // SAFETY: the caller passes a semaphore.
     taken(unsafe { libc::sem_trywait(semaphore) })
