@@ -148,6 +148,14 @@ fn calipers_report_has_work_and_barriers_beside_the_path() {
         assert!(report.contains("\nfirst ") && !report.contains("omp "), "{report}");
         assert!(sandbox.read("threads").contains("Thread"));
 
+        // Under a recording, workers are inside their spawners. Their waits must count all the same.
+        let mut command = sandbox.command(&program);
+        let config = "openmp-report(output=types,show_regions=false,show_thread_type)";
+        Run::of(&sandbox, command.env("CALI_CONFIG", config).env("HODO_OUTPUT", "run.hodo").env("HODO_SAMPLE", "off"));
+        let types = sandbox.read("types");
+        let waited = types.lines().find(|row| row.contains("worker")).and_then(|row| row.split_whitespace().last());
+        assert!(waited.unwrap().parse::<f64>().unwrap() > 0.02, "{types}");
+
         let query = "select count(), omp.thread.id, omp.thread.type, omp.num.threads where event.end#omp.sync=barrier_implicit, \
             omp.num.threads=3 group by omp.thread.id, omp.thread.type, omp.num.threads format expand";
         let rows = text(&succeed(&mut sandbox.hodo(&["query", "-q", query, "trace.cali"])).stdout);

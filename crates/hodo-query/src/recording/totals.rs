@@ -184,7 +184,8 @@ impl<'a> Totals<'a> {
         let amounts = self.tags(tags).filter(|(attribute, _)| is_amount(attribute) && (selection.keeps)(attribute));
 
         let group = self.group(thread, node, tags, None);
-        let is_timed = own_node(part, node) == node;
+        // A spawner's time is the program's only while that has given the thread some value.
+        let is_timed = own_node(part, node) == node || tags != ROOT;
         if is_timed {
             group.ticks = group.ticks.saturating_add(cell.exclusive);
             group.intervals = group.intervals.saturating_add(cell.intervals);

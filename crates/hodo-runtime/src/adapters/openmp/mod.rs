@@ -40,6 +40,11 @@ pub use marks::label_threads;
 
 /// Tells the threads of each team which region they work for.
 pub fn follow_teams() {
+    team::HAS_SPAWNERS.store(true, std::sync::atomic::Ordering::Relaxed);
+    wrap_bodies();
+}
+
+fn wrap_bodies() {
     hodo_patch::install_all(&[
         gnu::WHOLE,
         gnu::WITH_REDUCTIONS,
@@ -66,6 +71,6 @@ pub fn start() -> Result<(), String> {
         waits::LOCKS,
         &ompt::HOOKS,
     ]);
-    follow_teams();
+    wrap_bodies();
     Ok(())
 }

@@ -12,6 +12,9 @@ use super::marks::{self, Activity, Visit};
 /// Whether LLVM's runtime has accepted hodo as its tool.
 pub static HAS_OMPT: AtomicBool = AtomicBool::new(false);
 
+/// Whether the adapter `workers` runs.
+pub static HAS_SPAWNERS: AtomicBool = AtomicBool::new(false);
+
 /// The innermost thing that a thread is in.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -74,7 +77,8 @@ impl Team {
     /// nothing to tell about it.
     #[inline]
     pub fn gather(entry: Option<usize>, body: Place, name: impl FnOnce() -> &'static str) -> Option<Self> {
-        let (spawner, is_marked) = (hodo_record::spawner(), marks::are_wanted() && !hodo_record::busy());
+        let spawner = HAS_SPAWNERS.load(Relaxed).then(hodo_record::spawner).flatten();
+        let is_marked = marks::are_wanted() && !hodo_record::busy();
         (spawner.is_some() || is_marked).then(|| Self {
             spawner,
             master: this_thread(),
