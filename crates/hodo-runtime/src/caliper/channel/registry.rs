@@ -95,6 +95,7 @@ impl Channel {
         }
         for problem in services::start(&self.setup.hooked, &|name| self.needs.reads(name)) {
             log::problem(&format!("{}: {problem}", self.setup.name));
+        }
         #[cfg(feature = "ompt")]
         if self.setup.adapters.contains(&&hodo_format::adapters::OPENMP) {
             crate::adapters::openmp::label_threads();
