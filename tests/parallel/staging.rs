@@ -254,18 +254,25 @@ fn hosts_clocks_are_aligned() -> Skip {
     allowed(sandbox.command("sh").args(["-c", on_host, "sh", "true"]).env("PMI_RANK", "1"))?;
     let mut command = sandbox.mpirun(Mpi::Mpich, 2);
     command.args(["sh", "-c", on_host, "sh"]).arg(prefix().join("bin/hodo"));
-    succeed(command.args(["run", "--no-sample", "-o", RECORDING, "./launched"]));
+    succeed(command.args(["run", "--no-sample", "--trace", "-o", RECORDING, "./launched"]));
 
     let run = Run::find(&sandbox.path(RECORDING), Choice::Newest).unwrap();
     assert_eq!(run.runs, 1);
     let mut clocks = Clocks::default();
     for name in &run.parts {
-        let (part, _) = run.read(name).unwrap();
+        let (mut part, _) = run.read(name).unwrap();
+        // No namespace shifts the wall clock.
+        part.writer.start_unix_ns += if name.host == "node1" { 60_000_000_000 } else { 0 };
         clocks.add(&part);
     }
     let timeline = clocks.align();
     let error_ns = timeline.common_ns("node0", APART_NS).abs_diff(timeline.common_ns("node1", 2 * APART_NS));
     assert!(error_ns < 1_000_000_000, "{error_ns}");
     assert!(sandbox.report(RECORDING)["run"]["wall_s"].as_f64().unwrap() < 500.0);
+    let query = "select process.host, max(time.offset.ns) group by process.host format json";
+    let rows = succeed(&mut sandbox.hodo(&["query", "-q", query, RECORDING])).stdout;
+    let rows: Vec<serde_json::Value> = serde_json::from_slice(&rows).unwrap();
+    let latest: Vec<_> = rows.iter().map(|row| row["max#time.offset.ns"].as_f64().unwrap()).collect();
+    assert!(latest.len() == 2 && latest.iter().all(|&ns| 0.0 < ns && ns < APART_NS as f64 / 2.0), "{rows:?}");
     Ok(())
 }

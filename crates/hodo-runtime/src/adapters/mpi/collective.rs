@@ -4,12 +4,17 @@
 
 use super::call::Call;
 use super::communicators::Members;
+use super::rendezvous;
 use super::requests::{self, Pending};
 use super::table::{Counts, Form, Shape};
 use super::traffic::{self, Collective, Pattern, members_for_details};
 
 pub fn run(call: &Call<'_>, shape: Shape, form: Form) -> usize {
+    let meets_all =
+        matches!((shape, form), (Shape::Barrier, Form::Blocking)) && call.handle(0) == call.constants().comm_world;
+    let entered = meets_all.then(rendezvous::barrier).flatten();
     call.run(|| {
+        entered.into_iter().for_each(rendezvous::Entered::leave);
         let arguments = Arguments { call, communicator: call.last() - form as usize };
         let collective = arguments.describe(shape);
         if form == Form::Persistent {

@@ -1,5 +1,6 @@
 //! What happens when MPI starts and ends.
 
+use std::ffi::c_int;
 use std::panic::catch_unwind;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
@@ -11,7 +12,7 @@ use super::call::Forward;
 use super::job::{self, Job};
 use super::table::Kind;
 use super::traffic::{self, Pattern};
-use super::{communicators, hooks, lock};
+use super::{communicators, hooks, lock, rendezvous};
 
 static AT_FINALIZE: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
 
@@ -33,8 +34,10 @@ pub fn on_finalize(callback: fn()) {
 pub fn run(forward: &Forward) -> usize {
     match forward.function.kind {
         Kind::Init => {
+            let entered = rendezvous::init();
             let result = forward.run();
             let _errno = KeepErrno::new();
+            (result as c_int == 0).then(|| entered.leave());
             job::search_again();
             Job::get().inspect(|job| traffic::note_phase(job, Pattern::Init));
             return result;

@@ -12,6 +12,7 @@ mod job;
 mod life_cycle;
 mod messages;
 mod one_sided;
+mod rendezvous;
 mod requests;
 mod snapshots;
 mod stubs;
