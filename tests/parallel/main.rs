@@ -1,5 +1,7 @@
 //! Programs with ranks and threads, and what hodo measures in them without annotations.
 
+mod report;
+mod report_parts;
 #[path = "../support/mod.rs"]
 mod support;
 
