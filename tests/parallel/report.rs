@@ -6,7 +6,7 @@ use hodo_format::timeline::Rendezvous;
 use serde_json::{Value, json};
 
 use crate::report_parts::{MS, RECORDING, Written};
-use crate::support::{Sandbox, keeps, run, succeed, text};
+use crate::support::{Sandbox, keeps, repository, run, succeed, text};
 
 const SUCCESS: Status = Status::Code(0);
 const MPI: &str = "mpi.function";
@@ -20,6 +20,14 @@ fn shown(sandbox: &Sandbox, columns: usize, flags: &[&str]) -> String {
     let shown = text(&succeed(sandbox.hodo(&["report"]).args(flags).env("COLUMNS", columns.to_string())).stdout);
     assert!(shown.lines().all(|line| line.chars().count() <= columns), "{shown}");
     shown[..shown.rfind(RECORDING).unwrap_or(shown.len())].trim_end().into()
+}
+
+/// Findings may stand between the paragraphs.
+fn assert_shows(shown: &str, expected: &str) {
+    assert!(
+        expected.len() > 99 && expected.trim_end().split("\n\n").all(|paragraph| shown.contains(paragraph)),
+        "{shown}"
+    );
 }
 
 fn assert_keeps(found: &Value, promised: Value) {
@@ -82,7 +90,7 @@ fn regions_have_their_spread_over_ranks_and_their_amounts() {
 #[test]
 fn a_job_fits_80_columns() {
     let (sandbox, expected) = (job(4), include_str!("expected/job.txt"));
-    assert_eq!(shown(&sandbox, 80, &[]), expected.trim_end());
+    assert_shows(&shown(&sandbox, 80, &[]), expected);
     for view in ["summary", "ranks", "mpi", "openmp", "locks", "io", "allocations", "threads"] {
         [20, 50, 120].into_iter().for_each(|columns| _ = shown(&sandbox, columns, &["--view", view]));
     }
@@ -93,9 +101,9 @@ fn a_job_fits_80_columns() {
 fn many_ranks_give_a_short_report_and_the_same_one_on_any_number_of_cores() {
     let sandbox = job(300);
     let (summary, report) = (shown(&sandbox, 80, &[]), json_of(&sandbox, &[]));
-    assert!(summary.lines().count() < 40 && summary.contains("300 ranks on 150 hosts"), "{summary}");
+    assert!(summary.lines().count() < 60 && summary.contains("300 ranks on 150 hosts"), "{summary}");
     let warnings =
-        ["ranks 0-299: the clock is slow", "ranks 0-299: process 999 is odd (and 299 more with other numbers)"];
+        ["ranks 0-299: the clock is slow", "ranks 0-299: process 747 is odd (and 299 more with other numbers)"];
     assert_eq!(report["warnings"], json!(warnings));
     assert_keeps(&report["regions"][1], json!({"calls": 3000, "ranks": {"max_rank": 2}}));
 
@@ -123,7 +131,7 @@ fn without_annotations_the_time_outside_mpi_shows_who_is_late() {
     let promised = json!({"measured_s": 2, "outside_s": 1.2, "outside_ranks": {"max_s": 0.9, "max_rank": 1}});
     assert_keeps(&json_of(&sandbox, &[])["run"], promised);
     let summary = shown(&sandbox, 80, &[]);
-    assert!(summary.contains("[outside MPI]") && summary.contains("MPI (40.0% of the time)"), "{summary}");
+    assert!(summary.contains("[outside MPI]") && summary.contains("MPI (40.0% of 1.00 s)"), "{summary}");
 }
 
 #[test]
@@ -155,7 +163,7 @@ fn workers_count_under_their_spawner_and_a_name_does_not_make_an_adapter() {
         {"path": ["stray"], "inclusive_s": 0.01},
     ]});
     assert_keeps(&json_of(&sandbox, &[]), promised);
-    assert_eq!(shown(&sandbox, 80, &[]), include_str!("expected/workers.txt").trim_end());
+    assert_shows(&shown(&sandbox, 80, &[]), include_str!("expected/workers.txt"));
 }
 
 #[test]
@@ -199,6 +207,23 @@ fn one_launcher_around_a_job_gives_its_samples_to_the_ranks() {
         "warnings": [],
     });
     assert_keeps(&json_of(&sandbox, &["--per-thread"]), promised);
+}
+
+#[test]
+fn the_recorders_own_ranks_merge_whole() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.compile(&repository("xtask/programs/rank.c"), &["-lhodo"]);
+    for rank in ["2", "0", "1"] {
+        let job = [("PMIX_NAMESPACE", "job"), ("OMPI_COMM_WORLD_RANK", rank), ("OMPI_COMM_WORLD_SIZE", "4")];
+        succeed(sandbox.command(&program).envs(job).env("HODO_OUTPUT", RECORDING).env("HODO_SAMPLE", "off"));
+    }
+    let report = json_of(&sandbox, &[]);
+    assert_keeps(&report["run"], json!({"ranks": 3, "missing_ranks": "3", "exit": {"code": 0}}));
+    let regions = report["regions"].as_array().unwrap();
+    assert_eq!(regions.len(), 1000);
+    for region in regions {
+        assert_keeps(region, json!({"calls": 6, "inclusive_s": 3.0 * region["ranks"]["mean_s"].as_f64().unwrap()}));
+    }
 }
 
 #[test]

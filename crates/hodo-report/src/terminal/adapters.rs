@@ -7,7 +7,8 @@ use hodo_format::adapters::{Adapter, IO, MPI, OPENMP, PTHREAD};
 use hodo_query::profile::{Interner, Path, Profile, Quantity, ROOT, Tally, widen};
 
 use super::page::{Page, Row};
-use super::tables::{Limit, show};
+use super::ranks::{has_only_mpi, per_rank, spread_cells};
+use super::tables::{Limit, OUTSIDE, show};
 use super::units::{bytes, count, percent, share, time};
 use crate::Selection;
 use crate::regions::RegionTotal;
@@ -23,7 +24,7 @@ fn largest_first(mut rows: Vec<Row>) -> Vec<Row> {
 
 /// A region's name, and after it the one that encloses it.
 fn place(profile: &Profile, path: usize) -> Row {
-    let name = if path == ROOT { "[outside regions]".into() } else { profile.paths[path].name.clone() };
+    let name = if path == ROOT { OUTSIDE.into() } else { profile.paths[path].name.clone() };
     Row { name, notes: within(profile, profile.paths[path].parent), ..Row::default() }
 }
 
@@ -54,7 +55,7 @@ struct MpiCall<'a> {
     ranks: Spreading,
 }
 
-/// Each MPI function, wherever it was called.
+/// Each MPI function, wherever it was called. Where there are no other regions, the rest of the time too.
 pub fn mpi(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
     use Quantity::{Collective, OneSided, Read, Received, Sent, Written};
     let (paths, mut calls) = (&selection.profile.paths, Interner::<&str, MpiCall<'_>>::default());
@@ -67,7 +68,10 @@ pub fn mpi(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::
         call_of_path[region.path] = Some(number);
     }
     let mut calls = calls.items;
-    if !calls.is_empty() && selection.ranks.len() > 1 {
+    if calls.is_empty() {
+        return Ok(());
+    }
+    if selection.ranks.len() > 1 {
         selection.for_each_rank(|rank, times| {
             let Some(place) = selection.place_of(rank) else { return };
             let mut seconds = vec![0.0; calls.len()];
@@ -77,31 +81,30 @@ pub fn mpi(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::
             calls.iter_mut().zip(seconds).for_each(|(call, seconds)| call.ranks.add(place, seconds));
         });
     }
-    let whole_s = selection.root().inclusive_s;
-    let row = |call: &MpiCall<'_>| {
-        let ranks = call.ranks.finish(&selection.ranks);
-        let each = Tally { sum: call.moved.sum / call.calls.max(1), ..call.moved };
-        let mean_s = ranks.map_or(call.seconds, |ranks| ranks.mean);
-        Row {
-            numbers: vec![
-                percent(call.seconds, whole_s),
-                time(mean_s),
-                count(call.calls),
-                bytes_or_none(call.moved),
-                bytes_or_none(each),
-            ],
-            share: share(call.seconds, whole_s),
-            name: call.name.into(),
-            notes: ranks
-                .map(|ranks| format!("max {} on rank {}", time(ranks.max), ranks.max_rank))
-                .into_iter()
-                .collect(),
-            ..Row::default()
-        }
+    let (root, whole_s) = (selection.root(), selection.root().inclusive_s);
+    let row = |name: &str, seconds, ranks, [calls, each, all]: [String; 3]| {
+        let [_, max, max_rank, min, min_rank] = spread_cells(ranks, time);
+        let mean = time(per_rank(selection, seconds));
+        let numbers = match ranks {
+            Some(_) => vec![percent(seconds, whole_s), mean, max, max_rank, calls, each, min, min_rank, all],
+            None => vec![percent(seconds, whole_s), mean, calls, each, all],
+        };
+        Row { numbers, share: share(seconds, whole_s), name: name.into(), ..Row::default() }
     };
-    let title = format!("MPI ({} of the time)", percent(calls.iter().map(|call| call.seconds).sum(), whole_s));
-    let rows = largest_first(calls.iter().map(row).collect());
-    show(page, &["share", "per rank", "all calls", "bytes", "per call"], &title, rows, Limit { essential: 5, ..limit })
+    let of_call = |call: &MpiCall<'_>| {
+        let each = Tally { sum: call.moved.sum / call.calls.max(1), ..call.moved };
+        let traffic = [count(call.calls), bytes_or_none(each), bytes_or_none(call.moved)];
+        row(call.name, call.seconds, call.ranks.finish(&selection.ranks), traffic)
+    };
+    let outside = || row("[outside MPI]", root.exclusive_s, root.exclusive_ranks, [NONE; 3].map(Into::into));
+    let rows = calls.iter().map(of_call).chain((root.exclusive_s > 0.0 && has_only_mpi(selection)).then(outside));
+    let headings = match root.ranks {
+        Some(_) => &["share", "mean", "max", "rank", "all calls", "per call", "min", "rank", "bytes"][..],
+        None => &["share", "time", "calls", "per call", "bytes"],
+    };
+    let in_mpi = percent(calls.iter().map(|call| call.seconds).sum(), whole_s);
+    let title = format!("MPI ({in_mpi} of {})", time(per_rank(selection, whole_s)));
+    show(page, headings, &title, largest_first(rows.collect()), Limit { essential: 6, ..limit })
 }
 
 /// What the threads did in one parallel region.
@@ -241,7 +244,13 @@ pub fn files(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io
         }
     };
     let rows = largest_first(callers.iter().map(row).collect());
-    show(page, &["in I/O", "calls", "read", "written", "bandwidth"], "region", rows, Limit { essential: 5, ..limit })
+    show(
+        page,
+        &["in I/O", "calls", "read", "written", "bandwidth"],
+        "file I/O by region",
+        rows,
+        Limit { essential: 5, ..limit },
+    )
 }
 
 /// What each region allocated itself.
@@ -258,5 +267,11 @@ pub fn allocations(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit)
         })
     };
     let rows = largest_first(selection.regions().iter().chain([root]).filter_map(row).collect());
-    show(page, &["allocated", "blocks", "high water", "largest"], "region", rows, Limit { essential: 3, ..limit })
+    show(
+        page,
+        &["allocated", "blocks", "high water", "largest"],
+        "allocations by region",
+        rows,
+        Limit { essential: 3, ..limit },
+    )
 }

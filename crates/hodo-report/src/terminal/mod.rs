@@ -168,18 +168,20 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
                 .screen
                 .lines
                 .map_or(MOST_ROWS, |lines| lines.saturating_sub(FRAME_LINES).clamp(FEWEST_ROWS, MOST_ROWS));
-            let for_regions = if selection.samples.is_empty() {
-                rows
-            } else {
-                (rows * 3 / 5).min(selection.regions().len() + usize::from(selection.ranks.len() > 1))
-            };
-            tables::regions(page, selection, limit(for_regions, 0.0, "hodo report --view regions"))?;
+            let for_regions =
+                if selection.samples.is_empty() { rows } else { (rows * 3 / 5).min(selection.regions().len() + 1) };
+            // Without annotations, the table of MPI calls says all that the one of regions would.
+            let only_mpi = ranks::has_only_mpi(selection);
+            if !only_mpi {
+                tables::regions(page, selection, limit(for_regions, 0.0, "hodo report --view regions"))?;
+            }
             counters::regions(
                 page,
                 selection,
                 limit(for_regions.min(FEWEST_ROWS), 0.0, "hodo report --view counters"),
             )?;
-            adapters::mpi(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view mpi"))?;
+            let for_mpi = if only_mpi { for_regions.min(FEWEST_ROWS) } else { FEW_ROWS };
+            adapters::mpi(page, selection, limit(for_mpi, 0.0, "hodo report --view mpi"))?;
             ranks::messages(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view mpi"))?;
             adapters::openmp(page, selection, false, limit(FEW_ROWS, 0.0, "hodo report --view openmp"))?;
             adapters::locks(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view locks"))?;

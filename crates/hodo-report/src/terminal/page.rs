@@ -138,8 +138,11 @@ impl<'a> Page<'a> {
         };
         let after_bar = if bar_cells > 0 { GAP } else { "" };
 
-        let heading =
-            format!("{}{:bar_cells$}{after_bar}{}", numbers(&mut headings.iter().copied()), "", shorten(title, room));
+        // A long title starts above the bars.
+        let span = used([bar_cells].into_iter());
+        let indent = span.saturating_sub(width(title).saturating_sub(room));
+        let title = shorten(title, room.saturating_add(span - indent));
+        let heading = format!("{}{:indent$}{title}", numbers(&mut headings.iter().copied()), "");
         self.line(STRONG, &heading)?;
         for row in rows {
             self.put(PLAIN, &numbers(&mut row.numbers.iter().map(String::as_str)))?;

@@ -8,7 +8,7 @@ use hodo_query::profile::{Ending, ROOT, Rank, Tally};
 
 use super::overview::{cpu_s, ending};
 use super::page::{Page, Row};
-use super::tables::{Limit, region_name, region_shares, show, show_some};
+use super::tables::{Limit, OUTSIDE, region_name, region_shares, show, show_some};
 use super::units::{self, bytes, percent, share, time};
 use crate::Selection;
 use crate::regions::RegionTotal;
@@ -17,31 +17,19 @@ use crate::spread::Spread;
 /// Less time than this between regions gets no row.
 const LEAST_OUTSIDE_SHARE: f64 = 0.005;
 
-/// The time between regions, and what to call it, if it is worth a row.
-fn outside(selection: &Selection<'_>) -> Option<Row> {
-    let (root, paths) = (selection.root(), &selection.profile.paths);
-    let only_mpi = selection.regions().iter().all(|region| paths[region.path].is_from(&MPI));
-    let share = share(root.exclusive_s, root.inclusive_s);
-    (share >= LEAST_OUTSIDE_SHARE).then(|| Row {
-        numbers: [
-            spread_cells(root.exclusive_ranks, time),
-            vec![time(per_rank(selection, root.exclusive_s)), "-".into()],
-        ]
-        .concat(),
-        share,
-        name: if only_mpi { "[outside MPI]" } else { "[outside regions]" }.into(),
-        ..Row::default()
-    })
+/// Whether MPI calls are the only regions, as in a program without annotations.
+pub fn has_only_mpi(selection: &Selection<'_>) -> bool {
+    selection.regions().iter().all(|region| selection.profile.paths[region.path].is_from(&MPI))
 }
 
-fn per_rank(selection: &Selection<'_>, sum: f64) -> f64 {
+pub fn per_rank(selection: &Selection<'_>, sum: f64) -> f64 {
     sum / selection.ranks.len().max(1) as f64
 }
 
 /// The mean, the most and its rank, the least and its rank.
-pub fn spread_cells(spread: Option<Spread>, text: impl Fn(f64) -> String) -> Vec<String> {
-    spread.map_or(vec!["-".into(); 5], |Spread { min, mean, max, min_rank, max_rank }| {
-        vec![text(mean), text(max), max_rank.to_string(), text(min), min_rank.to_string()]
+pub fn spread_cells(spread: Option<Spread>, text: impl Fn(f64) -> String) -> [String; 5] {
+    spread.map_or(["-"; 5].map(Into::into), |Spread { min, mean, max, min_rank, max_rank }| {
+        [text(mean), text(max), max_rank.to_string(), text(min), min_rank.to_string()]
     })
 }
 
@@ -49,12 +37,20 @@ pub const SPREAD_HEADINGS: [&str; 5] = ["mean", "max", "rank", "min", "rank"];
 
 /// Inclusive time per rank.
 pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
+    let (root, whole_s) = (selection.root(), selection.root().inclusive_s);
+    let numbers = |seconds, ranks, calls, exclusive_s| {
+        let rest = vec![calls, time(per_rank(selection, exclusive_s))];
+        [vec![percent(seconds, whole_s)], spread_cells(ranks, time).into(), rest].concat()
+    };
+    let outside = Row {
+        numbers: numbers(root.exclusive_s, root.exclusive_ranks, "-".into(), root.exclusive_s),
+        share: share(root.exclusive_s, whole_s),
+        name: OUTSIDE.into(),
+        ..Row::default()
+    };
+    let outside = Some(outside).filter(|row| row.share >= LEAST_OUTSIDE_SHARE);
     let row = |(total, share): (&RegionTotal, f64)| Row {
-        numbers: [
-            spread_cells(total.ranks, time),
-            vec![time(per_rank(selection, total.exclusive_s)), units::count(total.calls)],
-        ]
-        .concat(),
+        numbers: numbers(total.inclusive_s, total.ranks, units::count(total.calls), total.exclusive_s),
         share,
         depth: total.depth,
         name: region_name(selection, total),
@@ -63,10 +59,10 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
             .into_iter()
             .collect(),
     };
-    let rows = selection.regions().iter().zip(region_shares(selection)).map(row).chain(outside(selection)).collect();
-    let headings = [&SPREAD_HEADINGS[..], &["exclusive", "all calls"]].concat();
-    let title = format!("region (per rank, of {})", time(per_rank(selection, selection.root().inclusive_s)));
-    show(page, &headings, &title, rows, Limit { essential: SPREAD_HEADINGS.len(), ..limit })
+    let rows = selection.regions().iter().zip(region_shares(selection)).map(row).chain(outside).collect();
+    let headings = [&["share"], &SPREAD_HEADINGS[..], &["all calls", "exclusive"]].concat();
+    let title = format!("region (100% = {} per rank)", time(per_rank(selection, whole_s)));
+    show(page, &headings, &title, rows, Limit { essential: 1 + SPREAD_HEADINGS.len(), ..limit })
 }
 
 /// Each rank, with how it spent its time.

@@ -11,6 +11,9 @@ use crate::Selection;
 use crate::regions::RegionTotal;
 use crate::totals::heaviest;
 
+/// The name of the root, where it has a row.
+pub const OUTSIDE: &str = "[outside regions]";
+
 /// Which rows a table shows.
 #[derive(Clone, Copy)]
 pub struct Limit {
@@ -110,7 +113,7 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
     });
     let mut headings = vec!["inclusive", "wall", "exclusive", "calls", "min", "max"];
     headings.retain(|&heading| in_parallel || heading != "wall");
-    let title = format!("region (of {}{})", time(root.inclusive_s), if in_parallel { " on all threads" } else { "" });
+    let title = format!("region (100% = {}{})", time(root.inclusive_s), if in_parallel { ", all threads" } else { "" });
     show(page, &headings, &title, rows.collect(), Limit { essential: if in_parallel { 4 } else { 0 }, ..limit })
 }
 
@@ -122,7 +125,7 @@ pub fn functions(page: &mut Page<'_>, selection: &Selection<'_>, with_callers: b
     let (whole, by_rank) = (selection.sampled(), selection.ranks.len() > 1);
     let rows = selection.functions().into_iter().filter(|total| with_callers || total.own > 0.0).map(|total| {
         let own = match by_rank {
-            true => ranks::spread_cells(total.ranks, |it| weight(selection, it)),
+            true => ranks::spread_cells(total.ranks, |it| weight(selection, it)).into(),
             false => vec![weight(selection, total.own)],
         };
         Row {
