@@ -93,7 +93,7 @@ fn blame<E: Into<Error>>(path: &Path) -> impl FnOnce(E) -> Unreadable {
 #[derive(Debug)]
 pub struct Run {
     directory: PathBuf,
-    /// Its parts, oldest first. In a large run, most follow by host and process instead.
+    /// Its parts, oldest first. In a large run, most follow by host and process, until [`Self::oldest_first`].
     pub parts: Vec<PartName>,
     /// The parts that their writers could not create.
     pub unborn: Vec<PartName>,
@@ -153,6 +153,15 @@ impl Run {
     /// A run whose parts another process has listed.
     pub fn of(directory: &Path, parts: Vec<PartName>) -> Self {
         Self { directory: directory.into(), parts, unborn: Vec::new(), number: 1, runs: 1 }
+    }
+
+    /// Sorts the parts of a large run too, which opens each of them.
+    pub fn oldest_first(mut self) -> Self {
+        if self.parts.len() > MOST_DATED {
+            let date = |name: &PartName| creation_time(&self.directory.join(name.to_string()));
+            self.parts.sort_by_cached_key(|name| (date(name), name.pid, name.serial));
+        }
+        self
     }
 
     /// The recording's directory.

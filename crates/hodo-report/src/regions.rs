@@ -166,7 +166,9 @@ impl Selection<'_> {
             done.insert(path, total);
         }
         let root = done.remove(&ROOT).unwrap_or_default();
-        let order = depth_first(done.keys().map(|&path| (path, profile.paths[path].parent)));
+        let mut by_age: Vec<_> = done.keys().copied().collect();
+        by_age.sort_by_key(|&path| profile.paths[path].age);
+        let order = depth_first(by_age.into_iter().map(|path| (path, profile.paths[path].parent)));
         let in_order =
             order.into_iter().filter_map(|(path, depth)| Some(RegionTotal { path, depth, ..done.remove(&path)? }));
         Regions { root, in_order: in_order.collect() }

@@ -148,6 +148,8 @@ pub struct Path {
     pub name: String,
     /// What made it, unless the program did.
     pub origin: Option<Origin>,
+    /// Orders regions by their first visits: the start of the oldest part that has it, and its node there.
+    pub age: (u64, usize),
 }
 
 /// See [`Path::origin`].

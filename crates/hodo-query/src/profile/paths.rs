@@ -95,6 +95,10 @@ impl Paths {
                 }
             });
         }
+        for (index, &path) in paths.iter().enumerate() {
+            let age = &mut self.items[path as usize].age;
+            *age = (*age).min((part.writer.start_unix_ns, index));
+        }
         if *self.previous != *paths {
             self.previous = paths.into();
         }
@@ -123,7 +127,7 @@ impl Paths {
         {
             return known;
         }
-        self.items.push(Path { parent, name: name.into_owned(), origin });
+        self.items.push(Path { parent, name: name.into_owned(), origin, age: (u64::MAX, 0) });
         let (new, rehash) =
             (self.items.len() - 1, |&path: &usize| hash(self.items[path].parent, &self.items[path].name));
         self.numbers.insert_unique(rehash(&new), new, rehash);

@@ -52,7 +52,7 @@ pub struct Visits<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[expect(missing_docs, reason = "the attributes carry the descriptions")]
 pub enum Quantity {
-    /// The sum of a path's [`Messages`].
+    /// A path's [`Messages`], and those to processes that have no rank.
     Sent,
     Received,
     Collective,
@@ -101,6 +101,7 @@ pub struct Messages {
 impl Quantity {
     pub(super) fn of_attribute(name: &str) -> Option<Self> {
         Some(match name {
+            amount::MPI_SENT_OUTSIDE => Self::Sent,
             amount::MPI_RECEIVED => Self::Received,
             amount::MPI_COLLECTIVE => Self::Collective,
             amount::MPI_ONE_SIDED => Self::OneSided,
