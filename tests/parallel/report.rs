@@ -227,6 +227,18 @@ fn the_recorders_own_ranks_merge_whole() {
 }
 
 #[test]
+fn regions_keep_the_order_of_their_first_visits_when_process_numbers_wrap() {
+    let sandbox = Sandbox::new();
+    for (pid, start_ms, name) in (1..100).map(|pid| (pid, 5, "late")).chain([(32_000, 0, "early")]) {
+        let mut part = Written::new(Role::Regions, "node", pid, start_ms);
+        part.thread(pid, (start_ms, 9), ROOT).visit(ROOT, ("region", name), 1, 1);
+        part.exit(pid, Status::Code((start_ms == 0).into()), 9, 1).save(&sandbox);
+    }
+    let promised = json!({"run": {"exit": {"code": 1}}, "regions": [{"path": ["early"]}, {"path": ["late"]}]});
+    assert_keeps(&json_of(&sandbox, &[]), promised);
+}
+
+#[test]
 fn a_wrong_clock_does_not_stretch_the_run() {
     let sandbox = Sandbox::new();
     for (rank, host, start_ms) in [(0, "a", 0), (1, "b", 60_000)] {

@@ -173,6 +173,8 @@ fn with_amounts(mut object: Value, region: &RegionTotal) -> Value {
             Quantity::Read => "read",
             Quantity::Written => "written",
             Quantity::Allocated => "allocated",
+            Quantity::KokkosCopied => "kokkos_copied",
+            Quantity::KokkosAllocated => "kokkos_allocated",
             Quantity::InUse => return ("in_use", json!({"max_bytes": max})),
         };
         (name, json!({"count": count, "bytes": sum, "min_bytes": min, "max_bytes": max}))

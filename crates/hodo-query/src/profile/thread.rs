@@ -61,6 +61,8 @@ pub enum Quantity {
     Written,
     Allocated,
     InUse,
+    KokkosCopied,
+    KokkosAllocated,
 }
 
 /// A summary of some sizes in bytes.
@@ -109,6 +111,8 @@ impl Quantity {
             amount::WRITTEN => Self::Written,
             amount::ALLOCATED => Self::Allocated,
             amount::IN_USE => Self::InUse,
+            amount::KOKKOS_COPIED => Self::KokkosCopied,
+            amount::KOKKOS_ALLOCATED => Self::KokkosAllocated,
             _ => return None,
         })
     }

@@ -72,7 +72,8 @@ fn read(path: &Path, choice: Choice<'_>, query: &mut Query<'_>, warnings: &mut V
 }
 
 /// Puts the regions before the samples, and warns of the parts that are missing.
-pub(crate) fn reading_order(mut run: Run, warnings: &mut Vec<String>) -> Run {
+pub(crate) fn reading_order(run: Run, warnings: &mut Vec<String>) -> Run {
+    let mut run = run.oldest_first();
     warnings.extend(run.unborn.iter().map(|name| format!("process {} on {} could not record", name.pid, name.host)));
     run.parts.sort_by_key(|name| name.role != Role::Regions);
     run
