@@ -21,6 +21,7 @@ const TALLIES: u8 = 4;
 const SNAPSHOTS: u8 = 8;
 const ADDRESSES: u8 = 16;
 /// These need an entry in the ledger for each block, and so its lock.
+#[cfg(feature = "intercept")]
 const EACH_BLOCK: u8 = TALLIES | SNAPSHOTS | ADDRESSES;
 
 static WANTED: AtomicU8 = AtomicU8::new(0);
