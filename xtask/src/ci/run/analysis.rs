@@ -11,8 +11,11 @@ use crate::shell::{capture, command, show};
 use crate::{setup, test};
 
 const HEADERS: &str = "crates/hodo-runtime/prefix/include";
-/// Sources that compile only with a definition from their test.
-const DEFINITIONS: [(&str, &str); 1] = [("crates/hodo-patch/tests/programs/private.c", "-DVALUE=1")];
+/// Sources that compile only with a flag from their test.
+const DEFINITIONS: [(&str, &str); 2] = [
+    ("tests/parallel/programs/kernels.cpp", "-isystem/usr/include/trilinos"),
+    ("crates/hodo-patch/tests/programs/private.c", "-DVALUE=1"),
+];
 
 pub fn check(run: &Run) {
     run.steps.run("clang's analyser", analyse);
