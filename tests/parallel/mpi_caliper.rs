@@ -47,7 +47,7 @@ fn each_channel_shows_the_calls_and_messages_that_it_asked_for() {
         let annotated = Annotated::new(mpi);
         let config = reports(&[
             ("calls", "profile.mpi,region.count"),
-            ("only", "mpi.include=MPI_Send,region.count"),
+            ("only", "mpi.include=mpi_SEND,region.count"),
             ("sizes", "mpi.message.size"),
             ("counts", "mpi.message.count,mpi.exclude=\"MPI_Wait,MPI_Comm_rank,MPI_Comm_size,MPI_Get_version\""),
             ("stats", "comm.stats,mpi.include=MPI_Send"),
@@ -71,10 +71,14 @@ fn each_channel_shows_the_calls_and_messages_that_it_asked_for() {
 fn a_channel_that_did_not_ask_shows_none_even_under_a_recording() {
     let annotated = Annotated::new(Mpi::OpenMpi);
     let config = "runtime-report(aggregate_across_ranks=false,region.count,output=plain)";
-    annotated.run(&[("CALI_CONFIG", config), ("HODO_OUTPUT", "r.hodo"), ("HODO_SAMPLE", "off")]);
+    let config = format!("{config},runtime-profile(output=profile)");
+    annotated.run(&[("CALI_CONFIG", &config), ("HODO_OUTPUT", "r.hodo"), ("HODO_SAMPLE", "off")]);
     assert_eq!(annotated.table("plain")[..2], ["main 1", "halo 2"]);
     assert!(!annotated.sandbox.read("plain").contains("MPI_"));
+    assert!(["MPI_", "mpi.bytes"].iter().all(|word| !annotated.sandbox.read("profile.cali").contains(word)));
     assert!(annotated.sandbox.report("r.hodo")["regions"].to_string().contains("MPI_Send"));
+    let bytes = annotated.query("r.hodo", "select sum(sum#mpi.bytes.sent) where mpi.function=MPI_Send group by path");
+    assert_eq!(bytes, ["sum#sum#mpi.bytes.sent=360"]);
 }
 
 #[test]
@@ -105,4 +109,17 @@ fn mpiflush_writes_on_entering_mpi_finalize() {
     ]);
     let rows = annotated.query("1.cali", "select sum(sum#region.count) where mpi.function group by mpi.function");
     assert_eq!(rows, ["sum#sum#region.count=1"]);
+}
+
+#[test]
+fn statistics_cross_ranks_and_a_mistyped_function_is_named_once() {
+    let Annotated { mpi, sandbox, program } = &Annotated::new(Mpi::Mpich);
+    let config = "runtime-report(comm.stats,mpi.include=MPI_Sned,output=stdout)";
+    let output = succeed(sandbox.mpirun(*mpi, 2).arg(program).env("CALI_CONFIG", config));
+    assert_eq!(text(&output.stderr), "hodo: a channel names \"MPI_Sned\", which is no function of MPI\n");
+    let report = text(&output.stdout);
+    let halo: Vec<_> = report.lines().find(|line| line.contains("halo")).unwrap().split_whitespace().collect();
+    // After the name and four times come Sends, Recvs, ranks and collectives, then the bytes, then the gaps.
+    assert_eq!((&halo[5..8], &halo[18..24]), (&["1", "1", "4"][..], &["40", "160", "360", "40", "160", "360"][..]));
+    assert_eq!(halo.len(), 27, "{report}");
 }

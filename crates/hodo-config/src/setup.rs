@@ -141,8 +141,10 @@ impl Reader<'_> {
 
     /// With neither list, no function is measured.
     fn mpi_filter(&mut self) -> MpiFilter {
-        let [only, except] = MPI_LISTS.map(|name| split_list(self.settings.get(name).unwrap_or_default(), ",:"));
-        let takes_all = only.iter().any(|name| name == "all") || only.is_empty() && !except.is_empty();
+        let list = |name| split_list(self.settings.get(name).unwrap_or_default(), ",:").into_iter().map(spelt_as_in_c);
+        let [only, except]: [Vec<_>; 2] = MPI_LISTS.map(|name| list(name).collect());
+        let takes_all =
+            only.iter().any(|name| name.eq_ignore_ascii_case("all")) || only.is_empty() && !except.is_empty();
         let hides_messages = !self.switch("CALI_MPI_MSG_TRACING", false);
         MpiFilter { only: (!takes_all).then_some(only), except, hides_messages }
     }
@@ -215,6 +217,15 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+/// Fortran's programmers write the names of MPI's functions in any letter case.
+fn spelt_as_in_c(mut name: String) -> String {
+    if let Some((head, tail)) = name.split_at_mut_checked("MPI_S".len()) {
+        head.make_ascii_uppercase();
+        tail.make_ascii_lowercase();
+    }
+    name
 }
 
 impl Setup {

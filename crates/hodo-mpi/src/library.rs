@@ -111,6 +111,11 @@ impl Library {
         Ok(Box::new(Self { abi, constants: abi.constants(&symbols)?, functions: Functions::find(&symbols), symbols }))
     }
 
+    /// Whether it has a function of this name.
+    pub fn has(&self, function: &str) -> bool {
+        self.symbols.find(function).is_some()
+    }
+
     /// Whether `MPI_Init` has been called.
     pub fn is_initialized(&self) -> bool {
         let mut flag = 0;

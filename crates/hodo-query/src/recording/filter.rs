@@ -102,8 +102,14 @@ impl Filter {
     /// Whether the attribute, seen in `node`, tells of a message that was noted for somebody else.
     pub(super) fn disowns_message(&self, part: &Part, node: u32, attribute: u32) -> bool {
         const OF_MESSAGES: [&str; 4] = ["mpi.msg.size", "mpi.send.count", "mpi.recv.count", "mpi.coll.count"];
-        OF_MESSAGES.contains(&part.attributes[attribute as usize].name.as_str())
-            && (self.mpi.hides_messages || self.disowns(part, node))
+        let name = part.attributes[attribute as usize].name.as_str();
+        OF_MESSAGES.contains(&name) && (self.mpi.hides_messages || self.disowns(part, node))
+            || name.starts_with("mpi.bytes.") && !self.shows_mpi_bytes()
+    }
+
+    /// A channel has Caliper's attributes instead of hodo's own.
+    pub(super) fn shows_mpi_bytes(&self) -> bool {
+        self.adapters.is_none()
     }
 
     /// The verdict on each node of a part.

@@ -224,6 +224,10 @@ impl<'a> Totals<'a> {
                 let amounts = tally.visits.map(|spread| Summary::of(tally.ended, spread, |amount| amount));
                 group.metrics.add(&part.attributes[id as usize].name, amounts);
             }
+            Subject::SentTo(_) if self.selection.filter.shows_mpi_bytes() => {
+                let sizes = tally.visits.map(|spread| Summary::of(tally.ended, spread, |bytes| bytes));
+                self.group(thread, node, tags, None).metrics.add("mpi.bytes.sent", sizes);
+            }
             Subject::Amounts(_) | Subject::SentTo(_) => {}
             Subject::Visits(id) => {
                 let value = self.tags(tags).find(|(_, entry)| entry.attribute == id).map(|(_, it)| &it.value[..]);

@@ -81,6 +81,16 @@ pub fn measure_too(filter: &MpiFilter) {
     }
 }
 
+/// A mistyped name would otherwise only leave its rows out.
+pub fn warn_of_unknown_wishes(job: &Job) {
+    let wishes = lock(&WISHES).clone();
+    for name in wishes.iter().flat_map(|filter| filter.only.iter().flatten().chain(&filter.except)) {
+        if Function::named(name).is_none() && !job.library.has(name) {
+            hodo_record::warn(format!("a channel names {name:?}, which is no function of MPI"));
+        }
+    }
+}
+
 pub fn is_measuring() -> bool {
     IS_MEASURING.load(Relaxed)
 }

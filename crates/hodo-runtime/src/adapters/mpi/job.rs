@@ -18,6 +18,7 @@ static IS_HOPELESS: AtomicBool = AtomicBool::new(false);
 pub struct Job {
     pub library: &'static Library,
     pub world: Group,
+    pub is_first_rank: bool,
     pub is_concurrent: bool,
     pub received: Subject,
     pub sent_outside: Subject,
@@ -54,6 +55,7 @@ impl Job {
         Some(Self {
             library,
             world,
+            is_first_rank: rank == 0,
             is_concurrent: library.is_concurrent(),
             received: subject(amount::MPI_RECEIVED)?,
             sent_outside: subject(amount::MPI_SENT_OUTSIDE)?,

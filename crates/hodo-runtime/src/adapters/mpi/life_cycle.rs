@@ -44,7 +44,10 @@ pub fn run(forward: &Forward) -> usize {
         }
         Kind::Finalize => {
             let _errno = KeepErrno::new();
-            Job::get().inspect(|job| traffic::note_phase(job, Pattern::Finalize));
+            if let Some(job) = Job::get() {
+                traffic::note_phase(job, Pattern::Finalize);
+                job.is_first_rank.then(|| hooks::warn_of_unknown_wishes(job));
+            }
             let callbacks = std::mem::take(&mut *lock(&AT_FINALIZE));
             callbacks.into_iter().for_each(|callback| _ = catch_unwind(callback));
             communicators::forget_all();
