@@ -57,9 +57,9 @@ impl Hook {
     /// wherever those may.
     pub const unsafe fn new<F: Copy>(name: &'static CStr, original: &'static Original<F>, replacement: F) -> Self {
         assert!(size_of::<F>() == size_of::<usize>());
-        // SAFETY: one function pointer becomes another, which is never called as that.
         Self {
             name,
+            // SAFETY: one function pointer becomes another, which is never called as that.
             replacement: unsafe { std::mem::transmute_copy(&replacement) },
             original: &original.address,
             spares: |_| false,
