@@ -243,7 +243,7 @@ impl Setup {
         let setup = Self {
             metadata,
             flushes_on_exit: reader.switch("CALI_CHANNEL_FLUSH_ON_EXIT", true),
-            writes_on_finalize: reader.switch("CALI_MPIREPORT_WRITE_ON_FINALIZE", true),
+            writes_on_finalize: reader.switch("CALI_MPIREPORT_WRITE_ON_FINALIZE", true) || reader.has("mpiflush"),
             traces: reader.has("trace"),
             aggregates: reader.has("aggregate"),
             keys: settings.list("CALI_AGGREGATE_KEY"),

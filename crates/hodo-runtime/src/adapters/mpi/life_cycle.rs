@@ -52,8 +52,11 @@ pub fn run(forward: &Forward) -> usize {
             callbacks.into_iter().for_each(|callback| _ = catch_unwind(callback));
             communicators::forget_all();
         }
-        // The process is about to be killed, and its open visits last until now.
-        _ => hodo_record::heartbeat(),
+        // The process is about to be killed, and its open visits last until now. No exit handler will run.
+        _ => {
+            hodo_record::heartbeat();
+            crate::caliper::flush_at_exit();
+        }
     }
     forward.run()
 }

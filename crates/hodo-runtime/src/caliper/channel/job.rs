@@ -24,7 +24,7 @@ pub fn watch() {
     {
         static IS_DECIDED: AtomicBool = AtomicBool::new(false);
         if !IS_DECIDED.swap(true, Relaxed) {
-            state::guarded(hooks::install_in_job);
+            state::guarded(watch_in_job);
         }
     }
 }
@@ -53,41 +53,15 @@ pub fn likely_place() -> Rank {
 }
 
 #[cfg(feature = "mpi")]
-mod hooks {
-    use std::ffi::c_int;
-
-    use hodo_patch::{Hook, Original};
-
-    use super::{IS_WATCHED, Job, Relaxed};
-    use crate::caliper::channel::{flush_at_exit, reduce};
-
-    type Abort = unsafe extern "C-unwind" fn(usize, c_int) -> c_int;
-
-    static ORIGINALS: [Original<Abort>; 2] = [const { Original::new() }; 2];
-
-    // SAFETY: a communicator fits a register in every interface.
-    static HOOKS: [Hook; 2] = unsafe {
-        [Hook::new(c"MPI_Abort", &ORIGINALS[0], abort::<0>), Hook::new(c"PMPI_Abort", &ORIGINALS[1], abort::<1>)]
+fn watch_in_job() {
+    // SAFETY: the name is terminated. The error of a failed search is not left behind.
+    let is_linked = unsafe {
+        let found = libc::dlsym(libc::RTLD_DEFAULT, c"PMPI_Initialized".as_ptr());
+        libc::dlerror();
+        !found.is_null()
     };
-
-    /// No exit handler runs after it.
-    unsafe extern "C-unwind" fn abort<const SLOT: usize>(communicator: usize, code: c_int) -> c_int {
-        flush_at_exit();
-        // SAFETY: the arguments are the program's.
-        unsafe { ORIGINALS[SLOT].get()(communicator, code) }
-    }
-
-    pub fn install_in_job() {
-        // SAFETY: the name is terminated. The error of a failed search is not left behind.
-        let is_linked = unsafe {
-            let found = libc::dlsym(libc::RTLD_DEFAULT, c"PMPI_Initialized".as_ptr());
-            libc::dlerror();
-            !found.is_null()
-        };
-        if is_linked || Job::from_environment().is_some() {
-            IS_WATCHED.store(true, Relaxed);
-            crate::adapters::mpi::on_finalize(reduce::at_finalize);
-            hodo_patch::install(&HOOKS);
-        }
+    if is_linked || Job::from_environment().is_some() {
+        IS_WATCHED.store(true, Relaxed);
+        crate::adapters::mpi::on_finalize(super::reduce::at_finalize);
     }
 }

@@ -35,14 +35,6 @@ pub fn flush(id: Id) {
     Reading::of(id, false).iter().for_each(|reading| reduce::flush(reading, false));
 }
 
-/// The service `mpiflush`. Each start of such a channel asks for it, and it runs once.
-#[cfg(feature = "mpi")]
-fn flush_on_finalize() {
-    static IS_DONE: AtomicBool = AtomicBool::new(false);
-    let due = state::with(|state| state.channels.flushed_on_finalize()).filter(|_| !IS_DONE.swap(true, Relaxed));
-    due.into_iter().flatten().for_each(|id| _ = state::guarded(|| flush(id)));
-}
-
 /// Writes the outputs that are due when the process exits, once.
 pub fn flush_at_exit() {
     static IS_DONE: AtomicBool = AtomicBool::new(false);

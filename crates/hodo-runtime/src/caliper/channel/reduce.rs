@@ -46,6 +46,10 @@ fn joint(reading: &Reading) -> impl Iterator<Item = &Output> {
     chosen(reading, &[Share::AllRanks, Share::OnlyWithMpi])
 }
 
+fn write_own(reading: &Reading) {
+    chosen(reading, &[Share::Own]).for_each(|output| outputs::write(reading, output, &Ranks::ALONE, None));
+}
+
 /// Writes a channel's outputs. While MPI runs, that is collective, unless the process `is_ending`.
 pub fn flush(reading: &Reading, is_ending: bool) {
     log::detail(&format!("{}: Flushing Caliper data", reading.channel.setup.name));
@@ -53,7 +57,7 @@ pub fn flush(reading: &Reading, is_ending: bool) {
         let serial = chosen(reading, &[Share::Own, Share::OnlyWithoutMpi, Share::AllRanks]);
         return serial.for_each(|output| outputs::write(reading, output, &Ranks::ALONE, None));
     };
-    chosen(reading, &[Share::Own]).for_each(|output| outputs::write(reading, output, &Ranks::ALONE, None));
+    write_own(reading);
     match (&reading.channel.reduced, library.is_active()) {
         (Reduced::Held(texts), _) => {
             for (output, text) in joint(reading).zip(texts.iter()) {
@@ -114,6 +118,10 @@ fn write_apart(reading: &Reading, cause: &str) {
 pub fn at_finalize() {
     state::guarded(|| {
         let library = job::place().and(job::library())?;
+        // The service `mpiflush`. Its outputs for all ranks are among those below.
+        for id in state::with(|state| state.channels.flushed_on_finalize())? {
+            Reading::of(id, false).iter().for_each(write_own);
+        }
         let pending = state::with(|state| state.channels.due_at_finalize())?;
         // They are read first, so that waiting for the others is no part of an open region.
         let mut readings: Vec<_> = pending.into_iter().filter_map(|id| Some((Reading::of(id, true)?, true))).collect();

@@ -101,12 +101,7 @@ impl Channel {
             crate::adapters::openmp::label_threads();
         }
         #[cfg(feature = "mpi")]
-        {
-            crate::adapters::mpi::serve(&self.setup);
-            if self.setup.flushes_on_finalize {
-                crate::adapters::mpi::on_finalize(super::flush_on_finalize);
-            }
-        }
+        crate::adapters::mpi::serve(&self.setup);
         self.monitor.iter_mut().for_each(Monitor::resume);
     }
 
@@ -190,7 +185,6 @@ impl Channels {
         }
     }
 
-    #[cfg(feature = "mpi")]
     pub fn flushed_on_finalize(&self) -> Vec<Id> {
         self.all.values().filter(|channel| channel.setup.flushes_on_finalize).map(|channel| channel.id).collect()
     }
