@@ -107,13 +107,12 @@ impl<'a> Page<'a> {
         while !self.has_room(widths.iter().copied().chain([bar_cells])) && widths.len() > essential.max(1) {
             if essential == 0 && widths.len() <= 3 && bar_cells > 0 { bar_cells = 0 } else { _ = widths.pop() }
         }
+        if bar_cells > 0 && !self.has_room(widths.iter().copied().chain([bar_cells])) {
+            bar_cells = SHORT_BAR_CELLS;
+        }
         let least = LEAST_ROOM_FOR_NAMES.min(self.width / 2);
         while used(widths.iter().copied().chain([bar_cells])) + least > self.width && widths.len() > 1 {
-            match bar_cells {
-                BAR_CELLS => bar_cells = SHORT_BAR_CELLS,
-                0 => _ = widths.pop(),
-                _ => bar_cells = 0,
-            }
+            if bar_cells > 0 { bar_cells = 0 } else { _ = widths.pop() }
         }
         bar_cells
     }
