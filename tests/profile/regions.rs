@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::{Sandbox, succeed};
 use crate::*;
 
-const TREE: [&str; 5] = ["main=1", "main/wait=2", "main/solve=1", "main/solve/wait=7", "task=10"];
+const TREE: [&str; 5] = ["main=1", "main/wait=2", "main/solve=1", "main/solve/wait=7", "main/task=10"];
 
 #[test]
 fn calls_and_times_follow_the_call_path() {

@@ -36,7 +36,6 @@ macro_rules! wrappers {
     (@row $row:literal [$($column:literal)*]) => { [$(wrapper::<{ SIDE * $row + $column }>),*] };
 }
 
-#[expect(clippy::erasing_op, clippy::identity_op, reason = "the first rows are like the others")]
 static WRAPPERS: [[Body; SIDE]; SIDE] = wrappers!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 
 unsafe extern "C-unwind" fn wrapper<const INDEX: usize>(first: usize, second: usize) -> usize {
