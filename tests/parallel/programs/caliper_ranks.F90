@@ -1,4 +1,4 @@
-! Rank R visits `work` R + 1 times, in the binding that BINDING chooses. An argument is a config to flush at the very end.
+! Rank R visits `work` R + 1 times, in the binding that BINDING chooses. An argument is a config to flush last.
 program ranks
     use caliper_mod
 #if BINDING == 2008

@@ -15,7 +15,8 @@ def ranks(frame):
 def main():
     spot, profile, split = sys.argv[1:]
     records, metadata = caliperreader.read_caliper_contents(spot)
-    print("found", metadata["mpi.world.size"], [it["sum#sum#rc.count"] for it in records if "work" in it.get("path", [])])
+    calls = [record["sum#sum#rc.count"] for record in records if "work" in record.get("path", [])]
+    print("found", metadata["mpi.world.size"], calls)
     rows = hatchet.GraphFrame.from_caliperreader(spot).dataframe
     print(int(rows[rows["name"] == "work"]["Calls/rank (max)"].iloc[0]))
     print(ranks(hatchet.GraphFrame.from_caliperreader(profile)), ranks(hatchet.GraphFrame.from_caliper(split)))
