@@ -31,6 +31,7 @@ mod object;
 mod redirect;
 mod symbols;
 mod table;
+pub mod trampoline;
 
 pub use hook::{Family, Hook, Original};
 pub use redirect::{Cause, Miss};

@@ -75,6 +75,11 @@ impl Object {
         self.has(address, 1, 0)
     }
 
+    #[cfg(feature = "functions")]
+    pub fn extent(&self) -> Range<usize> {
+        self.segments(PT_LOAD, 0).reduce(|low, high| low.start..high.end).unwrap_or_default()
+    }
+
     /// The kernel's code in the process, to which no library is bound.
     pub fn is_vdso(&self) -> bool {
         // SAFETY: takes no pointer.
