@@ -26,6 +26,8 @@ pub struct Part {
     pub warnings: Vec<String>,
     /// What the writer looked for.
     pub sought: Vec<Sought>,
+    /// The instrumented functions whose counts stop early.
+    pub throttled: Vec<String>,
     /// The writer's orderly end.
     pub end: Option<End>,
     /// The attributes.
@@ -262,6 +264,7 @@ impl Part {
             losses: Losses::default(),
             warnings: Vec::new(),
             sought: Vec::new(),
+            throttled: Vec::new(),
             end: None,
             attributes: Vec::new(),
             metadata: Vec::new(),
@@ -370,6 +373,7 @@ impl Part {
             Record::Processors(processors) => self.processors = Some(processors),
             Record::Queueing(queueing) => self.queueing = Some(queueing),
             Record::Clock(clock) => self.clocks.push(clock),
+            Record::Throttled(name) => self.throttled.push(name),
             Record::Sought(sought) => self.sought.push(sought),
             Record::Warning(text) => self.warnings.push(text),
             Record::End(end) => self.end = Some(end),

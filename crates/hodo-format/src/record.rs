@@ -52,6 +52,8 @@ pub enum Record {
     Sought(Sought),
     /// The name of the thread of this number, which had not chosen one when it began.
     ThreadName(u32, String),
+    /// The instrumented function of this name proved tiny and hot, and its later calls were not counted.
+    Throttled(String),
 }
 
 impl Record {

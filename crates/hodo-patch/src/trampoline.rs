@@ -65,5 +65,5 @@ pub fn explain(address: u64, mut read: impl FnMut(u64, &mut [u8]) -> Option<()>)
     read((address - offset as u64).wrapping_add_signed(distance), &mut word)?;
     // At its first and its last instruction, the true return address is on the stack.
     let pushed = if cfg!(target_arch = "x86_64") && matches!(offset, 0 | 15) { 8 } else { 0 };
-    Some(Meaning { address: u64::from_le_bytes(word), is_return: true, pushed })
+    (word != [0; 8]).then_some(Meaning { address: u64::from_le_bytes(word), is_return: true, pushed })
 }

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering, compiler_fence};
 
 use crate::process::{self, Process};
 use crate::sys::{self, KeepErrno, ThreadExitHook};
-use crate::thread::Thread;
+use crate::thread::{Scope, Thread};
 
 /// Stands in for the thread's state while the recorder runs, so that a signal handler or an allocator that
 /// annotates cannot come in a second time. It stays after a panic, which ends recording on that thread.
@@ -110,6 +110,66 @@ pub fn with_thread_quickly<A: Copy, R>(
     };
     claim.release();
     if result.is_some() { result } else { apart(argument, general) }
+}
+
+/// The usual begin and end of a function's visit on the thread that made this, without a call of any kind.
+///
+/// Each declines, and changes nothing, if the case is another or the recorder is at work.
+pub struct Shortcut {
+    current: &'static Cell<*mut Thread>,
+    /// What `current` held before the latest use.
+    held: Cell<*mut Thread>,
+}
+
+impl Shortcut {
+    /// # Safety
+    /// It does not outlive the calling thread.
+    pub unsafe fn new() -> Self {
+        // SAFETY: the caller's promise; the variable has no destructor.
+        Self { current: unsafe { &*CURRENT.with(ptr::from_ref) }, held: Cell::new(ptr::null_mut()) }
+    }
+
+    /// See [`crate::calls::enter`].
+    #[inline(always)]
+    pub fn enter(&self, key: usize) -> Option<Scope> {
+        self.with_thread(
+            #[inline(always)]
+            |thread| thread.enter_call_quickly(key),
+        )
+    }
+
+    /// See [`crate::calls::leave`].
+    #[inline(always)]
+    pub fn leave(&self, scope: Scope) -> Option<()> {
+        self.with_thread(
+            #[inline(always)]
+            |thread| thread.leave_call_quickly(scope),
+        )
+    }
+
+    /// Lets the thread record again after a signal handler has jumped out of one of the above.
+    ///
+    /// # Safety
+    /// That call never goes on, and the recorder has not been entered otherwise.
+    pub unsafe fn recover(&self) {
+        if self.current.get() == BUSY {
+            self.current.set(self.held.get());
+        }
+    }
+
+    #[inline(always)]
+    fn with_thread<R>(&self, work: impl FnOnce(&mut Thread) -> Option<R>) -> Option<R> {
+        let thread = self.current.get();
+        self.held.set(thread);
+        (thread > BUSY).then_some(())?;
+        compiler_fence(Ordering::SeqCst);
+        self.current.set(BUSY);
+        compiler_fence(Ordering::SeqCst);
+        // SAFETY: the pointer comes from `adopt`, and nobody else gets it while `current` is busy.
+        let result = work(unsafe { &mut *thread });
+        Claim { current: self.current, thread }.release();
+        result
+    }
 }
 
 pub fn with_process<R>(work: impl FnOnce(&mut Process) -> R) -> Option<R> {

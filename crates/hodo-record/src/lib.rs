@@ -5,6 +5,7 @@
 
 mod attribute;
 pub mod background;
+pub mod calls;
 pub mod clock;
 mod current;
 mod demand;

@@ -42,6 +42,8 @@ extern "C" fn at_load() {
 /// Being registered first, it runs after the program's own exit handlers and destructors, which may still annotate.
 extern "C" fn at_exit(code: c_int, _: *mut c_void) {
     let _shield = Shield::raise();
+    #[cfg(feature = "intercept")]
+    adapters::calls::finish();
     hodo_record::settle_counts();
     counting::finish();
     #[cfg(feature = "counters")]

@@ -62,7 +62,9 @@ pub fn relocate(code: &[u8], from: u64, to: u64) -> Result<Relocated, Skip> {
         if instruction.op0_kind() == OpKind::NearBranch64 {
             match bytes[..fields.immediate_offset()] {
                 [.., 0xe8 | JUMP | 0xeb] => moved.branch(&[JUMP], instruction.near_branch_target())?,
-                [.., opcode @ 0x70..=0x8f] => moved.branch(&[0x0f, 0x80 | opcode & 15], instruction.near_branch_target())?,
+                [.., opcode @ 0x70..=0x8f] => {
+                    moved.branch(&[0x0f, 0x80 | opcode & 15], instruction.near_branch_target())?
+                }
                 _ => return Err(Skip::CannotMove),
             }
         } else {

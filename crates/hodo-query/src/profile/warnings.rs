@@ -26,6 +26,7 @@ pub(super) struct Warnings {
     texts: Interner<String, (String, Vec<ProcessKey>)>,
     losses: Losses,
     requests: Requests,
+    throttled: BTreeSet<String>,
     lost_samples: BTreeMap<String, u64>,
     pub unplaced_samples: u64,
     /// Samples whose region is in a part that the recording lacks.
@@ -83,6 +84,7 @@ impl Warnings {
 
     pub fn add_part(&mut self, process: ProcessKey, part: &Part) {
         self.requests.add(part);
+        self.throttled.extend(part.throttled.iter().cloned());
         part.warnings.iter().for_each(|text| self.add_of(process, text));
         for lost in &part.lost_samples {
             let count = self.lost_samples.entry(lost.cause.clone()).or_default();
@@ -146,6 +148,7 @@ impl Warnings {
     pub fn finish(mut self, profile: &Profile, rank_of: impl Fn(ProcessKey) -> Option<u32>) -> Vec<String> {
         std::mem::take(&mut self.requests).failures().for_each(|text| self.add(text));
         self.add_losses();
+        self.add_throttled(profile);
         self.add_open_regions(profile);
         self.add_sampling_gaps(profile);
         let with_ranks = |(text, processes): (String, Vec<ProcessKey>)| {
@@ -178,6 +181,20 @@ impl Warnings {
             self.add(format!(
                 "{} samples were lost because {cause}",
                 if count == 0 { "some".into() } else { count.to_string() }
+            ));
+        }
+    }
+
+    fn add_throttled(&mut self, profile: &Profile) {
+        let mut calls: BTreeMap<&str, u64> = self.throttled.iter().map(|name| (name.as_str(), 0)).collect();
+        for visits in profile.threads.iter().filter(|_| !self.throttled.is_empty()).flat_map(Thread::visits) {
+            calls.entry(&profile.paths[visits.path].name).and_modify(|sum| *sum = sum.saturating_add(visits.calls));
+        }
+        let names: Vec<_> = calls.iter().map(|(name, calls)| format!("{name:?} after {calls} calls")).collect();
+        if !names.is_empty() {
+            let names = names.join(", ");
+            self.add(format!(
+                "tiny and hot functions were throttled; their later calls count as their callers' time: {names}"
             ));
         }
     }

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::time::Duration;
 
 use foldhash::HashMap;
 use hodo_format::Calibration;
@@ -10,6 +11,7 @@ use hodo_format::log::Note;
 use hodo_format::record::{self, Entry, Node, ROOT, Record, Subject};
 use smallvec::SmallVec;
 
+use super::calls::ROUND;
 use super::counting::Counting;
 use super::log::Log;
 use super::recent::Recent;
@@ -169,17 +171,26 @@ impl Meter {
     }
 
     /// The time, if it needs no call and ends an interval that needs nothing but counting.
+    ///
+    /// A caller for whom the general way is dear is `PATIENT`, and also takes one that needs a place in the ring.
     #[inline(always)]
-    fn now_quickly(&self) -> Option<u64> {
+    fn now_quickly<const PATIENT: bool>(&mut self) -> Option<u64> {
+        let now = self.ticker.now_quickly()?;
         // A time before the latest wraps to a long interval.
-        self.ticker.now_quickly().filter(|now| now.wrapping_sub(self.last) < self.notable)
+        if now.wrapping_sub(self.last) >= self.notable {
+            (PATIENT && self.notable > 0 && now >= self.last && now < self.calibration_due).then_some(())?;
+            if self.demand.sampled {
+                self.seat.ring.push_quickly(now, self.node, self.ring_patience)?;
+            }
+        }
+        Some(now)
     }
 
     /// [`Self::enter`] for the usual case. If it is another, nothing changes.
     #[inline(always)]
-    pub fn enter_quickly(&mut self, child: &mut Slot, index: u32) -> Option<()> {
+    pub fn enter_quickly<const PATIENT: bool>(&mut self, child: &mut Slot, index: u32) -> Option<()> {
         (child.stamp == self.stamp).then_some(())?;
-        let now = self.now_quickly()?;
+        let now = self.now_quickly::<PATIENT>()?;
         if self.tracing() {
             self.seat.log.enter_quickly(now, child.node)?;
             self.logged = index;
@@ -191,9 +202,9 @@ impl Meter {
 
     /// [`Self::leave`] for the usual case. If it is another, nothing changes.
     #[inline(always)]
-    pub fn leave_quickly(&mut self, current: &Slot, index: u32, parent: &Slot) -> Option<()> {
+    pub fn leave_quickly<const PATIENT: bool>(&mut self, current: &Slot, index: u32, parent: &Slot) -> Option<()> {
         (parent.stamp == self.stamp).then_some(())?;
-        let now = self.now_quickly()?;
+        let now = self.now_quickly::<PATIENT>()?;
         if self.logged == index {
             self.seat.log.leave_quickly(now)?;
             self.logged = current.parent;
@@ -204,6 +215,37 @@ impl Meter {
         self.count_end(current.since, now);
         self.move_to(parent.cell, parent.node);
         Some(())
+    }
+
+    /// Like [`Self::leave`], for a visit that goes on elsewhere. Returns whether its call could be taken back.
+    pub fn withdraw(&mut self, tree: &mut Tree) -> bool {
+        let line = self.cell;
+        let before = line.each_ref().map(|word| word.load(Relaxed));
+        let was_counted = before[cell::BEGUN] > before[cell::ENDED];
+        if was_counted {
+            self.uncount_begin();
+        }
+        self.leave(tree);
+        for word in [cell::ENDED, cell::TOTAL, cell::INVERTED_MIN, cell::MAX] {
+            line[word].store(before[word], Relaxed);
+        }
+        was_counted
+    }
+
+    pub fn uncount_begin(&self) {
+        add(&self.cell[cell::BEGUN], u64::MAX);
+    }
+
+    /// Whether the end of the current visit completes a [`ROUND`].
+    #[inline(always)]
+    pub fn ends_round(&self) -> bool {
+        self.cell[cell::ENDED].load(Relaxed) % ROUND == ROUND - 1
+    }
+
+    /// Of the ended visits to the current slot.
+    pub fn mean_visit(&self) -> Duration {
+        let ticks = self.cell[cell::TOTAL].load(Relaxed) / self.cell[cell::ENDED].load(Relaxed).max(1);
+        Duration::from_nanos(self.clock.length_ns(ticks) as u64)
     }
 
     /// Counts the time since the latest event for the innermost slot, `current`.

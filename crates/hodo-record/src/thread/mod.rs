@@ -1,6 +1,7 @@
 //! One thread's recorder: what begins and ends mean, also when they do not pair up.
 
 mod attributes;
+mod calls;
 mod counting;
 mod log;
 mod messages;
@@ -16,6 +17,8 @@ mod variables;
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use calls::Calls;
+pub use calls::{Pace, ROUND};
 use hodo_format::layout::header;
 use hodo_format::log::Note;
 use meter::Meter;
@@ -69,6 +72,7 @@ pub struct Thread {
     shared: Variables,
     /// When values outside the path began, by attribute, while their changes are counted.
     begun: Vec<(u32, u64)>,
+    calls: Calls,
 }
 
 impl Thread {
@@ -88,6 +92,7 @@ impl Thread {
             own: Variables::default(),
             shared: Variables::default(),
             begun: Vec::new(),
+            calls: Calls::default(),
         }
     }
 
@@ -132,7 +137,11 @@ impl Thread {
             let _errno = KeepErrno::new();
             let (value, open) =
                 (slot.value.bytes().to_vec(), self.tree.ancestry(self.tree.current).find(|&index| index == scope.0));
-            self.close(open, attribute, Some(&value));
+            match open {
+                // The visit may have moved out of a function.
+                None if self.has_calls() => self.leave_oddly(attribute, Some(&value)),
+                _ => self.close(open, attribute, Some(&value)),
+            }
         }
     }
 
@@ -190,7 +199,8 @@ impl Thread {
     /// Ends the visit to the slot `open`, and those inside it. Without such a visit, the end is ignored.
     #[cold]
     fn close(&mut self, open: Option<u32>, attribute: u32, value: Option<&[u8]>) {
-        let (innermost, slot) = (self.tree.current, self.tree.slot(self.tree.current));
+        let innermost = self.innermost_annotation();
+        let slot = self.tree.slot(innermost);
         if open != Some(innermost) {
             complain(|| {
                 let (ended, inner) = (describe(attribute, value), describe(slot.attribute, Some(slot.value.bytes())));
@@ -203,17 +213,15 @@ impl Thread {
                 }
             });
         }
-        let Some(parent) = open.map(|index| self.tree.slot(index).parent) else {
+        let Some(open) = open else {
             return self.suspects.extend(self.meter.is_some().then_some((innermost, slot.since)));
         };
         self.uncounted.clear();
-        while self.tree.current != parent {
-            self.ascend();
-        }
+        self.end_annotation(open);
     }
 
     pub fn replace(&mut self, attribute: u32, value: &[u8]) {
-        if self.tree.slot(self.tree.current).attribute == attribute {
+        if self.tree.slot(self.innermost_annotation()).attribute == attribute {
             self.leave(attribute, None::<&[u8]>);
         }
         self.enter(attribute, value);

@@ -8,7 +8,7 @@ use crate::process::GENERATION;
 
 impl Thread {
     #[inline(always)]
-    fn up_to_date(&self) -> bool {
+    pub(super) fn up_to_date(&self) -> bool {
         self.generation == GENERATION.load(std::sync::atomic::Ordering::Relaxed)
     }
 
@@ -18,7 +18,7 @@ impl Thread {
         let slot = self.tree.slots.get_mut(index as usize)?;
         (slot.attribute == attribute && value.plainly_equals(&slot.value)).then_some(())?;
         if let Some(meter) = &mut self.meter {
-            meter.enter_quickly(slot, index)?;
+            meter.enter_quickly::<false>(slot, index)?;
         }
         self.tree.current = index;
         self.tree.confirm(current, index);
@@ -29,20 +29,20 @@ impl Thread {
     pub fn leave_quickly(&mut self, attribute: u32, value: Option<&(impl Value + ?Sized)>) -> Option<()> {
         let slot = self.tree.slots.get(self.tree.current as usize)?;
         (slot.attribute == attribute && value.is_none_or(|value| value.plainly_equals(&slot.value))).then_some(())?;
-        self.ascend_quickly()
+        self.ascend_quickly::<false>()
     }
 
     #[inline(always)]
     pub fn leave_scope_quickly(&mut self, scope: Scope) -> Option<()> {
         (scope.0 == self.tree.current && scope.0 != TOP).then_some(())?;
-        self.ascend_quickly()
+        self.ascend_quickly::<false>()
     }
 
     #[inline(always)]
-    fn ascend_quickly(&mut self) -> Option<()> {
+    pub(super) fn ascend_quickly<const PATIENT: bool>(&mut self) -> Option<()> {
         let slot = self.tree.slots.get(self.tree.current as usize).filter(|_| self.up_to_date())?;
         if let Some(meter) = &mut self.meter {
-            meter.leave_quickly(slot, self.tree.current, self.tree.slots.get(slot.parent as usize)?)?;
+            meter.leave_quickly::<PATIENT>(slot, self.tree.current, self.tree.slots.get(slot.parent as usize)?)?;
         }
         self.tree.current = slot.parent;
         Some(())

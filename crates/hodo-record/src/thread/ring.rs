@@ -37,6 +37,20 @@ impl Ring {
         }
     }
 
+    /// [`Self::push`] without a call, unless the ring should grow.
+    #[inline(always)]
+    pub fn push_quickly(&mut self, end: u64, node: u32, patience: u64) -> Option<()> {
+        let (head, pairs) = self.words.split_first_chunk::<LINE_WORDS>()?;
+        let pair = pairs.as_chunks::<2>().0.get((self.head & self.capacity.wrapping_sub(1)) as usize)?;
+        (self.stunted || self.head < self.capacity || end.saturating_sub(pair[0].load(Relaxed)) >= patience)
+            .then_some(())?;
+        pair[0].store(end, Relaxed);
+        pair[1].store(node.into(), Relaxed);
+        self.head += 1;
+        head[ring::HEAD].store(self.head, Release);
+        Some(())
+    }
+
     fn pair(&self, number: u64) -> Words {
         &self.words[LINE_WORDS + 2 * (number & (self.capacity - 1)) as usize..][..2]
     }

@@ -1,5 +1,6 @@
 //! The code in the sampled processes: what is mapped where, and the walk from registers to frames.
 
+mod generated;
 mod image;
 mod library;
 mod process_memory;

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::generated::Generated;
 use super::library::Loaded;
 use crate::elf_file::{DELETED_SUFFIX, VDSO_PATH};
 use crate::procfs::{self, Region};
@@ -39,6 +40,7 @@ impl Mapping {
 pub(crate) struct AddressSpace {
     /// Sorted and disjoint.
     mappings: Vec<Mapping>,
+    pub(super) generated: Generated,
 }
 
 impl AddressSpace {
@@ -47,6 +49,7 @@ impl AddressSpace {
         if start >= end {
             return;
         }
+        self.generated.forget(start..end);
         // A 32-bit process has another vDSO than ours.
         let is_file = (inode != 0 && path.starts_with(b"/")) || (path == VDSO_PATH.as_bytes() && start >> 32 != 0);
         let file = is_file.then(|| Rc::new(MappedFile { path: path.into(), inode, loaded: OnceCell::new() }));

@@ -62,6 +62,11 @@ impl Walker {
         }
         let mut cursor = Cursor::new(&snapshot.registers, snapshot.stack);
         while self.frames.len() < MAX_FRAMES {
+            if space.find(cursor.address()).is_some_and(|mapping| mapping.file.is_none())
+                && let Some(meaning) = space.generated.explain(snapshot.tid, cursor.program_counter())
+            {
+                cursor.move_to(meaning);
+            }
             let in_process = cursor.address();
             let Some(mapping) = space.find(in_process) else {
                 // The processor was there for certain, whereas such a return address is more likely garbage.

@@ -1,6 +1,7 @@
 //! Applies rules to a copied stack, one frame at a time.
 
 use gimli::{EvaluationResult, Value};
+use hodo_patch::trampoline::Meaning;
 
 use super::rule::{Expression, FrameAddress, Rule, Saved};
 use crate::arch::{self, PC, Registers, SP};
@@ -38,6 +39,16 @@ impl<'a> Cursor<'a> {
     /// or, after a call that never returns, in the next function.
     pub fn address(&self) -> u64 {
         self.registers[PC] - u64::from(!self.interrupted)
+    }
+
+    pub fn program_counter(&self) -> u64 {
+        self.registers[PC]
+    }
+
+    /// Moves from generated code to the instruction that it stands for.
+    pub fn move_to(&mut self, meaning: Meaning) {
+        (self.registers[PC], self.interrupted) = (meaning.address, !meaning.is_return);
+        self.registers[SP] = self.registers[SP].wrapping_add(meaning.pushed);
     }
 
     pub fn is_interrupted(&self) -> bool {

@@ -6,15 +6,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use super::memory::Edit;
-use super::{Detour, HANDLERS, Handler, run_general, stubs};
+use super::{Detour, Observer, run_general, stubs};
 use crate::functions::Skip;
 use crate::trampoline::{self, Place, STUB_SIZE};
 
 pub const JUMP: usize = 4;
 pub const REACH: usize = 1 << 27;
-
-/// The gates call only general handlers.
-pub const DECLINE: Handler = decline;
 
 static HAS_SVE: AtomicBool = AtomicBool::new(false);
 
@@ -70,7 +67,7 @@ macro_rules! each_low {
     ($instruction:literal) => { each!($instruction, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15) };
 }
 
-/// Saves everything around a general handler. With x17 zero it is a return. Else x17 is where the trampoline goes on,
+/// Saves everything around the handlers. With x17 zero it is a return. Else x17 is where the trampoline goes on,
 /// which a stub expects there too, and the context lies 12 bytes after that.
 #[unsafe(naked)]
 unsafe extern "C" fn gate() {
@@ -107,12 +104,8 @@ unsafe extern "C" fn gate() {
         "8:",
         "add x1, x29, 192",
         "mov x2, x30",
-        "adrp x3, {handlers}",
-        "add x3, x3, :lo12:{handlers}",
-        "ldr x4, [x3, 8]",
-        "ldr x3, [x3, 24]",
         "cmp x17, 0",
-        "csel x3, x3, x4, eq",
+        "cset w3, eq",
         "bl {run}",
         "mov x16, x0",
         "ldr x0, [x29, 176]",
@@ -143,21 +136,14 @@ unsafe extern "C" fn gate() {
         "ret",
         ".cfi_endproc",
         has_sve = sym HAS_SVE,
-        handlers = sym HANDLERS,
         run = sym run_general,
     )
 }
 
-unsafe extern "C-unwind" fn decline(_: usize, _: usize, _: usize) -> usize {
-    super::DECLINED
-}
-
-pub fn is_lean(_: usize) -> bool {
-    false
-}
-
-pub fn prepare() {
+/// Returns whether the quick handlers are lean, which nothing checks here.
+pub fn prepare(_: &Observer) -> bool {
     HAS_SVE.store(std::arch::is_aarch64_feature_detected!("sve"), Relaxed);
+    false
 }
 
 fn branch(from: usize, to: usize) -> u32 {
@@ -176,7 +162,13 @@ pub fn write_stub(stub: &mut [u8; STUB_SIZE], address: usize, word: usize) {
     write(stub, &[call_x17, page_to_x16, word_to_x30, clear_x17, branch(address + 16, gate as *const () as usize)]);
 }
 
-pub(super) fn write_trampoline(room: &mut [u8; trampoline::SIZE], address: usize, site: usize, _: &[u8], context: usize) -> Result<Detour, Skip> {
+pub(super) fn write_trampoline(
+    room: &mut [u8; trampoline::SIZE],
+    address: usize,
+    site: usize,
+    _: &[u8],
+    context: usize,
+) -> Result<Detour, Skip> {
     // ldr x16, gate; adr x17, 1f; br x16; 1: b past the jump; gate; context
     write(room, &[0x5800_0090, 0x1000_0051, 0xd61f_0200, branch(address + 12, site + JUMP)]);
     room[16..24].copy_from_slice(&(gate as *const () as usize).to_le_bytes());
@@ -204,6 +196,17 @@ pub fn publish(range: &Range<usize>) {
 
 pub fn program_counter(context: &mut libc::ucontext_t) -> &mut u64 {
     &mut context.uc_mcontext.pc
+}
+
+/// Returns the mask from before. The C library's function may be hooked, and spares its own signals.
+pub fn mask_signals(how: libc::c_int, signals: u64) -> u64 {
+    let mut before = 0;
+    // SAFETY: both sets have the kernel's size.
+    unsafe {
+        asm!("svc 0", in("x8") libc::SYS_rt_sigprocmask, inout("x0") i64::from(how) => _, in("x1") &raw const signals,
+            in("x2") &raw mut before, in("x3") 8_usize, options(nostack));
+    }
+    before
 }
 
 pub fn yield_processor() {

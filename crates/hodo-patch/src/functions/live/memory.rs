@@ -44,7 +44,8 @@ impl Block {
         below.chain(above).find_map(|hint| {
             let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
             // SAFETY: a mere hint replaces nothing.
-            let start = unsafe { libc::mmap((hint / page * page) as *mut _, size, PROT_READ | PROT_WRITE, flags, -1, 0) };
+            let start =
+                unsafe { libc::mmap((hint / page * page) as *mut _, size, PROT_READ | PROT_WRITE, flags, -1, 0) };
             let block = (start != libc::MAP_FAILED).then(|| Self(start.addr()..start.addr() + size))?;
             if block.0.end.max(module.end) - block.0.start.min(module.start) < reach {
                 return Some(block);
@@ -100,7 +101,8 @@ impl Edit {
 /// The edits lie in code that is mapped read-only, and leave the program right.
 pub unsafe fn edit_code<R>(edits: &[Edit], work: impl FnOnce(&dyn Fn(&dyn Fn(usize) -> bool)) -> R) -> Result<R, Skip> {
     let page = page_size();
-    let mut pages: Vec<_> = edits.iter().flat_map(|edit| [edit.address / page, (edit.address + arch::JUMP - 1) / page]).collect();
+    let mut pages: Vec<_> =
+        edits.iter().flat_map(|edit| [edit.address / page, (edit.address + arch::JUMP - 1) / page]).collect();
     pages.sort_unstable();
     pages.dedup();
     let runs = pages.chunk_by(|low, high| low + 1 == *high).map(|run| run[0] * page..(run[0] + run.len()) * page);
@@ -113,7 +115,11 @@ pub unsafe fn edit_code<R>(edits: &[Edit], work: impl FnOnce(&dyn Fn(&dyn Fn(usi
         }
         work(&|is_due| {
             // SAFETY: the caller's promise, and the pages are writable.
-            edits.iter().enumerate().filter(|(index, _)| is_due(*index)).for_each(|(_, edit)| unsafe { arch::store(edit) });
+            edits
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| is_due(*index))
+                .for_each(|(_, edit)| unsafe { arch::store(edit) });
         })
     });
     // SAFETY: the pages had these rights before.

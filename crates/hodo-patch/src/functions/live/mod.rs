@@ -18,8 +18,8 @@ mod table;
 
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub use arch::thread_pointer;
 use memory::{Block, Edit};
@@ -40,7 +40,8 @@ pub const DECLINED: usize = 1;
 
 /// Each event has a quick handler and a general one, in that order.
 ///
-/// Only integer registers are saved around a quick handler, so it is used only if its machine code touches no others.
+/// A quick handler is *lean* if its machine code touches only integer registers; then no others are saved around it.
+/// A general one runs [`undisturbed`].
 pub struct Observer {
     /// For entries.
     pub enter: [Handler; 2],
@@ -48,42 +49,46 @@ pub struct Observer {
     pub leave: [Handler; 2],
 }
 
-/// What the gates call: the handlers of [`Observer`], in its order.
-static HANDLERS: [AtomicUsize; 4] = [const { AtomicUsize::new(0) }; 4];
+/// Whether the gates call the quick handlers themselves.
+static IS_LEAN: AtomicBool = AtomicBool::new(false);
+static OBSERVER: OnceLock<Observer> = OnceLock::new();
 
-/// Runs a general handler. It has no destructor, so that a cancellation can pass at any instruction.
-unsafe extern "C-unwind" fn run_general(context: usize, stack: usize, return_address: usize, handler: Handler) -> usize {
-    unsafe extern "C-unwind" {
-        fn pthread_setcanceltype(kind: libc::c_int, old: *mut libc::c_int) -> libc::c_int;
-    }
-    const DEFERRED: libc::c_int = 0;
-    let mut kind = DEFERRED;
-    // SAFETY: the gate passes what the handler expects, and `kind` is writable.
+/// Runs `work` while signals wait, so that no handler can jump out of it, and no cancellation ends it.
+pub fn undisturbed<R>(work: impl FnOnce() -> R) -> R {
+    // A fault whose signal is blocked kills without its handler.
+    const FAULTS: [libc::c_int; 6] =
+        [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGSYS, libc::SIGTRAP];
+    let before =
+        arch::mask_signals(libc::SIG_BLOCK, FAULTS.iter().fold(u64::MAX, |set, signal| set ^ 1 << (signal - 1)));
+    let result = work();
+    arch::mask_signals(libc::SIG_SETMASK, before);
+    result
+}
+
+/// What a gate calls once it has saved all registers. It has no destructor, so that a cancellation can pass.
+unsafe extern "C-unwind" fn run_general(context: usize, stack: usize, return_address: usize, is_return: bool) -> usize {
+    let Some(observer) = OBSERVER.get() else { return GO_ON };
+    let [quick, general] = if is_return { observer.leave } else { observer.enter };
+    // SAFETY: the gate passes what the handlers expect.
     unsafe {
-        pthread_setcanceltype(DEFERRED, &raw mut kind);
-        let answer = handler(context, stack, return_address);
-        if kind != DEFERRED {
-            pthread_setcanceltype(kind, &raw mut kind);
+        match if IS_LEAN.load(Relaxed) { DECLINED } else { quick(context, stack, return_address) } {
+            DECLINED => undisturbed(|| general(context, stack, return_address)),
+            answer => answer,
         }
-        answer
     }
 }
 
-/// Prepares the gates and the return stubs. The first observer stays. Returns whether its quick handlers are used.
-pub fn start(observer: &Observer) -> Result<bool, Skip> {
+/// Prepares the gates and the return stubs. The first observer stays. Returns whether its quick handlers are lean.
+pub fn start(observer: Observer) -> Result<bool, Skip> {
     static STARTED: OnceLock<Result<bool, Skip>> = OnceLock::new();
     *STARTED.get_or_init(|| {
         if crate::arch::checks_returns() {
             return Err(Skip::ShadowStack);
         }
-        arch::prepare();
         stubs::prepare()?;
-        let is_quick = arch::is_lean(observer.enter[0] as usize) && arch::is_lean(observer.leave[0] as usize);
-        let choose = |[quick, general]: [Handler; 2]| [if is_quick { quick } else { arch::DECLINE }, general];
-        for (word, handler) in HANDLERS.iter().zip([observer.enter, observer.leave].into_iter().flat_map(choose)) {
-            word.store(handler as usize, Release);
-        }
-        Ok(is_quick)
+        let observer = OBSERVER.get_or_init(|| observer);
+        IS_LEAN.store(arch::prepare(observer), Relaxed);
+        Ok(IS_LEAN.load(Relaxed))
     })
 }
 
@@ -125,7 +130,11 @@ impl Trampolines {
 /// # Safety
 /// [`start`] has succeeded. The surveyed file is loaded with the bias `base`, and no other thread changes its code.
 /// None of the functions has [compiled hooks](super::Method::CompiledHooks).
-pub unsafe fn patch(base: usize, survey: &Survey, functions: &[(u64, usize)]) -> (Trampolines, Vec<Result<Patch, Skip>>) {
+pub unsafe fn patch(
+    base: usize,
+    survey: &Survey,
+    functions: &[(u64, usize)],
+) -> (Trampolines, Vec<Result<Patch, Skip>>) {
     let loaded = |address: u64| base.wrapping_add(address as usize);
     let extent = loaded(survey.extent.start)..loaded(survey.extent.end);
     let Some(mut block) = Block::near(&extent, functions.len() * trampoline::SIZE, arch::REACH) else {
@@ -178,7 +187,8 @@ unsafe fn divert(detours: &[&Detour]) -> Result<bool, Skip> {
     // SAFETY: the caller's promise; threads that are inside the replaced instructions move to their copies.
     unsafe {
         memory::edit_code(&jumps, |write| {
-            let paused = detours.iter().any(|detour| detour.needs_pause()) && pause::while_paused(moves, || write(&|_| true));
+            let paused =
+                detours.iter().any(|detour| detour.needs_pause()) && pause::while_paused(moves, || write(&|_| true));
             if !paused {
                 write(&|index| !detours[index].needs_pause());
             }
@@ -189,6 +199,8 @@ unsafe fn divert(detours: &[&Detour]) -> Result<bool, Skip> {
 
 /// The addresses of the module that holds this code.
 pub fn own_module() -> Range<usize> {
-    let extent = |objects: &[crate::object::Object], _| objects.iter().find(|it| it.contains(start as *const () as usize)).map(|it| it.extent());
+    let extent = |objects: &[crate::object::Object], _| {
+        objects.iter().find(|it| it.contains(start as *const () as usize)).map(|it| it.extent())
+    };
     crate::loader::with_objects(extent).flatten().unwrap_or_default()
 }

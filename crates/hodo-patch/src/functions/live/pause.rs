@@ -32,7 +32,8 @@ static MOVES: AtomicPtr<Vec<(usize, usize)>> = AtomicPtr::new(std::ptr::null_mut
 pub fn while_paused(mut moves: Vec<(usize, usize)>, change: impl FnOnce()) -> bool {
     // A signal for which the program has no use. A late one must find the handler, so that stays if any is unanswered.
     let is_ours = |action: libc::sigaction| [libc::SIG_DFL, hold as *const () as usize].contains(&action.sa_sigaction);
-    let Some(signal) = (libc::SIGRTMIN()..libc::SIGRTMAX()).rev().find(|&signal| is_ours(set_handler(signal, None))) else {
+    let Some(signal) = (libc::SIGRTMIN()..libc::SIGRTMAX()).rev().find(|&signal| is_ours(set_handler(signal, None)))
+    else {
         return false;
     };
     let start = Instant::now();

@@ -33,9 +33,9 @@ pub fn is_lean(function: usize) -> bool {
 /// Whether it touches nothing but its operands, integer registers and the arithmetic flags.
 fn is_plain(mnemonic: Mnemonic) -> bool {
     const PLAIN: &[Mnemonic] = &[
-        Adc, Add, And, Andn, Bextr, Blsr, Bsf, Bsr, Bswap, Bt, Btc, Btr, Bts, Bzhi, Cdq, Cdqe, Cmp, Cqo, Dec, Endbr64, Imul,
-        Inc, Lea, Leave, Lzcnt, Mov, Movbe, Movsx, Movsxd, Movzx, Mul, Mulx, Neg, Nop, Not, Or, Pop, Push, Rdtsc, Ret, Rol,
-        Ror, Rorx, Sar, Sarx, Sbb, Shl, Shld, Shlx, Shr, Shrd, Shrx, Sub, Test, Tzcnt, Ud2, Xadd, Xchg, Xor,
+        Adc, Add, And, Andn, Bextr, Blsr, Bsf, Bsr, Bswap, Bt, Btc, Btr, Bts, Bzhi, Cdq, Cdqe, Cmp, Cqo, Dec, Endbr64,
+        Imul, Inc, Lea, Leave, Lzcnt, Mov, Movbe, Movsx, Movsxd, Movzx, Mul, Mulx, Neg, Nop, Not, Or, Pop, Push, Rdtsc,
+        Ret, Rol, Ror, Rorx, Sar, Sarx, Sbb, Shl, Shld, Shlx, Shr, Shrd, Shrx, Sub, Test, Tzcnt, Ud2, Xadd, Xchg, Xor,
     ];
     PLAIN.contains(&mnemonic) || (Cmova..=Cmovs).contains(&mnemonic) || (Seta..=Sets).contains(&mnemonic)
 }
@@ -50,7 +50,8 @@ mod tests {
     fn one_doubtful_instruction_on_any_path_is_enough() {
         let behind_a_branch = |code: &[u8]| is_lean(&[&[0x85, 0xff, 0x74, 0x01, 0xc3], code, &[0xc3]].concat());
         assert!(behind_a_branch(&[0x48, 0x0f, 0x44, 0xc1, 0x0f, 0x94, 0xc0, 0x0f, 0x31]));
-        let (movups, vzeroupper, fld1, call_register) = ([0x0f, 0x10, 0x07], [0xc5, 0xf8, 0x77], [0xd9, 0xe8], [0xff, 0xd0]);
+        let (movups, vzeroupper, fld1, call_register) =
+            ([0x0f, 0x10, 0x07], [0xc5, 0xf8, 0x77], [0xd9, 0xe8], [0xff, 0xd0]);
         for code in [&movups[..], &vzeroupper, &fld1, &call_register, &[0xff, 0xe0]] {
             assert!(!behind_a_branch(code), "{code:x?}");
         }

@@ -9,8 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use super::memory::Edit;
-pub use super::proof::is_lean;
-use super::{DECLINED, Detour, HANDLERS, Handler, run_general, stubs};
+use super::{DECLINED, Detour, Observer, proof, run_general, stubs};
 use crate::functions::{Skip, relocate};
 use crate::trampoline::{self, Place, STUB_SIZE};
 
@@ -21,6 +20,9 @@ pub const REACH: usize = 1 << 31;
 const BODY: usize = 16;
 const CONTEXT: usize = 72;
 const GATE: usize = 80;
+
+/// What the gates call first, for an entry and for a return.
+static QUICK: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 
 /// x87, SSE, AVX, AVX-512 and APX. Nothing that a handler calls uses matrix tiles or protection keys.
 const STATE_TO_SAVE: u32 = 0b1110_0111 | 1 << 19;
@@ -54,7 +56,9 @@ global_asm!(
 pub fn arena() -> usize {
     let address;
     // SAFETY: it only takes an address.
-    unsafe { asm!("lea {}, [rip + hodo_return_stubs]", out(reg) address, options(pure, nomem, nostack, preserves_flags)) };
+    unsafe {
+        asm!("lea {}, [rip + hodo_return_stubs]", out(reg) address, options(pure, nomem, nostack, preserves_flags))
+    };
     address
 }
 
@@ -117,11 +121,11 @@ unsafe extern "C" fn entry_gate() {
         "mov rdi, [rsp + 96]",
         "lea rsi, [rsp + 112]",
         "mov rdx, [rsp + 104]",
-        "mov rcx, [rip + {handlers} + 8]",
+        "xor ecx, ecx",
         "call {preserving}",
         "jmp 2b",
         ".cfi_endproc",
-        handlers = sym HANDLERS,
+        handlers = sym QUICK,
         declined = const DECLINED,
         preserving = sym preserving,
     )
@@ -134,7 +138,7 @@ unsafe extern "C" fn return_gate() {
         ".cfi_startproc",
         save!(),
         "lea rsi, [rsp + 88]",
-        "call [rip + {handlers} + 16]",
+        "call [rip + {handlers} + 8]",
         "test rax, rax",
         "jnz 3f",
         ".cfi_remember_state",
@@ -144,11 +148,11 @@ unsafe extern "C" fn return_gate() {
         "3:",
         ".cfi_restore_state",
         "lea rsi, [rsp + 88]",
-        "mov rcx, [rip + {handlers} + 24]",
+        "mov ecx, 1",
         "call {preserving}",
         "jmp 2b",
         ".cfi_endproc",
-        handlers = sym HANDLERS,
+        handlers = sym QUICK,
         preserving = sym preserving,
     )
 }
@@ -207,9 +211,8 @@ unsafe extern "C-unwind" fn decline(_: usize, _: usize, _: usize) -> usize {
     naked_asm!(".cfi_startproc", "endbr64", "mov eax, {}", "ret", ".cfi_endproc", const DECLINED)
 }
 
-pub const DECLINE: Handler = decline;
-
-pub fn prepare() {
+/// Returns whether the quick handlers are lean.
+pub fn prepare(observer: &Observer) -> bool {
     use std::arch::x86_64::__cpuid_count as cpuid;
     if is_x86_feature_detected!("xsave") {
         let mask = cpuid(0xd, 0).eax & STATE_TO_SAVE;
@@ -217,6 +220,12 @@ pub fn prepare() {
         STATE_SIZE.fetch_max(ends.max().unwrap_or(0) as usize, Relaxed);
         STATE_MASK.store(mask, Relaxed);
     }
+    let quick = [observer.enter[0] as usize, observer.leave[0] as usize];
+    let is_lean = quick.into_iter().all(proof::is_lean);
+    for (word, handler) in QUICK.iter().zip(quick) {
+        word.store(if is_lean { handler } else { decline as *const () as usize }, Relaxed);
+    }
+    is_lean
 }
 
 fn distance(from: usize, to: usize) -> [u8; 4] {
@@ -231,9 +240,16 @@ pub fn write_stub(stub: &mut [u8; STUB_SIZE], address: usize, word: usize) {
     stub[16..20].copy_from_slice(&distance(address + 20, return_gate as *const () as usize));
 }
 
-pub(super) fn write_trampoline(room: &mut [u8; trampoline::SIZE], address: usize, site: usize, moved: &[u8], context: usize) -> Result<Detour, Skip> {
+pub(super) fn write_trampoline(
+    room: &mut [u8; trampoline::SIZE],
+    address: usize,
+    site: usize,
+    moved: &[u8],
+    context: usize,
+) -> Result<Detour, Skip> {
     // push [context]; call [gate]; jmp [rsp - 8]
-    const HEAD: [u8; BODY] = [0xff, 0x35, CONTEXT as u8 - 6, 0, 0, 0, 0xff, 0x15, GATE as u8 - 12, 0, 0, 0, 0xff, 0x64, 0x24, 0xf8];
+    const HEAD: [u8; BODY] =
+        [0xff, 0x35, CONTEXT as u8 - 6, 0, 0, 0, 0xff, 0x15, GATE as u8 - 12, 0, 0, 0, 0xff, 0x64, 0x24, 0xf8];
     let body = relocate::relocate(moved, site as u64, (address + BODY) as u64)?;
     room[..BODY].copy_from_slice(&HEAD);
     room[BODY..CONTEXT].get_mut(..body.code.len()).ok_or(Skip::CannotMove)?.copy_from_slice(&body.code);
@@ -268,6 +284,17 @@ pub fn publish(_: &Range<usize>) {}
 
 pub fn program_counter(context: &mut libc::ucontext_t) -> &mut i64 {
     &mut context.uc_mcontext.gregs[libc::REG_RIP as usize]
+}
+
+/// Returns the mask from before. The C library's function may be hooked, and spares its own signals.
+pub fn mask_signals(how: libc::c_int, signals: u64) -> u64 {
+    let mut before = 0;
+    // SAFETY: both sets have the kernel's size.
+    unsafe {
+        asm!("syscall", inout("rax") libc::SYS_rt_sigprocmask => _, in("rdi") how, in("rsi") &raw const signals,
+            in("rdx") &raw mut before, in("r10") 8_usize, out("rcx") _, out("r11") _, options(nostack));
+    }
+    before
 }
 
 /// Without the C library, whose code may be changing.

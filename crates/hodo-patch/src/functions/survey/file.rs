@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{
-    Architecture, LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, elf,
+    Architecture, LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget,
+    elf,
 };
 
 use super::names::Import;
@@ -58,10 +59,14 @@ impl<'a> File<'a> {
         let segments = |executable| {
             let loaded = elf.elf_program_headers().iter().filter(|it| it.p_type(LittleEndian) == elf::PT_LOAD);
             (loaded.filter(|it| it.p_flags(LittleEndian).contains(elf::PF_X) == executable))
-                .filter_map(|it| Some(Span { address: it.p_vaddr(LittleEndian), bytes: it.data(LittleEndian, bytes).ok()? }))
+                .filter_map(|it| {
+                    Some(Span { address: it.p_vaddr(LittleEndian), bytes: it.data(LittleEndian, bytes).ok()? })
+                })
                 .collect()
         };
-        let section = |name| elf.section_by_name(name).and_then(|it| Some(Span { address: it.address(), bytes: it.data().ok()? }));
+        let section = |name| {
+            elf.section_by_name(name).and_then(|it| Some(Span { address: it.address(), bytes: it.data().ok()? }))
+        };
         let exports = elf.dynamic_symbols().filter(|symbol| symbol.is_definition());
         let mut file = Self {
             machine,

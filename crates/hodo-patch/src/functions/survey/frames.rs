@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use gimli::{BaseAddresses, CfaRule, CieOrFde, EhFrame, EndianSlice, LittleEndian, Reader, RegisterRule, UnwindContext, UnwindSection};
+use gimli::{
+    BaseAddresses, CfaRule, CieOrFde, EhFrame, EndianSlice, LittleEndian, Reader, RegisterRule, UnwindContext,
+    UnwindSection,
+};
 
 use super::file::{File, Span};
 
@@ -57,7 +60,12 @@ impl<'a> Frames<'a> {
             };
             let ends_stack = row.register(entry.cie().return_address_register()) == Some(RegisterRule::Undefined);
             let has_caller = !ends_stack && !entry.is_signal_trampoline();
-            rows.extend((row.end_address() > address).then_some(Row { end: row.end_address(), register, offset, has_caller }));
+            rows.extend((row.end_address() > address).then_some(Row {
+                end: row.end_address(),
+                register,
+                offset,
+                has_caller,
+            }));
         }
         rows
     }

@@ -96,7 +96,8 @@ impl Survey {
         targets.sort_unstable();
 
         let exported = file.exports.iter().map(|export| Role::shown_by(export.1, true));
-        let role = exported.chain(functions.iter().map(|it| Role::shown_by(it.symbol, false))).max().unwrap_or(Role::Ordinary);
+        let role =
+            exported.chain(functions.iter().map(|it| Role::shown_by(it.symbol, false))).max().unwrap_or(Role::Ordinary);
         let plan = |start: u64, piece: &Piece<'_>| {
             let by_name = piece.names.iter().find_map(|name| names::objection(name.0));
             by_name.or_else(|| role.objection(piece.names.iter().copied())).map_or(Ok(()), Err)?;

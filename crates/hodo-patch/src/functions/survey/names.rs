@@ -30,13 +30,15 @@ pub fn objection(symbol: &str) -> Option<Skip> {
     let begins = |prefixes: &[&str]| prefixes.iter().any(|prefix| symbol.starts_with(prefix));
     Some(match symbol.split('@').next()?.trim_start_matches('_') {
         _ if split_from(symbol).is_some() => Skip::Fragment,
-        _ if symbol == "_start" || begins(&["__restore_rt", "__start_context", "__x86_", "__llvm_retpoline"]) => Skip::NotCalled,
+        _ if symbol == "_start" || begins(&["__restore_rt", "__start_context", "__x86_", "__llvm_retpoline"]) => {
+            Skip::NotCalled
+        }
         _ if begins(&["_Unwind_", "__morestack", "__rust_probestack"]) => Skip::ReadsReturnAddress,
         _ if begins(&["__cyg_profile_func_"]) => Skip::NeededByHodo,
         "setjmp" | "sigsetjmp" | "getcontext" | "vfork" => Skip::ReturnsTwice,
         "longjmp" | "siglongjmp" | "setcontext" | "swapcontext" | "clone" => Skip::SwitchesStacks,
         "dlopen" | "dlmopen" | "dlsym" | "dlvsym" => Skip::ReadsReturnAddress,
-        "pthread_setcanceltype" | "memcpy" | "memmove" | "memset" | "errno_location" => Skip::NeededByHodo,
+        "memcpy" | "memmove" | "memset" | "errno_location" => Skip::NeededByHodo,
         _ => return None,
     })
 }
@@ -67,7 +69,9 @@ impl Role {
 
     /// `names` are all that one function has, each with whether it is exported.
     pub fn objection<'a>(self, mut names: impl Iterator<Item = (&'a str, bool)>) -> Option<Skip> {
-        let is_rust = |name: &str| name.starts_with("_R") || name.len() > 20 && name.as_bytes()[name.len() - 20..].starts_with(b"17h");
+        let is_rust = |name: &str| {
+            name.starts_with("_R") || name.len() > 20 && name.as_bytes()[name.len() - 20..].starts_with(b"17h")
+        };
         let is_needed = match self {
             Self::Collected => return Some(Skip::ForeignRuntime),
             Self::Ordinary => false,

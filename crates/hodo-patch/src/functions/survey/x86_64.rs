@@ -19,7 +19,8 @@ const MOST_CASES: usize = 4096;
 
 /// The stubs that jump through the words of `file.imports`.
 pub fn import_stubs(file: &File<'_>) -> Vec<(u64, Import)> {
-    let instructions = file.stubs.iter().flat_map(|it| Decoder::with_ip(64, it.bytes, it.address, DecoderOptions::NONE));
+    let instructions =
+        file.stubs.iter().flat_map(|it| Decoder::with_ip(64, it.bytes, it.address, DecoderOptions::NONE));
     let jumps = instructions.filter(|it| it.mnemonic() == Mnemonic::Jmp && it.is_ip_rel_memory_operand());
     let import = |jump: &Instruction| file.imports.iter().find(|import| import.0 == jump.ip_rel_memory_address());
     jumps.filter_map(|jump| Some((jump.ip() & !7, import(&jump)?.1))).collect()
@@ -122,7 +123,9 @@ impl Stack<'_> {
         match instruction.mnemonic() {
             Mnemonic::Push => self.depth += 8,
             Mnemonic::Pop if (base, offset) == (Register::RSP, 8) => return Some(Skip::ReadsReturnAddress),
-            Mnemonic::Sub if to == Register::RSP => self.depth += instruction.try_immediate(1).map_or(0, |it| i64::from(it as i32)),
+            Mnemonic::Sub if to == Register::RSP => {
+                self.depth += instruction.try_immediate(1).map_or(0, |it| i64::from(it as i32))
+            }
             Mnemonic::Mov if from == Register::RSP && to != Register::None => {
                 self.is_copied = true;
                 self.frame = self.frame.or((to == Register::RBP).then_some(self.depth));
@@ -134,7 +137,10 @@ impl Stack<'_> {
             _ => {}
         }
         // `lock or [rsp], 0` is a fence.
-        let is_read = instruction.memory_base() == base && instruction.memory_index() == Register::None && !instruction.has_lock_prefix();
-        (is_read && instruction.memory_displacement64() as i64 == offset.wrapping_sub(8)).then_some(Skip::ReadsReturnAddress)
+        let is_read = instruction.memory_base() == base
+            && instruction.memory_index() == Register::None
+            && !instruction.has_lock_prefix();
+        (is_read && instruction.memory_displacement64() as i64 == offset.wrapping_sub(8))
+            .then_some(Skip::ReadsReturnAddress)
     }
 }
