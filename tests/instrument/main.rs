@@ -3,4 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod choosing;
 mod python;
+mod rewriting;
+mod rocprof_sys;
