@@ -77,6 +77,15 @@ fn a_command_that_is_not_installed_unpacks_the_library() {
 }
 
 #[test]
+fn a_copy_that_is_stripped_says_so() {
+    let sandbox = built(&[]);
+    instrument(&sandbox, "-o copy -- chosen");
+    succeed(sandbox.command("strip").arg("copy"));
+    let output = succeed(&mut sandbox.command("./copy"));
+    assert!(text(&output.stdout) == "7\n" && text(&output.stderr).contains("as after `strip`"), "{output:?}");
+}
+
+#[test]
 fn libraries_are_instrumented_whether_linked_or_opened() {
     let sandbox = built(&[]);
     library(&sandbox, "other.so", "plugin_work", &["-fuse-ld=lld", "-s"]);

@@ -7,6 +7,9 @@ use crate::Function;
 /// The type of the program header that points to the plan: `hodo` in ASCII, which is in the range for systems.
 pub const SEGMENT: u32 = u32::from_be_bytes(*b"hodo");
 
+/// Tells a plan from the zeros that `strip` leaves of it.
+const MAGIC: &[u8] = b"plan";
+
 /// See the module. The variants are the format's versions: add new ones at the end.
 #[derive(Serialize, Deserialize)]
 enum Stored {
@@ -25,11 +28,14 @@ pub struct Plan {
 impl Plan {
     /// The bytes to store.
     pub fn encode(self) -> Vec<u8> {
-        postcard::to_allocvec(&Stored::First(self)).expect("every list has a known length")
+        postcard::to_extend(&Stored::First(self), MAGIC.to_vec()).expect("every list has a known length")
     }
 
-    /// Nothing if a later hodo wrote the bytes.
-    pub fn decode(bytes: &[u8]) -> Option<Self> {
-        postcard::from_bytes(bytes).ok().map(|Stored::First(plan)| plan)
+    /// Reads the stored bytes, or says why it cannot.
+    pub fn decode(bytes: &[u8]) -> Result<Self, &'static str> {
+        let body = bytes.strip_prefix(MAGIC).ok_or("its list of functions is gone, as after `strip`")?;
+        postcard::from_bytes(body)
+            .map(|Stored::First(plan)| plan)
+            .map_err(|_| "a later hodo wrote its list of functions")
     }
 }

@@ -130,7 +130,7 @@ fn compare(
             base: object.base,
             path: OsStr::from_bytes(object.path()).into(),
             is_central: name.is_empty() || program.as_ref().is_some_and(is_needed),
-            segment: segment.and_then(|range| object.table::<u8>(range.start, range.len())).map(Vec::from),
+            segment: segment.map(|range| object.table::<u8>(range.start, range.len()).unwrap_or_default().into()),
         }
     };
     (gone, objects.iter().filter(|it| !known.contains_key(&it.base) && !it.is_vdso()).map(describe).collect())

@@ -98,7 +98,7 @@ fn instrument(library: &Library, module: Module<'_>, file: &Path, search: Option
         None => return Ok(()),
     };
     if let Some(bytes) = &library.segment {
-        let plan = Plan::decode(bytes).ok_or("a later hodo than this library wrote its plan")?;
+        let plan = Plan::decode(bytes)?;
         plan.warnings.into_iter().for_each(hodo_record::warn);
         choice.add(plan.functions);
         libraries::follow();

@@ -60,8 +60,10 @@ impl Settings {
         let synonym = variables::synonym_of(name);
         // A timer's own rate or delay overrules the general one if it is positive.
         let defers = synonym.is_some() && name.starts_with("SAMPLING_") && setting.number().is_ok_and(|it| it <= 0.0);
-        let is_overruled = synonym.is_none() && self.get(name).is_some_and(|it| it.origin.contains("TIME_"));
-        if !setting.value.is_empty() && !defers && !(is_overruled && name.starts_with("SAMPLING_")) {
+        let is_overruled = synonym.is_none()
+            && name.starts_with("SAMPLING_")
+            && self.get(name).is_some_and(|it| it.origin.contains("TIME_"));
+        if !setting.value.is_empty() && !defers && !is_overruled {
             self.0.insert(synonym.unwrap_or(name).into(), setting);
         }
     }
