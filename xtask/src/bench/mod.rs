@@ -3,6 +3,7 @@
 mod build;
 mod caliper;
 mod hooks;
+mod instrument;
 mod mpi;
 mod papi;
 mod regions;
@@ -24,7 +25,7 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 10] = [
+const SUITES: [(&str, Suite); 11] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
@@ -35,6 +36,7 @@ const SUITES: [(&str, Suite); 10] = [
     ("threads", threads::run),
     ("scale", scale::run),
     ("hooks", hooks::run),
+    ("instrument", instrument::run),
 ];
 
 #[derive(clap::Args)]
