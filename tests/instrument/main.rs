@@ -4,6 +4,7 @@
 mod support;
 
 mod choosing;
+mod harmless;
 mod python;
 mod rewriting;
 mod rocprof_sys;

@@ -13,6 +13,9 @@ use crate::trampoline::{self, Place, STUB_SIZE};
 pub const JUMP: usize = 4;
 pub const REACH: usize = 1 << 27;
 
+/// No traps, and rounding to nearest.
+pub const PLAIN_FLOATS: [u64; 2] = [0; 2];
+
 static HAS_SVE: AtomicBool = AtomicBool::new(false);
 
 // One rule covers all stubs. x30 points into the stub after the call, and is the true return address before and after.
@@ -196,6 +199,17 @@ pub fn publish(range: &Range<usize>) {
 
 pub fn program_counter(context: &mut libc::ucontext_t) -> &mut u64 {
     &mut context.uc_mcontext.pc
+}
+
+/// Returns the modes and flags from before.
+pub fn swap_float_settings([modes, flags]: [u64; 2]) -> [u64; 2] {
+    let mut old = [0; 2];
+    // SAFETY: the new values are the defaults, or ones that this has returned.
+    unsafe {
+        asm!("mrs {}, fpcr", "mrs {}, fpsr", "msr fpcr, {}", "msr fpsr, {}",
+            out(reg) old[0], out(reg) old[1], in(reg) modes, in(reg) flags, options(nostack));
+    }
+    old
 }
 
 /// Returns the mask from before. The C library's function may be hooked, and spares its own signals.

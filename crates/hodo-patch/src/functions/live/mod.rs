@@ -54,13 +54,17 @@ static IS_LEAN: AtomicBool = AtomicBool::new(false);
 static OBSERVER: OnceLock<Observer> = OnceLock::new();
 
 /// Runs `work` while signals wait, so that no handler can jump out of it, and no cancellation ends it.
+///
+/// Its arithmetic neither traps nor leaves exception flags.
 pub fn undisturbed<R>(work: impl FnOnce() -> R) -> R {
     // A fault whose signal is blocked kills without its handler.
     const FAULTS: [libc::c_int; 6] =
         [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGSYS, libc::SIGTRAP];
     let before =
         arch::mask_signals(libc::SIG_BLOCK, FAULTS.iter().fold(u64::MAX, |set, signal| set ^ 1 << (signal - 1)));
+    let floats = arch::swap_float_settings(arch::PLAIN_FLOATS);
     let result = work();
+    arch::swap_float_settings(floats);
     arch::mask_signals(libc::SIG_SETMASK, before);
     result
 }

@@ -30,7 +30,7 @@ const STATE_TO_SAVE: u32 = 0b1110_0111 | 1 << 19;
 static STATE_MASK: AtomicU32 = AtomicU32::new(0);
 static STATE_SIZE: AtomicUsize = AtomicUsize::new(576);
 /// No traps, and rounding to nearest.
-static PLAIN_MXCSR: u32 = 0x1f80;
+pub const PLAIN_FLOATS: u32 = 0x1f80;
 
 // One rule covers all stubs, with the program counter telling which it is and where in it.
 // libgcc tells frames apart by their CFA, so this one, which has no size, claims four bytes.
@@ -177,7 +177,6 @@ unsafe extern "C" fn preserving() {
         "test eax, eax",
         "jz 3f",
         "xsave64 [rsp]",
-        "ldmxcsr [rip + {mxcsr}]",
         "mov rdx, r8",
         "call {run}",
         "mov r8, rax",
@@ -188,7 +187,6 @@ unsafe extern "C" fn preserving() {
         "jmp 4f",
         "3:",
         "fxsave64 [rsp]",
-        "ldmxcsr [rip + {mxcsr}]",
         "mov rdx, r8",
         "call {run}",
         "fxrstor64 [rsp]",
@@ -200,7 +198,6 @@ unsafe extern "C" fn preserving() {
         ".cfi_endproc",
         size = sym STATE_SIZE,
         mask = sym STATE_MASK,
-        mxcsr = sym PLAIN_MXCSR,
         run = sym run_general,
     )
 }
@@ -284,6 +281,14 @@ pub fn publish(_: &Range<usize>) {}
 
 pub fn program_counter(context: &mut libc::ucontext_t) -> &mut i64 {
     &mut context.uc_mcontext.gregs[libc::REG_RIP as usize]
+}
+
+/// Returns the modes and flags from before.
+pub fn swap_float_settings(new: u32) -> u32 {
+    let mut old = 0;
+    // SAFETY: the new value is the default, or one that this has returned.
+    unsafe { asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &raw mut old, in(reg) &raw const new, options(nostack)) };
+    old
 }
 
 /// Returns the mask from before. The C library's function may be hooked, and spares its own signals.

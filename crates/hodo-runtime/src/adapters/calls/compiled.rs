@@ -64,7 +64,7 @@ unsafe extern "C-unwind" fn enter(address: usize, caller: usize, stack_pointer: 
     let quick = |State { stack, recorder }: &mut State| {
         (stack.top().is_none_or(|frame| frame.position >= position) && twin(stack, position, site).is_none())
             .then_some(())?;
-        stack.push(|| Some(Frame { position, function, scope: recorder.enter(function.key())?, site }))
+        stack.push(function, position, site, || recorder.enter(function.key()))
     };
     let general = |State { stack, .. }: &mut State| {
         stack.drop_below(stack_pointer);

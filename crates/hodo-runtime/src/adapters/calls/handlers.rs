@@ -9,7 +9,7 @@ use hodo_patch::functions::live::{self, DECLINED, GO_ON, Handler, Observer, Tabl
 
 use super::function::Function;
 use super::local::{self, Local, State};
-use super::stack::{Frame, MOST_DEPTH, Stack};
+use super::stack::{MOST_DEPTH, Stack};
 
 static OWN_MODULE: OnceLock<Range<usize>> = OnceLock::new();
 
@@ -73,8 +73,11 @@ unsafe extern "C-unwind" fn enter_quickly<const FIXED: bool>(
                 stubs::find(return_address).filter(|_| above > position)?
             };
             stack.push(
+                function,
+                position,
+                0,
                 #[inline(always)]
-                || Some(Frame { position, function, scope: recorder.enter(key)?, site: 0 }),
+                || recorder.enter(key),
             )?;
             Some(answer)
         },
@@ -129,7 +132,7 @@ unsafe extern "C-unwind" fn enter(key: usize, position: usize, return_address: u
 /// Counts the call, and returns whether it got a frame.
 pub fn push(stack: &mut Stack, function: &'static Function, position: usize, site: usize) -> bool {
     static TOLD: AtomicBool = AtomicBool::new(false);
-    let has_room = stack.push(|| Some(Frame { position, function, scope: function.enter(), site })).is_some();
+    let has_room = stack.push(function, position, site, || Some(function.enter())).is_some();
     if !has_room {
         if !TOLD.swap(true, Relaxed) {
             hodo_record::warn(format!(

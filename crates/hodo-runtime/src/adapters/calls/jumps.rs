@@ -1,9 +1,10 @@
-//! Ends the visits that an exception or a `longjmp` leaves, at once. Otherwise they end at the thread's next event.
+//! Ends the visits that an exception, a `longjmp` or a coroutine leaves, at once. Otherwise they end at the thread's next event.
 
 use hodo_patch::functions::live::undisturbed;
 use hodo_patch::{Hook, Original};
 
 use super::local::Local;
+use super::stack::Stack;
 
 /// Defines a function that passes on two arguments, its caller's stack pointer and its return address.
 macro_rules! with_position {
@@ -23,6 +24,7 @@ pub(super) use with_position;
 pub static HOOKS: &[Hook] = unsafe {
     &[
         Hook::new(c"__cxa_begin_catch", &BEGIN_CATCH, begin_catch_hook),
+        Hook::new(c"swapcontext", &SWAP_CONTEXT, swap_context),
         #[cfg(all(target_arch = "x86_64", target_env = "gnu"))]
         Hook::new(c"longjmp", &long::ORIGINALS[0], long::jump::<0>),
         #[cfg(all(target_arch = "x86_64", target_env = "gnu"))]
@@ -44,8 +46,25 @@ unsafe extern "C-unwind" fn begin_catch(exception: usize, _: usize, stack_pointe
     unsafe { BEGIN_CATCH.get()(exception) }
 }
 
+static SWAP_CONTEXT: Original<unsafe extern "C-unwind" fn(usize, usize) -> std::ffi::c_int> = Original::new();
+
+/// A coroutine's visits nest in that which resumes it, and end when it yields.
+unsafe extern "C-unwind" fn swap_context(from: usize, to: usize) -> std::ffi::c_int {
+    let waiting = with_stack(0, Stack::go_away).flatten();
+    // SAFETY: the arguments are the program's.
+    let result = unsafe { SWAP_CONTEXT.get()(from, to) };
+    waiting.and_then(|position| with_stack(0, |stack| stack.come_back(position)));
+    result
+}
+
+/// It is not inlined, as a coroutine may come back on another thread.
+#[inline(never)]
+fn with_stack<R>(position: usize, work: impl FnOnce(&mut Stack) -> R) -> Option<R> {
+    undisturbed(|| Local::find()?.generally(position, |state| work(&mut state.stack)))
+}
+
 fn land_at(position: usize) {
-    undisturbed(|| Local::find()?.generally(position, |state| state.stack.drop_below(position)));
+    with_stack(position, |stack| stack.drop_below(position));
 }
 
 #[cfg(all(target_arch = "x86_64", target_env = "gnu"))]

@@ -9,6 +9,8 @@ use super::function::Function;
 /// Deeper calls are counted, but their time stays with their ancestor.
 pub const MOST_DEPTH: usize = 512;
 
+const NO_FRAME: usize = 0;
+
 #[derive(Clone, Copy)]
 pub struct Frame {
     /// The caller's stack pointer. For compiled hooks, one more than the function's own, as its callees have that.
@@ -17,6 +19,8 @@ pub struct Frame {
     pub scope: Scope,
     /// Where a compiled hook returns to, which tells inlined functions at one position apart.
     pub site: usize,
+    /// Whether it has switched to another stack, whose positions say nothing about its own.
+    waits: bool,
 }
 
 pub struct Stack {
@@ -42,13 +46,52 @@ impl Stack {
         (0..self.depth).rev().map_while(|index| Some((index, self.frames.get(index)?.as_ref()?)))
     }
 
-    /// Adds the frame that `begin` makes, unless the stack is full.
+    /// Adds a frame, unless the stack is full or `begin` declines.
+    ///
+    /// The frame comes first, so that the visit is ended even if a signal handler jumps out of here.
     #[inline(always)]
-    pub fn push(&mut self, begin: impl FnOnce() -> Option<Frame>) -> Option<()> {
-        let room = self.frames.get_mut(self.depth)?;
-        *room = Some(begin()?);
-        self.depth = self.depth.wrapping_add(1);
-        Some(())
+    pub fn push(
+        &mut self,
+        function: &'static Function,
+        position: usize,
+        site: usize,
+        begin: impl FnOnce() -> Option<Scope>,
+    ) -> Option<()> {
+        let depth = self.depth;
+        let frame = self.frames.get_mut(depth)?.insert(Frame {
+            position,
+            function,
+            scope: Scope::default(),
+            site,
+            waits: false,
+        });
+        // SAFETY: it is a plain store, which the compiler must not delay.
+        unsafe { (&raw mut self.depth).write_volatile(depth + 1) };
+        let begun = begin().map(|scope| frame.scope = scope);
+        if begun.is_none() {
+            self.depth = depth;
+        }
+        begun
+    }
+
+    /// Notes that the thread moves to another stack. Returns what [`Self::come_back`] needs.
+    pub fn go_away(&mut self) -> Option<usize> {
+        match self.frames.get_mut(self.depth.wrapping_sub(1)) {
+            Some(Some(frame)) => (!std::mem::replace(&mut frame.waits, true)).then_some(frame.position),
+            _ => Some(NO_FRAME),
+        }
+    }
+
+    /// Ends the visits that began on other stacks since then.
+    pub fn come_back(&mut self, position: usize) {
+        let waiting =
+            self.frames().find(|(_, frame)| frame.waits && frame.position == position).map(|(index, _)| index);
+        if let Some(index) = waiting {
+            self.frames[index].iter_mut().for_each(|frame| frame.waits = false);
+            self.drop_to(index + 1);
+        } else if position == NO_FRAME {
+            self.drop_to(0);
+        }
     }
 
     #[inline(always)]
@@ -68,7 +111,7 @@ impl Stack {
     /// Ends the visits that are over if the program runs at `position`.
     pub fn drop_below(&mut self, position: usize) {
         let signal_stack = signal_stack();
-        let is_over = |frame: &Frame| lies_below(frame.position, position, &signal_stack);
+        let is_over = |frame: &Frame| !frame.waits && lies_below(frame.position, position, &signal_stack);
         let depth = self.frames().find(|(_, frame)| !is_over(frame)).map_or(0, |(index, _)| index + 1);
         self.drop_to(depth);
     }
