@@ -2,6 +2,7 @@
 
 mod build;
 mod caliper;
+mod calls;
 mod hooks;
 mod instrument;
 mod mpi;
@@ -25,7 +26,7 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 11] = [
+const SUITES: [(&str, Suite); 12] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
@@ -37,6 +38,7 @@ const SUITES: [(&str, Suite); 11] = [
     ("scale", scale::run),
     ("hooks", hooks::run),
     ("instrument", instrument::run),
+    ("calls", calls::run),
 ];
 
 #[derive(clap::Args)]
