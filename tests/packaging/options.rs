@@ -28,16 +28,18 @@ fn default_features(package: &str) -> BTreeSet<String> {
 fn options_and_components_become_features() {
     let (build, all) = (Build::new(), default_features("hodo"));
     assert_eq!(features(&build, &["-DBUILD_TESTING=OFF", "-DWITH_FORTRAN=OFF"]), all);
-    assert_eq!(features(&build, &["-DWITH_GOTCHA=OFF"]), &all - &set(["intercept", "appio"]));
+    assert_eq!(features(&build, &["-DWITH_GOTCHA=OFF"]), &all - &set(["intercept", "appio", "mpi"]));
+    assert_fails(&mut Build::new().configure(&["-DWITH_GOTCHA=OFF", "-DWITH_MPI=ON"]), "WITH_MPI needs WITH_GOTCHA");
     assert_fails(&mut build.configure(&["-DHODO_COMPONENTS=appio"]), "appio needs WITH_GOTCHA");
     assert_fails(&mut build.configure(&["-DHODO_COMPONENTS=net,no"]), "lacks: no. The components are: perf_event,");
     assert_eq!(
         features(&build, &["-DHODO_COMPONENTS= Net, io;perf_event\trapl net\r", "-DWITH_LIBDW=OFF", "-DWITH_LIBPFM=0"]),
-        set(["callpaths", "counters", "io", "net", "rapl", "sampler"])
+        set(["adiak", "callpaths", "counters", "io", "net", "ompt", "rapl", "sampler"])
     );
     assert_fails(&mut build.configure(&["-DWITH_PAPI=OFF"]), "needs WITH_PAPI");
     let rest = ["-DHODO_COMPONENTS=all", "-DWITH_SAMPLER=OFF", "-DWITH_LIBUNWIND=OFF", "-DBUILD_SHARED_LIBS=OFF"];
-    assert_eq!(features(&build, &rest), set(["static"]));
+    assert_eq!(features(&build, &rest), set(["adiak", "ompt", "static"]));
+    assert_eq!(features(&build, &["-DWITH_ADIAK=OFF", "-DWITH_OMPT=OFF"]), set(["static"]));
 
     features(&build, &["-DCMAKE_BUILD_TYPE=Debug", "-DLIBPFM_INSTALL=/opt/lib pfm", "-DHODO_CARGO_TARGET_DIR=/shared"]);
     let call = build.calls().pop().unwrap();
@@ -59,10 +61,10 @@ fn what_is_missing_is_named() {
         cmake.env("FC", "/nonexistent/f95");
         cmake
     };
-    let said = words(&succeed(&mut without_fortran(&["-DBUILD_TESTING=OFF", "-DWITH_MPI=ON", "-DWITH_NVTX=OFF"])));
-    assert!(said.contains("there is no Fortran compiler") && said.contains("WITH_MPI has no effect"), "{said}");
+    let said = words(&succeed(&mut without_fortran(&["-DBUILD_TESTING=OFF", "-DWITH_CUPTI=ON", "-DWITH_NVTX=OFF"])));
+    assert!(said.contains("there is no Fortran compiler") && said.contains("WITH_CUPTI has no effect"), "{said}");
     assert!(
-        !said.contains("WITH_NVTX has") && !build.0.read("build dir/CMakeCache.txt").contains("WITH_MPI"),
+        !said.contains("WITH_NVTX has") && !build.0.read("build dir/CMakeCache.txt").contains("WITH_CUPTI"),
         "{said}"
     );
     succeed(&mut without_fortran(&[]));

@@ -30,6 +30,9 @@ OPTIONS = {
     "libpfm": ("WITH_LIBPFM", "Vendors' event names, and sampling with perf_event"),
     "papi": ("WITH_PAPI", "Counters and PAPI's interface"),
     "gotcha": ("WITH_GOTCHA", "Interception of library calls"),
+    "mpi": ("WITH_MPI", "MPI calls and reports across ranks"),
+    "ompt": ("WITH_OMPT", "OpenMP's regions and barriers"),
+    "adiak": ("WITH_ADIAK", "Adiak's metadata"),
 }
 COMPONENTS = (
     "appio",
@@ -70,6 +73,7 @@ class Hodo(CMakePackage):
 
     requires("platform=linux")
     conflicts("components=appio", when="~gotcha")
+    conflicts("+mpi", when="~gotcha")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
