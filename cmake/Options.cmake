@@ -49,7 +49,7 @@ hodo_option(WITH_LIBPFM "Vendors' event names, and sampling with perf_event" FEA
 hodo_option(WITH_PAPI "Counters and PAPI's interface" FEATURE counters)
 hodo_option(WITH_GOTCHA "Interception of library calls" FEATURE intercept)
 hodo_option(WITH_MPI "MPI calls and reports across ranks" FEATURE mpi NEEDS WITH_GOTCHA)
-hodo_option(WITH_OMPT "OpenMP's regions and barriers" FEATURE ompt)
+hodo_option(WITH_OMPT "OpenMP's regions and barriers" FEATURE ompt NEEDS WITH_GOTCHA)
 hodo_option(WITH_ADIAK "Adiak's metadata" FEATURE adiak)
 hodo_lacks("support for CUDA" WITH_CUPTI WITH_NVTX CUDA_TOOLKIT_ROOT_DIR)
 hodo_lacks("support for ROCm" WITH_ROCTRACER WITH_ROCTX)

@@ -28,18 +28,18 @@ fn default_features(package: &str) -> BTreeSet<String> {
 fn options_and_components_become_features() {
     let (build, all) = (Build::new(), default_features("hodo"));
     assert_eq!(features(&build, &["-DBUILD_TESTING=OFF", "-DWITH_FORTRAN=OFF"]), all);
-    assert_eq!(features(&build, &["-DWITH_GOTCHA=OFF"]), &all - &set(["intercept", "appio", "mpi"]));
+    assert_eq!(features(&build, &["-DWITH_GOTCHA=OFF"]), &all - &set(["intercept", "appio", "mpi", "ompt"]));
     assert_fails(&mut Build::new().configure(&["-DWITH_GOTCHA=OFF", "-DWITH_MPI=ON"]), "WITH_MPI needs WITH_GOTCHA");
     assert_fails(&mut build.configure(&["-DHODO_COMPONENTS=appio"]), "appio needs WITH_GOTCHA");
     assert_fails(&mut build.configure(&["-DHODO_COMPONENTS=net,no"]), "lacks: no. The components are: perf_event,");
     assert_eq!(
         features(&build, &["-DHODO_COMPONENTS= Net, io;perf_event\trapl net\r", "-DWITH_LIBDW=OFF", "-DWITH_LIBPFM=0"]),
-        set(["adiak", "callpaths", "counters", "io", "net", "ompt", "rapl", "sampler"])
+        set(["adiak", "callpaths", "counters", "io", "net", "rapl", "sampler"])
     );
     assert_fails(&mut build.configure(&["-DWITH_PAPI=OFF"]), "needs WITH_PAPI");
     let rest = ["-DHODO_COMPONENTS=all", "-DWITH_SAMPLER=OFF", "-DWITH_LIBUNWIND=OFF", "-DBUILD_SHARED_LIBS=OFF"];
-    assert_eq!(features(&build, &rest), set(["adiak", "ompt", "static"]));
-    assert_eq!(features(&build, &["-DWITH_ADIAK=OFF", "-DWITH_OMPT=OFF"]), set(["static"]));
+    assert_eq!(features(&build, &rest), set(["adiak", "static"]));
+    assert_eq!(features(&build, &["-DWITH_ADIAK=OFF"]), set(["static"]));
 
     features(&build, &["-DCMAKE_BUILD_TYPE=Debug", "-DLIBPFM_INSTALL=/opt/lib pfm", "-DHODO_CARGO_TARGET_DIR=/shared"]);
     let call = build.calls().pop().unwrap();

@@ -1,13 +1,12 @@
 //! Programs with ranks and threads, and what hodo measures in them without annotations.
 
-mod report;
-mod report_parts;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod adiak;
 mod caliper;
 mod caliper_query;
+mod findings;
 mod hooked;
 mod io;
 mod kokkos;
@@ -17,4 +16,6 @@ mod mpi;
 mod mpi_caliper;
 mod openmp;
 mod pthread;
+mod report;
+mod report_parts;
 mod workers;

@@ -24,6 +24,8 @@ pub fn spawn(
     let programs_mask = Blocked::everything().swap();
     let keeper = keeper.spawn(move || {
         let worker = worker.spawn(|| {
+            // What it allocates and writes is not the program's.
+            let _shield = crate::Shield::raise();
             use_own_descriptors();
             work()
         });

@@ -14,9 +14,8 @@ pub fn run(bench: &Bench) -> Result<()> {
         bench.remove("planned.hodo")?;
         anyhow::Ok(timed(&mut bench.hodo(&format!("run -q --no-sample -o planned.hodo {options} {IDLE}")))?.1)
     };
-    let [plain, named, all] = best(ROUNDS, || {
-        Ok([seconds("")?, seconds("--instrument PairLJCut::compute")?, seconds("--instrument-all")?])
-    })?;
+    let [plain, named, all] =
+        best(ROUNDS, || Ok([seconds("")?, seconds("--instrument PairLJCut::compute")?, seconds("--instrument-all")?]))?;
     let report = bench.report("planned.hodo")?;
     ensure!(report["regions"].to_string().contains("LAMMPS_NS::Input::file"), "LAMMPS's library was not patched");
     row("planning and patching all of liblammps", "s", all - plain, LIMIT, Some(1.0));

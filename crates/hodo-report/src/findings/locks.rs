@@ -17,8 +17,8 @@ pub fn find(run: &Run<'_>) -> Vec<Finding> {
             at_stake_s,
             headline: format!("Threads wait for a lock{}", run.place(path)),
             evidence: format!(
-                "{} in {} by {}: {} in all.",
-                counted(wait.calls, "wait", "waits"),
+                "{} of {} by {} wait {} in all.",
+                counted(wait.calls, "call", "calls"),
                 run.profile.paths[wait.path].name,
                 counted(wait.threads as u64, "thread", "threads"),
                 time(wait.exclusive_s)

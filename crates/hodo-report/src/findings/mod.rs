@@ -10,6 +10,8 @@ mod short_regions;
 mod thread_imbalance;
 mod work;
 
+use std::cell::OnceCell;
+
 use hodo_query::profile::{Profile, ROOT};
 
 use self::work::Activity;
@@ -33,7 +35,7 @@ const MOST_OF_A_KIND: usize = 3;
 const NOISE_S: f64 = 0.025;
 
 /// Something that costs the run time.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Finding {
     /// Its name for programs.
     pub kind: &'static str,
@@ -61,6 +63,7 @@ struct Run<'a> {
     activities: Vec<Activity>,
     /// The elapsed time, without MPI's start and end.
     span_s: f64,
+    rank_imbalances: OnceCell<Vec<Finding>>,
 }
 
 /// The findings, the most costly first.
@@ -81,7 +84,13 @@ pub fn find(selection: &Selection<'_>) -> Vec<Finding> {
 impl<'a> Run<'a> {
     fn new(selection: &'a Selection<'a>) -> Self {
         let profile = selection.profile;
-        let mut run = Self { selection, profile, activities: work::activities(profile), span_s: profile.run.wall_s };
+        let mut run = Self {
+            selection,
+            profile,
+            activities: work::activities(profile),
+            span_s: profile.run.wall_s,
+            rank_imbalances: OnceCell::new(),
+        };
         let life_cycle_s: f64 = run.doing(Activity::MpiLifeCycle).map(|it| it.exclusive_s / run.ranks()).sum();
         if life_cycle_s > 0.0 {
             run.span_s = selection.root().wall_s - life_cycle_s;

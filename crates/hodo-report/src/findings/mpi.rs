@@ -24,7 +24,8 @@ pub fn waiting(run: &Run<'_>) -> Vec<Finding> {
     let worst = run.doing(Activity::Communicating).max_by(|a, b| a.inclusive_s.total_cmp(&b.inclusive_s));
     let worst = worst.filter(|_| run.matters(at_stake_s, LEAST_WAITING_SHARE));
     let Some((worst, spread)) = worst.and_then(|worst| Some((worst, worst.ranks?))) else { return Vec::new() };
-    let has_straggler = spread.min < spread.mean / 2.0 && worst.threads >= run.selection.ranks.len();
+    // The rank that waits least in one call may have waited in another, so the straggler is the one that works most.
+    let straggler = super::rank_imbalance::holder_up(run);
     let mut evidence = format!(
         "Most of all in {}: {} on average, from {} on rank {} to {} on rank {}.",
         run.name(worst.path),
@@ -34,18 +35,16 @@ pub fn waiting(run: &Run<'_>) -> Vec<Finding> {
         time(spread.max),
         spread.max_rank
     );
-    if has_straggler {
-        evidence += &format!(" Rank {} arrives last.", spread.min_rank);
-    }
+    evidence.extend(straggler.map(|rank| format!(" They wait for rank {rank}.")));
     vec![Finding {
         kind: "mpi-wait",
         path: worst.path,
-        rank: has_straggler.then_some(spread.min_rank),
+        rank: straggler,
         at_stake_s,
         headline: format!("Ranks spend {} of the run in MPI", percent(at_stake_s.min(run.span_s), run.span_s)),
         evidence,
-        next_step: if has_straggler {
-            "The others wait for that rank, so shorten what it does before the call."
+        next_step: if straggler.is_some() {
+            "Cure the imbalance first: MPI is only where it shows."
         } else {
             "Overlap the calls with work, make fewer of them, or give each rank more to do."
         },

@@ -13,6 +13,15 @@ use crate::terminal::units::time;
 const LEAST_SHARE: f64 = 0.10;
 
 pub fn find(run: &Run<'_>) -> Vec<Finding> {
+    run.rank_imbalances.get_or_init(|| search(run)).clone()
+}
+
+/// The rank that costs the others most, if any does.
+pub fn holder_up(run: &Run<'_>) -> Option<u32> {
+    find(run).into_iter().max_by(|a, b| a.at_stake_s.total_cmp(&b.at_stake_s))?.rank
+}
+
+fn search(run: &Run<'_>) -> Vec<Finding> {
     let ranks = &run.selection.ranks;
     if ranks.len() < 2 {
         return Vec::new();

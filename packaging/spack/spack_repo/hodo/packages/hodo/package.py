@@ -74,6 +74,7 @@ class Hodo(CMakePackage):
     requires("platform=linux")
     conflicts("components=appio", when="~gotcha")
     conflicts("+mpi", when="~gotcha")
+    conflicts("+ompt", when="~gotcha")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
