@@ -94,6 +94,27 @@ fn clangs_constructs_and_waits_are_measured() {
 }
 
 #[test]
+fn every_team_of_a_league_works_for_its_region() {
+    let (sandbox, program) = build("clang", "league.c", &["-lhodo"]);
+    let launch = |options: &[&str]| {
+        let mut command = sandbox.hodo(&[&["run", "-o", "run.hodo", "--no-sample"], options].concat());
+        // Otherwise the runtime allows no more threads than there are processors.
+        let run = Run::of(&sandbox, command.arg(&program).env("KMP_TEAMS_THREAD_LIMIT", "4"));
+        assert_eq!(run.stdout, "2 teams, 28\n");
+        run.assert_is_clean();
+        run
+    };
+    launch(&[]).assert_is(&[("first", 1), ("first/work", 4), ("second", 1), ("second/work", 4)]);
+    let run = launch(&["--with", "openmp"]);
+    for region in ["first", "second"] {
+        let league = format!("{region}/omp parallel main");
+        run.assert_has(&[(&league, 2), (&format!("{league}/omp distribute/omp parallel main/omp loop/work"), 4)]);
+    }
+    let paths = by_path(&run.report["regions"]);
+    assert!(paths.keys().all(|path| !path.starts_with("omp")), "{:?}", paths.keys());
+}
+
+#[test]
 fn fortran_needs_no_annotations() {
     let (sandbox, program) = build("gfortran", "team.f90", &[]);
     let run = Run::launch(&sandbox, "--no-sample --with openmp", &program, "");

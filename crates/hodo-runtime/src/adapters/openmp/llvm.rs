@@ -1,4 +1,4 @@
-//! The function with which clang's, flang's and Intel's code starts a parallel construct.
+//! The functions with which clang's, flang's and Intel's code starts a parallel construct, or a league of teams.
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_char, c_int};
@@ -13,11 +13,16 @@ use crate::adapters::workers::is_runtime;
 type Fork = unsafe extern "C-unwind" fn(*const Source, c_int, usize, ...);
 
 static FORK: Original<Fork> = Original::new();
+static FORK_LEAGUE: Original<Fork> = Original::new();
 
 // SAFETY: the stub passes on whatever it gets.
-pub static HOOKS: [Hook; 1] = unsafe {
-    let stub = std::mem::transmute::<unsafe extern "C-unwind" fn(), Fork>(variadic::fork_stub);
-    [Hook::new(c"__kmpc_fork_call", &FORK, stub).sparing(is_runtime)]
+pub static HOOKS: [Hook; 2] = unsafe {
+    let stubs = [variadic::fork_stub::<false>, variadic::fork_stub::<true>];
+    let [team, league] = std::mem::transmute::<[unsafe extern "C-unwind" fn(); 2], [Fork; 2]>(stubs);
+    [
+        Hook::new(c"__kmpc_fork_call", &FORK, team).sparing(is_runtime),
+        Hook::new(c"__kmpc_fork_teams", &FORK_LEAGUE, league).sparing(is_runtime),
+    ]
 };
 
 /// The runtime's `ident_t`.
@@ -39,23 +44,33 @@ pub struct Registers {
 
 struct Wrapper<'a> {
     team: Team,
+    /// Each thread's number and its team's size, unless the runtime must be asked.
+    place: Option<(i64, i64)>,
     body: usize,
     /// The words for the body: first those that came in registers, then those on the stack.
     words: [&'a [usize]; 2],
 }
 
 /// Runs the construct and returns nothing, or returns the function that the stub must jump to.
-pub unsafe extern "C-unwind" fn fork(registers: &Registers, stack: *const usize, caller: usize) -> Option<Fork> {
-    let (&Registers { source, count, body, .. }, original) = (registers, FORK.get());
+pub unsafe extern "C-unwind" fn fork<const IS_LEAGUE: bool>(
+    registers: &Registers,
+    stack: *const usize,
+    caller: usize,
+) -> Option<Fork> {
+    let (&Registers { source, count, body, .. }, original) =
+        (registers, if IS_LEAGUE { &FORK_LEAGUE } else { &FORK }.get());
+    // The threads of a league are each the first of their own team, and have no barrier in common.
+    let (entry, place) = if IS_LEAGUE { (None, Some((0, 1))) } else { (Some(original as usize), None) };
     // SAFETY: the compiler made the description.
     let function = || unsafe { function_in(source) }.or_else(|| code::function_at(caller - 1));
-    let Some(team) = Team::gather(Some(original as usize), Place::Body, || code::construct_name(body, function)) else {
+    let Some(team) = Team::gather(entry, Place::Body, || code::construct_name(body, function)) else {
         return Some(original);
     };
     let spilled = (count as u32 as usize).saturating_sub(registers.words.len());
     // SAFETY: the caller's frame holds the words that did not fit. The wrapper lasts until the team has ended.
     unsafe {
-        let wrapper = Wrapper { team, body, words: [&registers.words, std::slice::from_raw_parts(stack, spilled)] };
+        let wrapper =
+            Wrapper { team, place, body, words: [&registers.words, std::slice::from_raw_parts(stack, spilled)] };
         let outer = Outer::enter(Place::Forking, false);
         original(source, 1, run_body as unsafe extern "C-unwind" fn(_, _, _) as usize, &raw const wrapper);
         outer.leave();
@@ -73,13 +88,13 @@ unsafe fn function_in(source: *const Source) -> Option<String> {
 unsafe extern "C-unwind" fn run_body(global: usize, local: usize, wrapper: *const Wrapper<'_>) {
     // SAFETY: `fork` keeps the wrapper, and the body is the program's.
     unsafe {
-        let Wrapper { team, body, words: [first, spilled] } = &*wrapper;
+        let Wrapper { team, place, body, words: [first, spilled] } = &*wrapper;
         // The body has one register more for its words than the fork had.
         let (last, spilled) = spilled.split_first().unwrap_or((&0, &[]));
         let mut registers = [*last; variadic::REGISTERS];
         registers[..2].copy_from_slice(&[global, local]);
         registers[2..][..first.len()].copy_from_slice(first);
-        let member = team.join(None);
+        let member = team.join(*place);
         variadic::call(*body, &registers, spilled.as_ptr(), spilled.len());
         team.part(member);
     }

@@ -36,6 +36,7 @@ mod team;
 mod variadic;
 mod waits;
 
+#[cfg(feature = "ompt")]
 pub use marks::label_threads;
 
 /// Tells the threads of each team which region they work for.

@@ -130,8 +130,10 @@ extern "C" fn finalize() {}
 
 /// A serialised construct of clang's passes no hook, nor does any in a runtime that is linked statically.
 extern "C" fn parallel_begin(_: usize, _: usize, data: &mut Option<Box<Team>>, _: c_uint, flags: u32, caller: usize) {
-    let is_unseen = marks::are_wanted() && team::place() != Place::Forking && flags & PARALLEL_LEAGUE == 0;
-    let name = || code::construct_name(caller, || code::function_at(caller.checked_sub(1)?));
+    // The runtime starts each team of a league with a construct of its own, which has no caller.
+    let is_the_programs = flags & PARALLEL_LEAGUE == 0 && caller != 0;
+    let is_unseen = is_the_programs && marks::are_wanted() && team::place() != Place::Forking;
+    let name = || code::construct_name(caller, || code::function_at(caller - 1));
     *data = is_unseen.then(|| Team::gather(None, Place::Body, name)).flatten().map(Box::new);
 }
 

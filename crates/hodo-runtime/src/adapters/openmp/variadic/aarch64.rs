@@ -7,7 +7,7 @@ use crate::adapters::openmp::llvm::fork;
 pub const REGISTERS: usize = 8;
 
 #[unsafe(naked)]
-pub unsafe extern "C-unwind" fn fork_stub() {
+pub unsafe extern "C-unwind" fn fork_stub<const IS_LEAGUE: bool>() {
     naked_asm!(
         ".cfi_startproc",
         "hint #34", // bti c
@@ -25,7 +25,7 @@ pub unsafe extern "C-unwind" fn fork_stub() {
         "br x16",
         "2: ret",
         ".cfi_endproc",
-        fork = sym fork,
+        fork = sym fork::<IS_LEAGUE>,
     )
 }
 

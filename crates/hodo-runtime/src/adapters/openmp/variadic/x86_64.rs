@@ -7,7 +7,7 @@ use crate::adapters::openmp::llvm::fork;
 pub const REGISTERS: usize = 6;
 
 #[unsafe(naked)]
-pub unsafe extern "C-unwind" fn fork_stub() {
+pub unsafe extern "C-unwind" fn fork_stub<const IS_LEAGUE: bool>() {
     naked_asm!(
         ".cfi_startproc",
         "endbr64",
@@ -28,7 +28,7 @@ pub unsafe extern "C-unwind" fn fork_stub() {
         "jmp r11",
         "2: ret",
         ".cfi_endproc",
-        fork = sym fork,
+        fork = sym fork::<IS_LEAGUE>,
     )
 }
 
