@@ -21,7 +21,10 @@ fn calls(options: &[&str]) -> BTreeMap<String, u64> {
     let (sandbox, script) = (Sandbox::new(), repository("tests/instrument/programs/calls.py"));
     let output = succeed(python(&sandbox, true).args(["-m", "hodo"]).args(options).arg(script).args(["-o", "--", "x"]));
     assert_eq!(text(&output.stdout), "[1] ['-o', '--', 'x']\n");
-    let report = sandbox.report("calls.hodo");
+    paths(&sandbox.report("calls.hodo"))
+}
+
+fn paths(report: &serde_json::Value) -> BTreeMap<String, u64> {
     let name = |region: &serde_json::Value| {
         let names: Vec<_> = region["path"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect();
         // Before Python 3.11 a method does not know its class.
@@ -68,6 +71,42 @@ fn filters_choose_functions_and_modules() {
     let inside = totals(&["--include-module", "^json", "--exclude-module", "decoder", "--locations"]);
     assert!(inside.keys().any(|name| name.starts_with("json.encoder.") && name.contains("(encoder.py:")), "{inside:?}");
     assert!(inside.keys().all(|name| name == "output" || name.starts_with("json") && !name.contains("decoder")));
+}
+
+#[test]
+fn a_region_may_begin_in_one_function_and_end_in_another() {
+    let sandbox = Sandbox::new();
+    let script = "import contextlib, hodo\n\
+        def start(name): hodo.begin(name)\n\
+        def stop(name): hodo.end(name)\n\
+        def leaf(): pass\n\
+        @contextlib.contextmanager\n\
+        def timed(name):\n  with hodo.region(name): yield\n\
+        for _ in range(10):\n  start('outer')\n  with timed('inner'): leaf()\n  stop('outer')\n  leaf()\n";
+    sandbox.write("overlap.py", script);
+    // The interpreter's own functions overlap both kinds of visit.
+    for native in [&[][..], &["--instrument", "^PyObject_Vectorcall$"]] {
+        let recording = format!("{}.hodo", native.len());
+        let mut command = python(&sandbox, true);
+        let mut under = sandbox.hodo(&["run", "-o", &recording]);
+        under.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        succeed(
+            under
+                .args(native)
+                .arg("--")
+                .arg(command.args(["-m", "hodo", "overlap.py"]).get_program())
+                .args(command.get_args()),
+        );
+        let report = sandbox.report(&recording);
+        let mut found = BTreeMap::<String, u64>::new();
+        for (path, count) in paths(&report) {
+            *found.entry(path.replace("PyObject_Vectorcall/", "")).or_default() += count;
+        }
+        for path in ["start", "outer", "outer/inner", "outer/inner/leaf", "stop", "leaf"] {
+            assert_eq!(found.get(&format!("overlap.py/{path}")), Some(&10), "{path} in {found:#?}");
+        }
+        assert!(!report["warnings"].to_string().contains("ended"), "{}", report["warnings"]);
+    }
 }
 
 #[test]

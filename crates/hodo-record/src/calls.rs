@@ -17,3 +17,13 @@ pub fn enter(attribute: &Attribute, key: usize, name: &[u8]) -> Scope {
 pub fn leave(attribute: &Attribute, name: &[u8]) -> Option<Pace> {
     with_thread(|thread| thread.leave_call(attribute.id, name))?
 }
+
+/// Begins a visit to a function that has no lasting key, as in an interpreter. Pass the result to [`leave_scope`].
+pub fn enter_named(attribute: &Attribute, name: &[u8]) -> Scope {
+    with_thread(|thread| thread.enter_named_call(attribute.id, name)).unwrap_or_default()
+}
+
+/// Ends a visit that [`enter_named`] began.
+pub fn leave_scope(attribute: &Attribute, scope: Scope) {
+    with_thread(|thread| thread.leave_call_scope(attribute.id, scope));
+}

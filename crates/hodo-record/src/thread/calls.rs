@@ -24,8 +24,8 @@ struct Known {
 
 #[derive(Default)]
 pub struct Calls {
-    /// That of functions, once one has been entered.
-    attribute: Option<u32>,
+    /// Those of the functions that have been entered: native code and each interpreter have their own.
+    attributes: Vec<u32>,
     known: Option<Box<[Known; PLACES]>>,
 }
 
@@ -57,14 +57,21 @@ impl Thread {
         }
     }
 
-    pub fn enter_call(&mut self, attribute: u32, key: usize, name: &[u8]) -> Scope {
+    pub fn enter_named_call(&mut self, attribute: u32, name: &[u8]) -> Scope {
         let _errno = KeepErrno::new();
-        self.calls.attribute = Some(attribute);
+        if !self.calls.attributes.contains(&attribute) {
+            self.calls.attributes.push(attribute);
+        }
         // A function always gets its end, so a stray end inside it casts no doubt on it.
         if self.is_call(self.tree.current) {
             self.suspects.remove(&self.tree.current);
         }
-        let scope = self.enter(attribute, name);
+        self.enter(attribute, name)
+    }
+
+    pub fn enter_call(&mut self, attribute: u32, key: usize, name: &[u8]) -> Scope {
+        let _errno = KeepErrno::new();
+        let scope = self.enter_named_call(attribute, name);
         if self.calls.known.is_none() {
             self.calls.known = vec![Known::default(); PLACES].try_into().ok();
         }
@@ -83,16 +90,28 @@ impl Thread {
             self.tree.ancestry(self.tree.current).find(|&index| self.tree.slot(index).is(attribute, Some(name)))?;
         let meter = self.meter.as_ref().filter(|meter| open == self.tree.current && meter.ends_round());
         let pace = meter.map(|meter| Pace(meter.mean_visit()));
-        self.end_across(open, |_| true);
+        self.end_across(open, |_, _| true);
         pace
     }
 
+    pub fn leave_call_scope(&mut self, attribute: u32, scope: Scope) {
+        let _errno = KeepErrno::new();
+        // The visit may have moved, so its slot only tells its name.
+        match self.tree.slots.get(scope.0 as usize).filter(|_| scope.0 != TOP && scope.0 != self.tree.current) {
+            Some(slot) => {
+                let name = slot.value.bytes().to_vec();
+                self.leave_call(attribute, &name);
+            }
+            None => self.leave_scope(attribute, scope),
+        }
+    }
+
     pub(super) fn has_calls(&self) -> bool {
-        self.calls.attribute.is_some()
+        !self.calls.attributes.is_empty()
     }
 
     fn is_call(&self, index: u32) -> bool {
-        Some(self.tree.slot(index).attribute) == self.calls.attribute
+        self.calls.attributes.contains(&self.tree.slot(index).attribute)
     }
 
     /// The innermost open slot that is not a function's.
@@ -102,16 +121,15 @@ impl Thread {
 
     /// Ends the visit to `open` and the annotations inside it. The functions inside it go on.
     pub(super) fn end_annotation(&mut self, open: u32) {
-        let calls = self.calls.attribute;
-        self.end_across(open, |attribute| Some(attribute) == calls);
+        self.end_across(open, Self::is_call);
     }
 
-    /// Ends the visit to `open`. Those inside it whose attribute `goes_on` move out of it, and count there as calls.
-    fn end_across(&mut self, open: u32, goes_on: impl Fn(u32) -> bool) {
+    /// Ends the visit to `open`. Each inside it whose slot `goes_on` moves out of it, and counts there as a call.
+    fn end_across(&mut self, open: u32, goes_on: impl Fn(&Self, u32) -> bool) {
         let mut moved = Vec::new();
         while self.tree.current != open {
             let slot = self.tree.slot(self.tree.current);
-            if goes_on(slot.attribute) {
+            if goes_on(self, self.tree.current) {
                 let (attribute, value, parent) = (slot.attribute, slot.value.bytes().to_vec(), slot.parent);
                 moved.push((attribute, value, self.meter.as_mut().is_some_and(|meter| meter.withdraw(&mut self.tree))));
                 self.tree.current = parent;

@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
-use hodo_record::{Attribute, Scope};
+use hodo_record::{Attribute, Scope, calls};
 
 type Object = *mut c_void;
 
@@ -72,7 +72,7 @@ impl Profiler {
         with_open(|open| {
             let is_chosen = function.kind() == Some(Function::CHOSEN);
             if is_chosen || function.kind() == Some(Function::LIBRARY) && open.last().is_some_and(|it| it.is_chosen) {
-                open.push(Visit { call, scope: hodo_record::enter(self.attribute, &function.0[1..]), is_chosen });
+                open.push(Visit { call, scope: calls::enter_named(self.attribute, &function.0[1..]), is_chosen });
             }
         });
     }
@@ -81,7 +81,7 @@ impl Profiler {
     fn leave(&self, call: (Object, bool)) {
         with_open(|open| {
             if let Some(visit) = open.pop_if(|visit| visit.call == call) {
-                hodo_record::leave(self.attribute, visit.scope);
+                calls::leave_scope(self.attribute, visit.scope);
             }
         });
     }
