@@ -159,7 +159,7 @@ pub unsafe fn patch(
     let mut detours: Vec<Result<(Patch, Detour), Skip>> = functions.iter().zip(rooms).map(prepare).collect();
     let ready: Vec<_> = detours.iter().flatten().map(|(_, detour)| detour).collect();
     // SAFETY: the caller's promise, and each jump leads to a finished trampoline.
-    let all_paused = block.seal().and_then(|()| unsafe { divert(&ready) });
+    let all_paused = block.seal().and_then(|()| unsafe { divert(&ready, survey.is_c_library()) });
     for result in &mut detours {
         match (all_paused, &result) {
             (Err(skip), Ok(_)) => *result = Err(skip),
@@ -184,15 +184,15 @@ impl Detour {
 }
 
 /// Writes the jumps. If a thread cannot be paused, it writes only those that need no pause, and returns `false`.
-unsafe fn divert(detours: &[&Detour]) -> Result<bool, Skip> {
+unsafe fn divert(detours: &[&Detour], is_c_library: bool) -> Result<bool, Skip> {
     let jumps: Vec<_> = detours.iter().map(|detour| detour.jump).collect();
     let mut moves: Vec<_> = detours.iter().flat_map(|detour| detour.inner.iter().copied()).collect();
     moves.sort_unstable();
     // SAFETY: the caller's promise; threads that are inside the replaced instructions move to their copies.
     unsafe {
         memory::edit_code(&jumps, |write| {
-            let paused =
-                detours.iter().any(|detour| detour.needs_pause()) && pause::while_paused(moves, || write(&|_| true));
+            let paused = detours.iter().any(|detour| detour.needs_pause())
+                && pause::while_paused(moves, is_c_library, || write(&|_| true));
             if !paused {
                 write(&|index| !detours[index].needs_pause());
             }

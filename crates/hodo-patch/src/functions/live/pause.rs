@@ -16,6 +16,9 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const PATIENCE_IF_DEAF: Duration = Duration::from_millis(100);
 const NAP: Duration = Duration::from_micros(50);
 
+/// How the names of hodo's threads start. They block all signals.
+const OWN_PREFIX: &str = "hodo-";
+
 const OPEN: usize = 0;
 const HELD: usize = 1;
 /// The code has changed, and held threads must move.
@@ -29,7 +32,8 @@ static MOVES: AtomicPtr<Vec<(usize, usize)>> = AtomicPtr::new(std::ptr::null_mut
 /// Runs `change` while no other thread runs, and returns whether that was possible. `change` must take no lock.
 ///
 /// A thread that was at the first address of one of the sorted `moves` goes on at the second. One call at a time.
-pub fn while_paused(mut moves: Vec<(usize, usize)>, change: impl FnOnce()) -> bool {
+/// hodo's own threads count only if it `uses_code`.
+pub fn while_paused(mut moves: Vec<(usize, usize)>, uses_code: bool, change: impl FnOnce()) -> bool {
     // A signal for which the program has no use. A late one must find the handler, so that stays if any is unanswered.
     let is_ours = |action: libc::sigaction| [libc::SIG_DFL, hold as *const () as usize].contains(&action.sa_sigaction);
     let Some(signal) = (libc::SIGRTMIN()..libc::SIGRTMAX()).rev().find(|&signal| is_ours(set_handler(signal, None)))
@@ -38,7 +42,7 @@ pub fn while_paused(mut moves: Vec<(usize, usize)>, change: impl FnOnce()) -> bo
     };
     let start = Instant::now();
     let running = loop {
-        match running_threads(signal) {
+        match running_threads(signal, uses_code) {
             Some(threads) if threads.iter().all(|thread| thread.listens) => break threads,
             Some(_) if start.elapsed() < PATIENCE_IF_DEAF => std::thread::sleep(NAP),
             _ => return false,
@@ -107,7 +111,7 @@ struct Running {
 }
 
 /// The others that run, or wait only for a processor.
-fn running_threads(signal: c_int) -> Option<Vec<Running>> {
+fn running_threads(signal: c_int, with_own: bool) -> Option<Vec<Running>> {
     let own = fs::read_link("/proc/thread-self").ok()?;
     let describe = |entry: fs::DirEntry| {
         let status = fs::read(entry.path().join("status")).ok()?;
@@ -116,7 +120,8 @@ fn running_threads(signal: c_int) -> Option<Vec<Running>> {
         // The last number is the one that holds in this process's own namespace.
         let id = field("NSpid:").or_else(|| field("Pid:"))?.rsplit('\t').next()?.parse().ok()?;
         let listens = u64::from_str_radix(field("SigBlk:")?, 16).ok()? >> (signal - 1) & 1 == 0;
-        field("State:")?.starts_with('R').then_some(Running { id, listens })
+        let is_own = !listens && field("Name:")?.starts_with(OWN_PREFIX);
+        (field("State:")?.starts_with('R') && (with_own || !is_own)).then_some(Running { id, listens })
     };
     let others = fs::read_dir("/proc/self/task").ok()?.flatten().filter(|entry| !own.ends_with(entry.file_name()));
     Some(others.filter_map(describe).collect())
