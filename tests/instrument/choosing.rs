@@ -135,6 +135,9 @@ fn the_report_names_what_was_not_found_or_skipped() {
 
     let report = record(&built(&["-s"]), "--instrument ^halo -- ./chosen");
     assert_warns(&report, "no function matches `^halo`; chosen is stripped");
+    let report = record(&built(&["-s", "-Wl,--export-dynamic-symbol=main"]), "--instrument-all -- ./chosen");
+    assert_eq!(calls(&report)["main"], 1);
+    assert_warns(&report, "chosen is stripped, so only the functions that it exports have names");
 
     sandbox.write("alone.c", "int main(void) { return 0; }\n");
     succeed(sandbox.command("cc").args(["-static", "alone.c", "-o", "alone"]));

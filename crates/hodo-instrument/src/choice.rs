@@ -71,6 +71,8 @@ pub struct Choice {
     pub skipped: Vec<Skipped>,
     /// The places in [`Wish::functions`] of the patterns that named or swept in a function that is not internal.
     pub(crate) matched: Vec<bool>,
+    /// Why a sweep that has taken something has still missed most functions.
+    pub(crate) gap: Option<String>,
 }
 
 /// How strongly a wish asks for a function.
@@ -106,6 +108,11 @@ impl<'a> Chooser<'a> {
         let may_name = wish.functions.iter().any(|pattern| standing == Standing::Own || !pattern.words().is_empty());
         let may_list = !wish.names.is_empty() && standing != Standing::Runtime;
         (blanket.is_some() || may_name || may_list).then_some(Self { wish, standing, blanket })
+    }
+
+    /// Whether it asks for functions whatever their names.
+    pub fn sweeps(&self) -> bool {
+        self.blanket.is_some() || self.wish.functions.iter().any(|pattern| pattern.words().is_empty())
     }
 
     pub fn choose(&self, functions: &Functions) -> Choice {
@@ -246,6 +253,6 @@ impl Choice {
             let more = if names.len() > most { format!(" and {} more", names.len() - most) } else { String::new() };
             format!("skipped {}{more} in {module}: {cause}", shown.join(", "))
         };
-        groups.into_iter().map(warning).collect()
+        groups.into_iter().map(warning).chain(self.gap.clone()).collect()
     }
 }

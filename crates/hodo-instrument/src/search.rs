@@ -57,10 +57,14 @@ impl Search {
         }
         let Some(chooser) = Chooser::new(&self.wish, module) else { return Ok(None) };
         let functions = open()?;
-        let choice = chooser.choose(&functions);
+        let mut choice = chooser.choose(&functions);
         let is_own = module.standing() == Standing::Own;
         let stripped = (is_own && functions.is_stripped())
             .then(|| format!("{} is stripped, so only the functions that it exports have names", module.name()));
+        // What a library exports is its interface, but an executable's exports are an accident.
+        if chooser.sweeps() && !choice.taken.is_empty() && !module.name().contains(".so") {
+            choice.gap.clone_from(&stripped);
+        }
         for ((part, pattern), matched) in for_functions.iter_mut().zip(&self.wish.functions).zip(&choice.matched) {
             part.found |= matched;
             if part.found {
