@@ -134,6 +134,7 @@ fn jumps_signals_coroutines_cancellation_and_forks() {
             ("t_yield", 9),
         ]);
         run.assert_calls(&["t_fork", "t_in_child", "t_vfork/t_leave_child", "/t_exit"].map(|name| (name, 1)));
+        assert!(!run.warnings().contains("left open"), "{}", run.warnings());
     }
 }
 
