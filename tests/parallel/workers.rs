@@ -149,3 +149,14 @@ fn a_process_without_regions_gets_no_part() {
     let mut parts = std::fs::read_dir(sandbox.path("run.hodo")).unwrap().map(|entry| entry.unwrap().path());
     assert!(parts.all(|path| path.extension().is_none_or(|role| role != "regions")));
 }
+
+#[test]
+fn threads_with_the_least_stack_survive() {
+    let sandbox = Sandbox::new();
+    // Lazy binding would take much of the stack, with or without hodo.
+    let program = sandbox.compile(&source("small_stacks.c"), &["-lhodo", "-Wl,-z,now"]);
+    succeed(&mut sandbox.command(&program));
+    let run = Run::launch(&sandbox, "--no-sample --with io,malloc", &program, "");
+    run.assert_is(&[("main", 1), ("main/fopen", 1), ("main/fclose", 1)]);
+    run.assert_is_clean();
+}

@@ -5,12 +5,14 @@ use std::ffi::{c_int, c_void};
 
 use hodo_patch::{Hook, Original};
 use hodo_record::Spawner;
+use libc::pthread_attr_t;
 
 /// Also stands for C11's, whose `int` comes back in the same register.
 type Routine = unsafe extern "C-unwind" fn(*mut c_void) -> *mut c_void;
 
-static PTHREAD_CREATE: Original<unsafe extern "C" fn(*mut c_void, *const c_void, Routine, *mut c_void) -> c_int> =
-    Original::new();
+static PTHREAD_CREATE: Original<
+    unsafe extern "C" fn(*mut c_void, *const pthread_attr_t, Routine, *mut c_void) -> c_int,
+> = Original::new();
 static THRD_CREATE: Original<unsafe extern "C" fn(*mut c_void, Routine, *mut c_void) -> c_int> = Original::new();
 
 // SAFETY: the types are those of the C library's functions.
@@ -25,6 +27,10 @@ static HOOKS: [Hook; 2] = unsafe {
 const RUNTIMES: &str = "libgomp libomp. libomp- libomptarget libiomp5 libnvomp \
     libmpi. libmpi_ libmpich libopen-pal libopen-rte libpmi libmca_ mca_ libevent_pthreads libucp. libucs. libuct libucm. \
     libfabric libpsm libcuda libhsa-runtime libamdhip libze_ libjemalloc libtcmalloc";
+
+/// What hodo may need of a thread's stack, and the size from which a stack is taken to have that to spare.
+const STACK_ROOM: usize = 32 << 10;
+const AMPLE_STACK: usize = 128 << 10;
 
 pub fn start() -> Result<(), String> {
     require_hooks()?;
@@ -63,12 +69,32 @@ struct Order {
 
 unsafe extern "C" fn pthread_create(
     thread: *mut c_void,
-    attributes: *const c_void,
+    attributes: *const pthread_attr_t,
     routine: Routine,
     argument: *mut c_void,
 ) -> c_int {
+    // SAFETY: the program passes attributes or null. The copy shares their memory, and so is not destroyed.
+    let mut copy = unsafe { attributes.as_ref() }.copied();
+    let has_room = copy.as_mut().is_none_or(make_room);
+    let attributes = copy.as_ref().map_or(attributes, std::ptr::from_ref);
     // SAFETY: the arguments are the program's, or a routine with the argument that it expects.
-    spawn(routine, argument, |routine, argument| unsafe { PTHREAD_CREATE.get()(thread, attributes, routine, argument) })
+    let create = |routine, argument| unsafe { PTHREAD_CREATE.get()(thread, attributes, routine, argument) };
+    if has_room { spawn(routine, argument, create) } else { create(routine, argument) }
+}
+
+/// Enlarges a small stack, unless the program brings the memory itself. Returns whether hodo can run on it.
+fn make_room(attributes: &mut pthread_attr_t) -> bool {
+    let (mut bottom, mut size) = (std::ptr::null_mut(), 0);
+    // SAFETY: the calls only read and write their arguments.
+    unsafe {
+        libc::pthread_attr_getstack(attributes, &mut bottom, &mut size);
+        // glibc keeps the top of the program's memory, or null.
+        let is_the_programs = bottom.addr().wrapping_add(size) != 0;
+        if !is_the_programs && (1..AMPLE_STACK).contains(&size) {
+            libc::pthread_attr_setstacksize(attributes, size + STACK_ROOM);
+        }
+        !is_the_programs || size >= STACK_ROOM
+    }
 }
 
 unsafe extern "C" fn thrd_create(thread: *mut c_void, routine: Routine, argument: *mut c_void) -> c_int {
