@@ -40,3 +40,12 @@ fn the_waits_of_openmps_runtime_are_left_out() {
     run.assert_has(&[("first/work", 3)]);
     assert!(run.regions.keys().all(|path| !path.contains("pthread")), "{:#?}", run.regions.keys());
 }
+
+#[test]
+fn a_pool_that_is_idle_at_exit_is_no_mistake() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.compile(&source("idle_pool.c"), &[]);
+    let run = Run::launch(&sandbox, "--no-sample --with pthread", &program, "");
+    run.assert_has(&[("pthread_cond_wait", 1)]);
+    assert_eq!(run.report["warnings"], serde_json::json!([]));
+}

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use hodo_format::adapters::CALLS;
+use hodo_format::adapters::{CALLS, PTHREAD};
 use hodo_format::directory::PartName;
 use hodo_format::record::Status;
 use hodo_format::{Losses, Part};
@@ -204,10 +204,15 @@ impl Warnings {
         let unfinished = || profile.threads.iter().filter(|thread| thread.has_open_visits());
         let mut innermost: BTreeSet<_> =
             unfinished().flat_map(Thread::visits).filter(|visits| visits.open).map(|visits| visits.path).collect();
-        // Functions that lead to `exit` or to a thread's end never return, which is nobody's mistake.
+        // Functions that lead to `exit` or to a thread's end never return, nor do the waits of an idle pool.
+        // That is nobody's mistake.
         let has_counts = profile.threads.iter().any(Thread::has_counts);
         if matches!(profile.run.ending, Ending::Ended(Status::Code(_))) && !self.unseen_end && !has_counts {
-            innermost.retain(|&path| profile.paths[path].origin.is_none_or(|origin| origin.adapter.name != CALLS.name));
+            innermost.retain(|&path| {
+                profile.paths[path]
+                    .origin
+                    .is_none_or(|origin| ![CALLS.name, PTHREAD.name].contains(&origin.adapter.name))
+            });
         }
         innermost.clone().into_iter().for_each(|path| _ = innermost.remove(&profile.paths[path].parent));
         if innermost.is_empty() || profile.run.ending == Ending::Running {
