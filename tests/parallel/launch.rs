@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Output, Stdio};
 
 use hodo_format::Part;
@@ -134,6 +135,8 @@ fn a_killed_or_failing_rank_leaves_all_ranks_and_one_report() {
             let output = run(launching(&mut sandbox.mpirun(mpi, 3)).args(["./launched", ending]));
             assert!(!output.status.success() && (ending == "kill" || output.status.code() == Some(3)), "{output:?}");
             assert_eq!(reports(&output), 1, "{output:?}");
+            let said = |words| text(&output.stderr).matches(words).count();
+            assert!(ending != "kill" || (said("had not finished"), said("still running")) == (1, 0), "{output:?}");
             assert_all_ranks(&sandbox);
             let launchers = parts(&sandbox, Choice::Newest, Role::Launch);
             assert_eq!(
@@ -142,6 +145,38 @@ fn a_killed_or_failing_rank_leaves_all_ranks_and_one_report() {
             );
         }
     }
+}
+
+#[test]
+fn an_abort_tells_once_where_the_recording_is() {
+    for mpi in Mpi::BOTH {
+        let sandbox = with_program(mpi);
+        let output = run(launching(&mut sandbox.mpirun(mpi, 3)).args(["./launched", "abort"]));
+        let hints = text(&output.stderr).matches("no time for a report").count();
+        // Hydra drops what it has not passed on when it ends the job.
+        assert!(hints == 1 || (hints == 0 && matches!(mpi, Mpi::Mpich)), "{output:?}");
+        assert!(!output.status.success(), "{output:?}");
+        assert_all_ranks(&sandbox);
+    }
+}
+
+#[test]
+fn after_an_abort_the_report_waits_for_nobody() {
+    let sandbox = Sandbox::new();
+    let mut stuck = task(&sandbox, 1);
+    stuck.args(["sh", "-c", "touch $HODO_OUTPUT/ranks/$HODO_RUN/abort; echo; cat"]);
+    let mut stuck = stuck.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    BufReader::new(stuck.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    let output = succeed(task(&sandbox, 0).arg("true").env("HODO_WAIT", "1000"));
+    assert!(text(&output.stderr).contains("rank 1 had not finished"), "{output:?}");
+    assert!(stuck.wait().unwrap().success());
+}
+
+#[test]
+fn a_ranks_launcher_dies_of_its_programs_signal() {
+    let sandbox = Sandbox::new();
+    let output = run(task(&sandbox, 0).args(["sh", "-c", "ulimit -c 0; kill -SEGV $$"]).env("HODO_WAIT", "0.1"));
+    assert_eq!((output.status.signal(), output.status.core_dumped(), reports(&output)), (Some(11), false, 1));
 }
 
 #[test]

@@ -91,6 +91,7 @@ fn regions_have_their_spread_over_ranks_and_their_amounts() {
 fn a_job_fits_80_columns() {
     let (sandbox, expected) = (job(4), include_str!("expected/job.txt"));
     assert_shows(&shown(&sandbox, 80, &[]), expected);
+    assert!(shown(&sandbox, 120, &[]).contains("min  rank  all calls"));
     for view in ["summary", "ranks", "mpi", "openmp", "locks", "io", "allocations", "threads"] {
         [20, 50, 120].into_iter().for_each(|columns| _ = shown(&sandbox, columns, &["--view", view]));
     }

@@ -22,7 +22,7 @@ use crate::foresight::{Prospect, find_program, foresee, is_mpi_library};
 use crate::kit::Kit;
 use crate::meeting::{Meeting, Turn};
 use crate::sampling::{Method, SampledEvent, Scheduled};
-use crate::signals::Relay;
+use crate::signals::{self, Relay};
 use crate::usage::{self, Watch};
 use crate::{environment, ranks};
 
@@ -80,6 +80,14 @@ impl Outcome {
     pub fn turn_to_report(&self) -> Option<Turn> {
         let failed = self.status != Status::Code(0);
         self.meeting.as_ref().map_or(Some(Turn::default()), |meeting| meeting.conclude(failed))
+    }
+
+    /// A rank's launcher dies here of the signal that killed its program, so that `mpirun` names the true cause.
+    pub fn pass_on_death(self) {
+        if let (Status::Signal(signal), true) = (self.status, self.meeting.is_some()) {
+            drop(self);
+            signals::die_of(signal as _);
+        }
     }
 }
 

@@ -11,12 +11,11 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use hodo_format::record::Rank;
-use hodo_record::{Job, digest};
+use hodo_record::{Job, digest, meeting};
 
 /// For how many seconds the report waits for ranks whose programs still run.
 const WAIT: &str = "HODO_WAIT";
 
-const DIRECTORY: &str = "ranks";
 const REPORTER: &str = "reporter";
 const FAILURE: &str = "failure";
 
@@ -64,7 +63,7 @@ impl Meeting {
         let mut round = 0;
         loop {
             let run = format!("{}r{round}", job.id);
-            let directory = recording.join(DIRECTORY).join(&run);
+            let directory = meeting::directory(recording, &run);
             fs::create_dir_all(&directory)?;
             match File::create_new(directory.join(job.rank.rank.to_string())) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => round += 1,
@@ -101,6 +100,8 @@ impl Meeting {
         pause_while(|waited| {
             // Opening the directory makes NFS forget that a file was not there.
             _ = File::open(&self.directory);
+            // `mpirun` is ending the job already, and its SIGKILL would come before the report.
+            let aborted = self.directory.join(meeting::ABORT).exists();
             failure = failure.or_else(|| self.directory.join(FAILURE).exists().then_some(waited));
             let to_end = patience.unwrap_or(TO_END).min(failure.map_or(Duration::MAX, |at| at + TO_END_AFTER_FAILURE));
             // One rank that is worth waiting for is reason enough, so a round costs a few calls at any size.
@@ -109,6 +110,7 @@ impl Meeting {
                 waits || {
                     let progress = of(rank);
                     waits = match progress {
+                        None | Some(RUNNING | SAVING) if aborted => false,
                         None => waited < to_end && self.joined.elapsed() < TO_START,
                         Some(RUNNING) => waited < to_end,
                         Some(SAVING) => waited < to_end + TO_SAVE,

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::process::{DumpableBehavior, Pid, WaitOptions, set_dumpable_behavior, waitpid};
 
 /// With the real-time signals, these are all that come from outside and end a process unless it handles them.
 const PASSED_ON: [c_int; 14] = {
@@ -149,6 +149,15 @@ impl Drop for Relay {
         while self.next().is_some() {}
         mask(libc::SIG_SETMASK, &self.inherited_mask);
     }
+}
+
+/// Ends the launcher as `signal` ended the program, but leaves no core to overwrite the program's.
+pub fn die_of(signal: c_int) {
+    _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
+    handle(signal, libc::SIG_DFL);
+    mask(libc::SIG_UNBLOCK, &set_of([signal]));
+    // SAFETY: the call takes a number, and runs no handler.
+    unsafe { libc::raise(signal) };
 }
 
 /// For a forked helper, which killing the launcher by its name or command line must miss.

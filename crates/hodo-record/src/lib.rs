@@ -12,6 +12,7 @@ mod demand;
 mod job;
 mod locate;
 mod mapping;
+pub mod meeting;
 mod process;
 pub mod settings;
 pub mod stage;

@@ -10,7 +10,7 @@ use hodo_format::adapters::{self, Adapter};
 use hodo_format::directory::Choice;
 use hodo_format::record::Status;
 use hodo_launch::{Events, Launch, Method, Outcome, SampledEvent, Turn};
-use hodo_query::profile::RankSet;
+use hodo_query::profile::{Ending, RankSet, unfinished_ranks};
 use hodo_record::settings::{self, Schedule, parse_rate, parse_seconds};
 use hodo_report::terminal::{self, Options};
 use hodo_report::{Filter, Selection};
@@ -203,21 +203,24 @@ impl Recording {
             Status::Signal(signal) => 128 + signal as u8,
         };
         let turn = if self.quiet { None } else { outcome.turn_to_report() };
-        match turn.as_ref().map(|turn| summarise(&launch.output, &outcome, turn)) {
+        let code = match turn.map(|turn| summarise(&launch.output, &outcome, &turn)) {
             Some(Err(error)) => crate::fail(&error, code),
             _ => ExitCode::from(code),
-        }
+        };
+        outcome.pass_on_death();
+        code
     }
 }
 
 fn summarise(recording: &Path, outcome: &Outcome, turn: &Turn) -> anyhow::Result<()> {
     let mut profile = hodo_report::open(recording, Choice::Id(&outcome.run))?;
-    if !turn.late.is_empty() {
-        let late = RankSet::from_iter(turn.late.iter().copied()).in_words();
-        profile
-            .warnings
-            .push(format!("{late} had not finished when this report was made; `hodo report` shows the rest"));
-    }
+    // Once a run has ended, its profile names the ranks that still run.
+    let is_named = |number: u32| {
+        matches!(profile.run.ending, Ending::Ended(_))
+            && profile.rank(number).is_some_and(|rank| rank.ending == Ending::Running)
+    };
+    let late: RankSet = turn.late.iter().copied().filter(|&number| !is_named(number)).collect();
+    profile.warnings.extend((!late.is_empty()).then(|| unfinished_ranks(&late)));
     if !profile.run.missing_ranks.is_empty() || (outcome.started_ranks && profile.run.world_size.is_none()) {
         profile.warnings.extend(outcome.advice.clone());
     }

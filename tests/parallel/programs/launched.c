@@ -27,6 +27,10 @@ int main(int argc, char **argv) {
     for (int barrier = 0; barrier < 5; barrier++) MPI_Barrier(MPI_COMM_WORLD);
 
     int is_last = rank == size - 1;
+    if (strcmp(ending, "abort") == 0) {
+        if (rank > 0) MPI_Abort(MPI_COMM_WORLD, 7);
+        sleep(100);
+    }
     if (strncmp(ending, "kill", 4) == 0) {
         /* Lets the others leave the barrier. */
         usleep(100000);

@@ -31,6 +31,7 @@ pub use interner::Interner;
 pub use partitions::Partition;
 pub use rank_set::RankSet;
 pub use thread::{Amounts, Messages, Quantity, Tally, Thread, Visits};
+pub use warnings::unfinished_ranks;
 
 /// The index of the root in [`Profile::paths`] and [`Profile::calls`].
 pub const ROOT: usize = 0;

@@ -51,6 +51,11 @@ fn of_ending(ending: Ending, launched: bool, running: usize) -> Option<String> {
     })
 }
 
+/// The warning of a report that was made before these ranks had finished.
+pub fn unfinished_ranks(ranks: &RankSet) -> String {
+    format!("{} had not finished when this report was made; `hodo report` shows the rest", ranks.in_words())
+}
+
 fn of_ranks(ranks: &RankSet, text: String) -> String {
     if ranks.is_empty() { text } else { format!("{}: {text}", ranks.in_words()) }
 }
@@ -141,7 +146,11 @@ impl Warnings {
         for (text, numbers) in by_text.items {
             self.add(format!("{}: {text}", RankSet::from_iter(numbers).in_words()));
         }
-        if running > 0 && matches!(run.ending, Ending::Ended(_)) {
+        let unfinished: RankSet =
+            ranks.iter().filter(|rank| is_job && rank.ending == Ending::Running).map(|rank| rank.number).collect();
+        if !unfinished.is_empty() && matches!(run.ending, Ending::Ended(_)) {
+            self.add(unfinished_ranks(&unfinished));
+        } else if running > 0 && matches!(run.ending, Ending::Ended(_)) {
             self.add(format!("the program has ended, but {running} of its processes are still running"));
         }
     }

@@ -16,6 +16,8 @@ use crate::spread::Spread;
 
 /// Less time than this between regions gets no row.
 const LEAST_OUTSIDE_SHARE: f64 = 0.005;
+/// Of a region's share, spread and calls.
+const USUAL_REGION_WIDTHS: [usize; 7] = [6, 7, 7, 4, 7, 4, 9];
 
 /// Whether MPI calls are the only regions, as in a program without annotations.
 pub fn has_only_mpi(selection: &Selection<'_>) -> bool {
@@ -38,9 +40,12 @@ pub const SPREAD_HEADINGS: [&str; 5] = ["mean", "max", "rank", "min", "rank"];
 /// Inclusive time per rank.
 pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
     let (root, whole_s) = (selection.root(), selection.root().inclusive_s);
+    // Calls matter more than which rank needed the least.
+    let is_wide = page.has_room(USUAL_REGION_WIDTHS.into_iter());
+    let spread = SPREAD_HEADINGS.len() - usize::from(!is_wide);
     let numbers = |seconds, ranks, calls, exclusive_s| {
-        let rest = vec![calls, time(per_rank(selection, exclusive_s))];
-        [vec![percent(seconds, whole_s)], spread_cells(ranks, time).into(), rest].concat()
+        let rest = [calls, time(per_rank(selection, exclusive_s))];
+        [&[percent(seconds, whole_s)], &spread_cells(ranks, time)[..spread], &rest].concat()
     };
     let outside = Row {
         numbers: numbers(root.exclusive_s, root.exclusive_ranks, "-".into(), root.exclusive_s),
@@ -60,9 +65,10 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
             .collect(),
     };
     let rows = selection.regions().iter().zip(region_shares(selection)).map(row).chain(outside).collect();
-    let headings = [&["share"], &SPREAD_HEADINGS[..], &["all calls", "exclusive"]].concat();
-    let title = format!("region (100% = {} per rank)", time(per_rank(selection, whole_s)));
-    show(page, &headings, &title, rows, Limit { essential: 1 + SPREAD_HEADINGS.len(), ..limit })
+    let headings = [&["share"], &SPREAD_HEADINGS[..spread], &["all calls", "exclusive"]].concat();
+    let whose = if is_wide { " per rank" } else { "" };
+    let title = format!("region (100% = {}{whose})", time(per_rank(selection, whole_s)));
+    show(page, &headings, &title, rows, Limit { essential: spread + 2, ..limit })
 }
 
 /// Each rank, with how it spent its time.

@@ -1,12 +1,13 @@
 //! What happens when MPI starts and ends.
 
 use std::ffi::c_int;
+use std::fs::File;
 use std::panic::catch_unwind;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use hodo_record::KeepErrno;
+use hodo_record::{KeepErrno, meeting};
 
 use super::call::Forward;
 use super::job::{self, Job};
@@ -56,7 +57,17 @@ pub fn run(forward: &Forward) -> usize {
         _ => {
             hodo_record::heartbeat();
             crate::caliper::flush_at_exit();
+            announce_abort();
         }
     }
     forward.run()
+}
+
+/// Tells the ranks' launchers to hurry. They may be killed all the same, so the job's first abort also tells the user.
+fn announce_abort() {
+    let Some(settings) = hooks::is_measuring().then(hodo_record::start).flatten() else { return };
+    if File::create_new(meeting::directory(&settings.output, &settings.run).join(meeting::ABORT)).is_ok() {
+        let recording = &settings.output;
+        hodo_record::complain(&format!("MPI_Abort may leave no time for a report; see `hodo report {recording:?}`"));
+    }
 }
