@@ -122,11 +122,16 @@ impl Function {
 
     /// Counts all postponed calls where the calling thread is.
     pub fn count_postponed() {
+        Self::take_postponed(Self::count_untimed);
+    }
+
+    /// Empties the list, with one `each` for each call.
+    pub fn take_postponed(each: fn(&'static Self)) {
         let mut next = POSTPONED.swap(ptr::null_mut(), SeqCst);
         // SAFETY: the list holds only functions.
         while let Some(function) = unsafe { next.as_ref::<'static>() } {
             next = function.next_postponed.load(SeqCst);
-            (0..function.postponed.swap(0, SeqCst)).for_each(|_| function.count_untimed());
+            (0..function.postponed.swap(0, SeqCst)).for_each(|_| each(function));
         }
     }
 }

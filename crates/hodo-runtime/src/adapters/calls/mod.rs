@@ -111,11 +111,16 @@ fn start() -> Option<&'static Attribute> {
     extern "C" fn after_fork() {
         FORKING.with(|held| held.take());
     }
+    extern "C" fn in_child() {
+        // The parent counts them.
+        Function::take_postponed(|_| {});
+        after_fork();
+    }
     static ATTRIBUTE: OnceLock<Option<&'static Attribute>> = OnceLock::new();
     *ATTRIBUTE.get_or_init(|| {
         local::prepare();
         handlers::prepare();
-        hodo_record::on_fork(before_fork, after_fork, after_fork);
+        hodo_record::on_fork(before_fork, after_fork, in_child);
         hodo_patch::install(jumps::HOOKS);
         super::path_attribute(CALLS.attributes[0])
     })
