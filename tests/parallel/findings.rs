@@ -79,6 +79,12 @@ fn threads_that_take_equally_long_get_no_finding() {
 }
 
 #[test]
+fn a_team_of_one_is_no_imbalance() {
+    let findings = of_threads(&[], "openmp", "two teams");
+    assert!(findings.iter().all(|finding| finding["kind"] != "imbalance"), "{findings:#?}");
+}
+
+#[test]
 fn serial_stretches_locks_and_files_are_found() {
     for with in ["workers", "openmp"] {
         assert_eq!(the("serial", &of_threads(&[], with, "serial"))["path"], json!(["main", "setup"]));

@@ -86,6 +86,20 @@ impl<'a> Selection<'a> {
         Self { profile, threads, ranks, samples, paths, regions: OnceCell::new() }
     }
 
+    /// The same without a job's helpers, such as `mpirun`, if any of those has regions.
+    pub(crate) fn without_helpers(&self) -> Option<Self> {
+        let has_rank = |thread: usize| self.profile.threads[thread].rank.is_some();
+        let has_helper = self.threads().any(|thread| thread.rank.is_none() && thread.visits().len() > 0);
+        (has_helper && !self.ranks.is_empty()).then(|| Self {
+            profile: self.profile,
+            threads: self.threads.iter().copied().filter(|&thread| has_rank(thread)).collect(),
+            ranks: self.ranks.clone(),
+            samples: self.samples.iter().copied().filter(|row| has_rank(row.thread)).collect(),
+            paths: self.paths.clone(),
+            regions: OnceCell::new(),
+        })
+    }
+
     /// The threads, in the order of ranks and lanes.
     pub(crate) fn threads(&self) -> impl Iterator<Item = &'a Thread> {
         self.threads.iter().map(|&thread| &self.profile.threads[thread])

@@ -60,6 +60,10 @@ int main(int argc, char **argv) {
     hodo_begin("main");
     work("setup", strcmp(fault, "serial") == 0 ? 500 : 1);
     hodo_begin("solve");
+    if (strcmp(fault, "two teams") == 0) {
+#pragma omp parallel if (0)
+        usleep(400000);
+    }
 #pragma omp parallel num_threads(3)
     in_each_thread(fault);
     hodo_end("solve");

@@ -12,6 +12,9 @@ const LEAST_SHARE: f64 = 0.20;
 /// Below this size a call costs more than its bytes do.
 const SMALL_BYTES: u64 = 4096;
 
+/// Fewer calls that move nothing were waiting for something else, as when a named pipe is opened.
+const MANY_CALLS: u64 = 100;
+
 #[derive(Default)]
 struct Phase {
     calls: u64,
@@ -29,7 +32,7 @@ pub fn find(run: &Run<'_>) -> Vec<Finding> {
         moved.for_each(|&tally| phase.moved.add(tally));
     }
     let finding = |(path, Phase { calls, wall_s, moved })| {
-        run.matters(wall_s, LEAST_SHARE).then(|| Finding {
+        (run.matters(wall_s, LEAST_SHARE) && (moved.sum > 0 || calls >= MANY_CALLS)).then(|| Finding {
             kind: "io",
             path,
             at_stake_s: wall_s,

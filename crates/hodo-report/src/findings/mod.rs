@@ -68,7 +68,8 @@ struct Run<'a> {
 
 /// The findings, the most costly first.
 pub fn find(selection: &Selection<'_>) -> Vec<Finding> {
-    let run = Run::new(selection);
+    let ranks_alone = selection.without_helpers();
+    let run = Run::new(ranks_alone.as_ref().unwrap_or(selection));
     let by_stake = |a: &Finding, b: &Finding| b.at_stake_s.total_cmp(&a.at_stake_s);
     let mut all = Vec::new();
     for kind in KINDS {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use hodo_query::profile::{Quantity, Tally};
+use hodo_format::record::Status;
+use hodo_query::profile::{Ending, Quantity, Tally};
 
 use super::work::Activity;
 use super::{Finding, Run};
@@ -20,8 +21,11 @@ const LEAST_TINY_SHARE: f64 = 0.05;
 pub fn waiting(run: &Run<'_>) -> Vec<Finding> {
     // A thread that only serves MPI takes no time from the others.
     let mean_s = |seconds: f64, lanes: usize| seconds / run.ranks() / lanes.max(1) as f64;
-    let at_stake_s: f64 = run.doing(Activity::Communicating).map(|it| mean_s(it.exclusive_s, it.lanes)).sum();
-    let worst = run.doing(Activity::Communicating).max_by(|a, b| a.inclusive_s.total_cmp(&b.inclusive_s));
+    // Once a rank has failed, the others wait in vain, and no tuning cures that.
+    let has_failed = !matches!(run.profile.run.ending, Ending::Running | Ending::Ended(Status::Code(0)));
+    let calls = || run.doing(Activity::Communicating).filter(|call| !(has_failed && call.open));
+    let at_stake_s: f64 = calls().map(|it| mean_s(it.exclusive_s, it.lanes)).sum();
+    let worst = calls().max_by(|a, b| a.inclusive_s.total_cmp(&b.inclusive_s));
     let worst = worst.filter(|_| run.matters(at_stake_s, LEAST_WAITING_SHARE));
     let Some((worst, spread)) = worst.and_then(|worst| Some((worst, worst.ranks?))) else { return Vec::new() };
     // The rank that waits least in one call may have waited in another, so the straggler is the one that works most.
@@ -41,7 +45,10 @@ pub fn waiting(run: &Run<'_>) -> Vec<Finding> {
         path: worst.path,
         rank: straggler,
         at_stake_s,
-        headline: format!("Ranks spend {} of the run in MPI", percent(at_stake_s.min(run.span_s), run.span_s)),
+        headline: format!(
+            "Ranks spend {} of the time between MPI's start and end in its calls",
+            percent(at_stake_s.min(run.span_s), run.span_s)
+        ),
         evidence,
         next_step: if straggler.is_some() {
             "Cure the imbalance first: MPI is only where it shows."

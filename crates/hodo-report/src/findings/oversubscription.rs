@@ -20,7 +20,7 @@ pub fn find(run: &Run<'_>) -> Vec<Finding> {
         at_stake_s,
         headline: "There are more busy threads than processors".into(),
         evidence: format!(
-            "On {}, {:.1} threads on average were ready to run on {} of its {online}; they waited {} in all.",
+            "On {}, {:.1} threads on average were ready to run on {} of {online} online; they waited {} in all.",
             worst.host,
             load(worst) * f64::from(usable),
             counted(usable.into(), "processor", "processors"),

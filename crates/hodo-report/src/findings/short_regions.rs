@@ -7,7 +7,7 @@ use crate::terminal::units::{count, time};
 
 /// What recording a visit costs, roughly. `docs/performance.md` has the measurement.
 const VISIT_COST_S: f64 = 30e-9;
-const SHORT_S: f64 = 10.0 * VISIT_COST_S;
+const SHORT_S: f64 = 20.0 * VISIT_COST_S;
 const LEAST_SHARE: f64 = 0.02;
 const FEWEST_CALLS: u64 = 50_000;
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use hodo_query::profile::{ByPath, ROOT, Thread};
+use hodo_query::profile::{ByPath, Thread, ancestry};
 
 use super::work::Activity;
 use super::{Finding, Run};
@@ -65,11 +65,15 @@ pub fn find<'a>(run: &Run<'a>) -> Vec<Finding> {
         },
         |_, _| {
             let mut teams = teams.borrow_mut();
-            for (path, own) in teams.items().iter().filter(|(path, _)| *path != ROOT) {
+            for (path, own) in teams.items().iter().filter(|(_, own)| own.visitors.size > 1) {
                 // Threads that take tasks as they come differ in each kind of task, and yet none may wait.
                 let around = teams.get(run.parent(*path));
                 let idle_s = around.map_or(0.0, |it| it.work_inside.excess_s().max(it.waits_inside.mean_s()));
-                let at_stake_s = own.visitors.excess_s().min(idle_s);
+                // Inside a construct the waits are known. It may stand for teams of several sizes.
+                let construct =
+                    ancestry(*path, |it| run.parent(it)).find(|&it| run.profile.paths[it].is_a("omp.region"));
+                let waits_s = construct.and_then(|it| teams.get(it)).map(|it| it.waits_inside.mean_s());
+                let at_stake_s = own.visitors.excess_s().min(idle_s).min(waits_s.unwrap_or(f64::INFINITY));
                 let is_worst = worst.get(path).is_none_or(|known| known.at_stake_s < at_stake_s);
                 if is_worst && run.activities[*path] == Activity::Computing && run.matters(at_stake_s, LEAST_SHARE) {
                     worst.extend(describe(run, *path, &own.visitors, at_stake_s).map(|finding| (*path, finding)));
