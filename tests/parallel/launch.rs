@@ -259,3 +259,13 @@ fn another_tool_keeps_its_variable() {
     assert_eq!(text(&output.stdout), "theirs.so\n");
     assert!(text(&output.stderr).contains("KOKKOS_TOOLS_LIBS names another tool"), "{output:?}");
 }
+
+#[test]
+fn ranks_are_sampled_less_often_unless_a_rate_is_given() {
+    for (options, period_s) in [(&[][..], 0.005), (&["--rate", "1000"], 0.001)] {
+        let sandbox = Sandbox::new();
+        let mut job = sandbox.mpirun(Mpi::Mpich, 2);
+        succeed(job.arg(prefix().join("bin/hodo")).args(["run", "-o", RECORDING]).args(options).arg("true"));
+        assert_eq!(sandbox.report(RECORDING)["run"]["sampling"]["period_s"], period_s);
+    }
+}

@@ -32,6 +32,9 @@ const LAST_WORDS: usize = 256;
 const UNFORESEEN_MPI: &str =
     "a process used MPI, which the command gave no sign of; add `--with mpi` to measure its calls and tell its rank";
 
+/// Ranks leave no processor free for the launcher, and each interruption of one delays the others too.
+const PERIOD_FOR_RANKS: Duration = Duration::from_millis(5);
+
 /// A program to run and record.
 #[derive(Clone, Debug)]
 pub struct Launch {
@@ -47,6 +50,8 @@ pub struct Launch {
     pub method: Option<Method>,
     /// When to sample.
     pub schedule: Schedule,
+    /// Whether the user chose its period. If not, the ranks of a job are sampled less often.
+    pub has_chosen_rate: bool,
     /// How much of each stack the outside sampler copies, if not its default.
     pub stack_bytes: Option<usize>,
     /// What to sample on, if not CPU time.
@@ -142,6 +147,8 @@ impl Launch {
         let words = || [&self.program].into_iter().chain(&self.arguments);
         let prospect = if job.is_some() { Prospect::MayUseMpi } else { foresee(words()) };
         let has_ranks = job.is_some() || prospect == Prospect::StartsRanks;
+        let period = if has_ranks && !self.has_chosen_rate { PERIOD_FOR_RANKS } else { self.schedule.period };
+        let schedule = Schedule { period, ..self.schedule };
         let directory_is_new = !output.exists();
         let abandon = |_: &Error| _ = directory_is_new.then(|| fs::remove_dir(&output));
         // It must not inherit the events below.
@@ -151,7 +158,7 @@ impl Launch {
         relay.restore_in(&mut command);
         environment::swap_openmp(&mut command, &self.adapters).map_err(Error::Libomp).inspect_err(abandon)?;
         let mut records = Vec::from_iter(usage::processors().map(Record::Processors));
-        let (mut sampler, sampled) = self.prepare_sampling(has_ranks, &mut records).inspect_err(abandon)?;
+        let (mut sampler, sampled) = self.prepare_sampling(schedule, has_ranks, &mut records).inspect_err(abandon)?;
         let counting = Counting::prepare(&self.events, &mut command, &mut records);
         let mut counting = counting.map_err(Error::from).inspect_err(abandon)?;
         self.wish.iter().for_each(|wish| environment::instrument(&mut command, wish, &mut records));
@@ -178,7 +185,7 @@ impl Launch {
             launched: true,
             trace: self.trace,
             sampled,
-            schedule: self.schedule,
+            schedule,
             start_ns,
             adapters: self.adapters.clone(),
         };
@@ -244,23 +251,22 @@ impl Launch {
     /// Settles who samples, and adds to `records` what the report should say about it.
     fn prepare_sampling(
         &self,
+        schedule: Schedule,
         has_ranks: bool,
         records: &mut Vec<Record>,
     ) -> Result<(Option<Scheduled>, Sampled), Error> {
         let Some(method) = self.method else { return Ok((None, Sampled::No)) };
         if let Some(event) = &self.sampled_event {
             let (name, trigger) = event.resolve()?;
-            let sampler = Scheduled::new((method, has_ranks), self.schedule, self.stack_bytes, Some(trigger))
+            let sampler = Scheduled::new((method, has_ranks), schedule, self.stack_bytes, Some(trigger))
                 .map_err(Error::Sampler)?;
-            let schedule = Schedule { period: Duration::from_nanos(trigger.period), ..self.schedule };
+            let schedule = Schedule { period: Duration::from_nanos(trigger.period), ..schedule };
             records.extend([schedule.describe(sampler.method()), Record::SampledEvent(name)]);
             return Ok((Some(sampler), Sampled::Outside));
         }
-        match (method != Method::Timer)
-            .then(|| Scheduled::new((method, has_ranks), self.schedule, self.stack_bytes, None))
-        {
+        match (method != Method::Timer).then(|| Scheduled::new((method, has_ranks), schedule, self.stack_bytes, None)) {
             Some(Ok(sampler)) => {
-                records.push(self.schedule.describe(sampler.method()));
+                records.push(schedule.describe(sampler.method()));
                 return Ok((Some(sampler), Sampled::Outside));
             }
             Some(Err(reason)) if method != Method::Automatic => return Err(Error::Sampler(reason)),
@@ -269,7 +275,7 @@ impl Launch {
             }
             None => {}
         }
-        records.push(self.schedule.describe("timer"));
+        records.push(schedule.describe("timer"));
         Ok((None, Sampled::Inside))
     }
 }

@@ -49,7 +49,7 @@ pub struct Recording {
     /// Take no samples
     #[arg(long, help_heading = "Sampling", conflicts_with_all = ["period", "delay", "duration", "sampler", "stack_size"])]
     no_sample: bool,
-    /// Samples per second of a thread's CPU time [default: 1000]
+    /// Samples per second of a thread's CPU time [default: 1000; 200 for MPI's ranks]
     #[arg(long = "rate", value_name = "HZ", value_parser = parse_rate, help_heading = "Sampling")]
     period: Option<Duration>,
     /// Sample at overflows of this event instead of CPU time, to see which code causes it
@@ -187,6 +187,7 @@ impl Recording {
             method: (cfg!(feature = "sampler") && !self.no_sample).then_some(method),
             schedule: Schedule { period, delay: self.delay.unwrap_or_default(), duration: self.duration },
             stack_bytes: self.stack_size.map(|kib| usize::from(kib) << 10),
+            has_chosen_rate: self.period.is_some(),
             sampled_event: self.sample_on.map(|name| SampledEvent { name, period: self.every }),
             events: Events {
                 names: self.counters.iter().flat_map(|list| split_names(list)).map(Into::into).collect(),

@@ -41,7 +41,7 @@ use crate::{Event, Sink, os};
 const MOST_INHERITED_EVENTS: usize = 32;
 /// A record this new may have an older one still being written on another CPU.
 const HOLD_BACK_NS: u64 = 1_000_000;
-/// How soon new threads are found where they do not inherit events.
+/// How soon new threads are found where they do not inherit events, unless samples are rare.
 const DISCOVERY_INTERVAL: Duration = Duration::from_millis(10);
 const TOTALS_INTERVAL_NS: u64 = 100_000_000;
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
@@ -186,7 +186,8 @@ impl Sampler {
     /// How long the caller may wait before the next [`drain`](Self::drain). Ask anew each time.
     pub fn longest_pause(&self) -> Duration {
         let is_discovering = self.per_thread && self.paused_since_ns.is_none();
-        (self.tightest_shape().span() / 3).min(if is_discovering { DISCOVERY_INTERVAL } else { LONGEST_PAUSE })
+        let discovery = DISCOVERY_INTERVAL.max(self.shape.period * 4).min(LONGEST_PAUSE);
+        (self.tightest_shape().span() / 3).min(if is_discovering { discovery } else { LONGEST_PAUSE })
     }
 
     /// Stops sampling. Until it resumes, threads may come and go unreported.
