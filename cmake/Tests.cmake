@@ -37,6 +37,10 @@ hodo_test_option(counters WITH_PAPI "[0-9]  page-faults|cannot count" "without c
 hodo_test_option(mpi WITH_MPI " 10 [^\n]* sieve" "built without" --no-sample --with mpi ./regions)
 hodo_test_option(openmp WITH_OMPT " 10 [^\n]* sieve" "built without" --no-sample --with openmp ./regions)
 hodo_test_option(adiak WITH_ADIAK " 10 [^\n]* sieve" "built without" --no-sample --with adiak ./regions)
+if(WITH_GOTCHA)
+  # With static libraries, the preloaded copy of the runtime must leave the function to the program's own.
+  hodo_test(run.once regions " 1 [^\n]*  main\n[^\n]* 1 [^\n]*    main\n" ${hodo_run} --no-sample -o once.hodo --instrument ^main$ ./regions)
+endif()
 if(WITH_SAMPLER)
   hodo_test_option(callpaths WITH_LIBUNWIND "stacks, [1-9][0-9.]*% whole" "without call paths" ./regions)
   hodo_test_option(lines WITH_LIBDW "regions[.]c:[0-9]+  in sieve" " regions  in sieve" ./regions)
