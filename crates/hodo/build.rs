@@ -104,7 +104,7 @@ impl Listing {
                 self.add_tree(root, &path)?;
             } else if cfg!(feature = "counters") || !name.contains("papi") {
                 let text = fs::read_to_string(&path)?.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
-                let text = text.replace("@WITH_MPI@", if cfg!(feature = "mpi") { "1" } else { "0" });
+                let text = text.replace("HODO_BUILT_WITH_MPI", if cfg!(feature = "mpi") { "1" } else { "0" });
                 let text =
                     text.replace("@SYSTEM_LIBRARIES@", if cfg!(feature = "static") { SYSTEM_LIBRARIES } else { "" });
                 self.add(&name, &format!("Text({text:?})"))?;

@@ -28,6 +28,8 @@ fn clang(file: &Path) -> Command {
     let is_c = file.extension().is_some_and(|it| it == "c" || it == "h") && !file.starts_with(HEADERS);
     let language = if is_c { "c" } else { "c++" };
     clang.args([HEADERS, "-x", language]).args((language == "c++").then_some("-std=c++17")).arg(file);
+    // The build script puts a number in this word's place.
+    clang.arg("-DHODO_BUILT_WITH_MPI=1");
     // Debian's alternatives put one MPI's headers there.
     clang.arg(format!("-isystem/usr/include/{}-linux-gnu/mpi", std::env::consts::ARCH));
     clang.args(DEFINITIONS.iter().filter(|(name, _)| file == Path::new(name)).map(|(_, definition)| definition));

@@ -14,7 +14,7 @@
 
 /* hodo works with any MPI, so this says whether the compiler has one. */
 #if defined(__has_include)
-#if @WITH_MPI@ && __has_include(<mpi.h>)
+#if HODO_BUILT_WITH_MPI && __has_include(<mpi.h>)
 #define CALIPER_HAVE_MPI
 #endif
 #endif
