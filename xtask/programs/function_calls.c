@@ -4,21 +4,13 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "ticks.h"
+
 static volatile long effect;
 
 __attribute__((noinline)) void measured(long amount) { effect = effect + amount; }
 
-__attribute__((no_instrument_function)) static inline uint64_t ticks(void) {
-#ifdef __x86_64__
-    return __builtin_ia32_rdtsc();
-#else
-    uint64_t count;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
-    return count;
-#endif
-}
-
-__attribute__((no_instrument_function)) static double now_ns(void) {
+__attribute__((no_instrument_function)) __attribute__((no_instrument_function)) static double now_ns(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return 1e9 * (double)time.tv_sec + (double)time.tv_nsec;

@@ -13,6 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "ticks.h"
+
 enum { ROUNDS = 10, MOST_THREADS = 64 };
 
 typedef void Step(FILE *);
@@ -20,16 +22,6 @@ typedef void Step(FILE *);
 static long calls_per_round;
 static Step *chosen;
 static pthread_barrier_t together;
-
-static uint64_t ticks(void) {
-#ifdef __x86_64__
-    return __builtin_ia32_rdtsc();
-#else
-    uint64_t value;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(value));
-    return value;
-#endif
-}
 
 static void read_clock(FILE *file) {
     uint64_t before = ticks();

@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "ticks.h"
+
 enum { ROUNDS = 15, CASES = 4 };
 
 /* No hook sees a call through an address from dlsym. */
@@ -46,16 +48,6 @@ static void post_send_and_wait(const struct Calls *calls) {
         calls->send(&out, 1, MPI_INT, 0, 0, copy);
         calls->wait(&request, MPI_STATUS_IGNORE);
     }
-}
-
-static inline uint64_t ticks(void) {
-#ifdef __x86_64__
-    return __builtin_ia32_rdtsc();
-#else
-    uint64_t value;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(value));
-    return value;
-#endif
 }
 
 static void read_clock(const struct Calls *calls) {

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "ticks.h"
+
 #ifdef CALIPER
 #include <caliper/cali.h>
 #define BEGIN(name) CALI_MARK_BEGIN(name)
@@ -27,16 +29,6 @@ static long name_count, pairs_per_round;
 static int at_random;
 static char (*names)[NAME_SIZE];
 static pthread_barrier_t together;
-
-static inline uint64_t ticks(void) {
-#ifdef __x86_64__
-    return __builtin_ia32_rdtsc();
-#else
-    uint64_t value;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(value));
-    return value;
-#endif
-}
 
 static void read_clock(void) {
     static _Thread_local volatile uint64_t sink;

@@ -10,17 +10,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { ROUNDS = 10 };
+#include "ticks.h"
 
-static inline uint64_t ticks(void) {
-#ifdef __x86_64__
-    return __builtin_ia32_rdtsc();
-#else
-    uint64_t value;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(value));
-    return value;
-#endif
-}
+enum { ROUNDS = 10 };
 
 static void read_clock(void) {
     static volatile uint64_t sink;
