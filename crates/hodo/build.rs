@@ -34,8 +34,12 @@ const CALIPER: Forwarder = Forwarder {
 };
 
 /// What other libraries load, by the names that they look for.
-const TOOLS: Forwarder =
-    Forwarder { soname: "libhodo-tools.so.1", prefixes: &["kokkosp_", "ompt_"], aliases: |_| Vec::new(), extra: "" };
+const TOOLS: Forwarder = Forwarder {
+    soname: "libhodo-tools.so.1",
+    prefixes: &["kokkosp_", "ompt_", "InitializeInjection", "rocprofiler_", "__itt_"],
+    aliases: |_| Vec::new(),
+    extra: "",
+};
 
 const PAPI_7_2: Forwarder = Forwarder {
     soname: "libpapi.so.7.2",

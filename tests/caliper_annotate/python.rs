@@ -1,16 +1,16 @@
 //! The Python distribution, installed by pip.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use crate::examples::assert_measures_like_caliper;
 use crate::support::{Sandbox, prefix, repository, run, succeed, text};
 use crate::{assert_calls, expected, program, recording, stdout};
 
 fn interpreter(sandbox: &Sandbox) -> Command {
-    let mut command = sandbox.command(env::var_os("HODO_TEST_PYTHON").unwrap_or("python3".into()));
+    let mut command = sandbox.command(crate::support::python());
     command.env("PYTHONDONTWRITEBYTECODE", "1");
     command
 }

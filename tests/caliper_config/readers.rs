@@ -22,7 +22,7 @@ fn the_python_readers_open_every_kind_of_file() {
     let split = File::create(nested.sandbox.path("r.json")).unwrap();
     export_json_split(&nested.sandbox.path("r.hodo"), Choice::Newest, split).unwrap();
 
-    let mut python = nested.sandbox.command(std::env::var_os("HODO_TEST_PYTHON").unwrap_or("python3".into()));
+    let mut python = nested.sandbox.command(crate::support::python());
     python.arg(repository("tests/caliper_config/programs/open_files.py"));
     python.args(["region_profile.cali", "region_profile.json", "t.cali"]).arg(busy.sandbox.path("sample_profile.cali"));
     let expected = "\

@@ -7,7 +7,7 @@ use crate::support::{Sandbox, prefix, repository, run, succeed, text};
 
 /// The interpreter, with the package from the sources, and with `hodo` on its path or not.
 fn python(sandbox: &Sandbox, with_command: bool) -> Command {
-    let chosen = std::env::var_os("HODO_TEST_PYTHON").unwrap_or("python3".into());
+    let chosen = crate::support::python();
     let found = succeed(sandbox.command(chosen).args(["-c", "import sys; print(end=sys.executable)"]));
     let mut command = sandbox.command(text(&found.stdout));
     command.env("PYTHONDONTWRITEBYTECODE", "1").env("PYTHONPATH", repository("python/src"));

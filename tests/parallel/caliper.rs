@@ -116,7 +116,7 @@ fn each_recipe_gives_one_output_for_all_ranks() {
         assert_eq!(rank("region_profile.cali"), rank(real.to_str().unwrap()));
 
         if program.mpi == Mpi::OpenMpi {
-            let mut python = program.sandbox.command(std::env::var_os("HODO_TEST_PYTHON").unwrap_or("python3".into()));
+            let mut python = program.sandbox.command(crate::support::python());
             python.arg(source("caliper_readers.py")).args(["spot.cali", "region_profile.cali", "region_profile.json"]);
             let printed = text(&succeed(&mut python).stdout);
             assert_eq!(printed.split_once("found ").unwrap().1, "4 ['40']\n16\n[0, 1, 2, 3] [0, 1, 2, 3]\n");

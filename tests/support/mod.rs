@@ -24,6 +24,18 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
+/// The interpreter that has `tests/requirements.txt`.
+pub fn python() -> PathBuf {
+    std::env::var_os("HODO_TEST_PYTHON").unwrap_or("python3".into()).into()
+}
+
+/// A path such as `cuda-13/include` among the headers and libraries of `tests/vendors.txt`.
+pub fn vendor(path: &str) -> PathBuf {
+    let path = std::env::var_os("HODO_TEST_VENDORS").map_or(repository("target/vendors"), PathBuf::from).join(path);
+    assert!(path.exists(), "{} is missing; `cargo xtask test` fetches it", path.display());
+    path
+}
+
 /// Runs the command, whatever its exit status. A missing program fails the test.
 pub fn run(command: &mut Command) -> Output {
     command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"))

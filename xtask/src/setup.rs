@@ -1,7 +1,7 @@
 //! Installs the programs that tests and benchmarks run.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -38,15 +38,36 @@ pub fn rust_tools() -> Result<()> {
 
 /// The `python` of a virtual environment that holds `tests/requirements.txt`.
 pub fn python() -> Result<PathBuf> {
-    let (environment, requirements) = (target("python"), repository("tests/requirements.txt"));
-    let (python, installed) = (environment.join("bin/python"), environment.join("requirements.txt"));
-    if fs::read(&installed).ok() != Some(fs::read(&requirements)?) || !python.exists() {
-        show(command("python3", "-m venv --clear").arg(&environment))?;
-        show(
-            command(&python, "-m pip install --quiet --disable-pip-version-check --no-compile --requirement")
-                .arg(&requirements),
-        )?;
-        fs::copy(requirements, installed)?;
+    let environment = target("python");
+    let python = environment.join("bin/python");
+    // The interpreter that it links to may be gone.
+    if environment.exists() && !python.exists() {
+        fs::remove_dir_all(&environment)?;
     }
+    keep_up(&environment, "tests/requirements.txt", |requirements| {
+        show(command("python3", "-m venv").arg(&environment))?;
+        let install = "-m pip install --quiet --disable-pip-version-check --no-compile --requirement";
+        show(command(&python, install).arg(requirements))
+    })?;
     Ok(python)
+}
+
+/// The directory that holds the headers and libraries of `tests/vendors.txt`.
+pub fn vendors() -> Result<PathBuf> {
+    let (python, directory) = (python()?, target("vendors"));
+    keep_up(&directory, "tests/vendors.txt", |list| {
+        show(command(python, "xtask/src/unpack_wheels.py").arg(list).arg(&directory))
+    })?;
+    Ok(directory)
+}
+
+/// Fills `directory` anew, unless it was filled from the same `list`.
+fn keep_up(directory: &Path, list: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let (wanted, installed) = (repository(list), directory.join(Path::new(list).file_name().unwrap_or_default()));
+    if fs::read(&installed).ok() != Some(fs::read(&wanted)?) {
+        _ = fs::remove_dir_all(directory);
+        fill(&wanted)?;
+        fs::copy(wanted, installed)?;
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@ use anyhow::Result;
 use crate::shell::{cargo, command, repository, show, target};
 use crate::{ci, setup};
 
-const PACKAGES: &str = "bindfs binutils bsdutils clang cmake dwz environment-modules g++ gcc gfortran lammps libc6-dev libjemalloc2 libmpich-dev libomp-dev libopenmpi-dev libpapi-dev libpfm4-dev libtcmalloc-minimal4 libtrilinos-kokkos-dev lld make man-db mpich ninja-build papi-tools pkg-config python3-mpi4py python3-venv util-linux zsh";
+const PACKAGES: &str = "bindfs binutils bsdutils chromium clang cmake dwz environment-modules g++ gcc gfortran lammps libc6-dev libjemalloc2 libmpich-dev libomp-dev libopenmpi-dev libpapi-dev libpfm4-dev librocm-smi-dev libtcmalloc-minimal4 libtrilinos-kokkos-dev lld make man-db mpich ninja-build papi-tools pkg-config python3-mpi4py python3-venv util-linux zsh";
 
 /// Installs the programs that building and testing need.
 pub fn packages() -> Result<()> {
@@ -17,7 +17,7 @@ pub fn clippy() -> Result<()> {
 pub fn run() -> Result<()> {
     packages()?;
     setup::rust_tools()?;
-    let python = setup::python()?;
+    let (python, vendors) = (setup::python()?, setup::vendors()?);
 
     show(&mut cargo("fmt --all --check"))?;
     show(&mut command(&python, "-m ruff check --no-cache ."))?;
@@ -25,5 +25,9 @@ pub fn run() -> Result<()> {
     show(command(&python, "-m mypy --cache-dir").arg(target("mypy")).current_dir(repository("python")))?;
     ci::workflows::lint(&python)?;
     clippy()?;
-    show(cargo("test --locked --workspace --no-fail-fast").env("HODO_TEST_PYTHON", &python))
+    show(
+        cargo("test --locked --workspace --no-fail-fast")
+            .env("HODO_TEST_PYTHON", python)
+            .env("HODO_TEST_VENDORS", vendors),
+    )
 }

@@ -87,8 +87,47 @@ pub const CALLS: Adapter = Adapter {
     ..PLAIN
 };
 
+/// A node's value is the name of the runtime's or the driver's function, such as `cudaMemcpy`.
+pub const CUDA: Adapter = Adapter {
+    name: "cuda",
+    description: "CUDA calls, and the kernels and copies on NVIDIA's GPUs",
+    automatic: true,
+    attributes: &["cuda.function"],
+    variables: &["CUDA_INJECTION64_PATH"],
+    ..PLAIN
+};
+
+/// A node's value is the name of HIP's function, such as `hipMemcpy`.
+pub const ROCM: Adapter = Adapter {
+    name: "rocm",
+    description: "HIP calls, and the kernels and copies on AMD's GPUs",
+    automatic: true,
+    attributes: &["hip.function"],
+    variables: &["ROCP_TOOL_LIBRARIES"],
+    ..PLAIN
+};
+
+/// Its ranges are regions.
+pub const NVTX: Adapter = Adapter {
+    name: "nvtx",
+    description: "NVTX ranges",
+    automatic: true,
+    variables: &["NVTX_INJECTION64_PATH"],
+    ..PLAIN
+};
+
+/// Its ranges are regions.
+pub const ROCTX: Adapter = Adapter { name: "roctx", description: "ROCTx ranges", automatic: true, ..PLAIN };
+
+/// Its tasks are regions. It is not automatic, since TBB and OpenMP runtimes do extra work for any collector.
+pub const ITT: Adapter =
+    Adapter { name: "itt", description: "Intel ITT tasks", variables: &["INTEL_LIBITTNOTIFY64"], ..PLAIN };
+
 /// Every adapter.
-pub const ALL: &[&Adapter] = &[&MPI, &WORKERS, &OPENMP, &LIBOMP, &PTHREAD, &IO, &MALLOC, &KOKKOS, &ADIAK, &CALLS];
+pub const ALL: &[&Adapter] = &[
+    &MPI, &WORKERS, &OPENMP, &LIBOMP, &PTHREAD, &IO, &MALLOC, &KOKKOS, &ADIAK, &CALLS, &CUDA, &ROCM, &NVTX, &ROCTX,
+    &ITT,
+];
 
 /// A hidden attribute on the call path, whose value is the number of an earlier node of the same part: the thread works
 /// for that one. hodo's own views continue the path from there. The node's own calls and time count nowhere.

@@ -21,6 +21,7 @@ fn features() -> Result<String> {
     let translate = |feature| match feature {
         "" | "default" | "static" => None,
         "adiak" | "counters" | "intercept" | "mpi" | "ompt" | "sampler" => Some(feature.to_owned()),
+        "cupti" | "nvtx" | "roctracer" | "roctx" | "vtune" => Some(feature.to_owned()),
         "callpaths" | "dwarf" => Some(format!("hodo-sample/{feature}")),
         _ => Some(format!("hodo-counters/{feature}")),
     };

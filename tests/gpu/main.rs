@@ -1,0 +1,4 @@
+//! GPUs and the vendors' tools: real clients where they need no GPU, and doubles on the real headers elsewhere.
+
+#[path = "../support/mod.rs"]
+mod support;
