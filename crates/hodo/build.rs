@@ -145,6 +145,7 @@ fn main() -> Result<()> {
         "runtime",
         "sample",
         "text",
+        "vendor",
     ];
     let inputs = libraries
         .map(|name| format!("hodo-{name}"))

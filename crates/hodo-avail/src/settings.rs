@@ -28,6 +28,7 @@ const KNOWN: &[(&str, Option<&str>, &str)] = &[
     ("HODO_LIBRARY", None, "The path of libhodo.so.1, for Rust and Python programs"),
     ("HODO_LIBOMP", None, "The path of LLVM's OpenMP runtime, for --with libomp"),
     ("HODO_LIBPFM", None, "The path or prefix of libpfm4, which adds the vendors' event names"),
+    ("HODO_CUPTI", None, "The path or prefix of the CUPTI that traces CUDA, unless the program has loaded one"),
     ("HODO_MPI_LIBRARY", None, "The MPI library that mpi-caliquery loads"),
     ("HODO_SYSROOT", Some("/"), "The directory in which components look for proc, sys and dev"),
     ("HODO_RUN", None, "Set by `hodo run`: the id of the run"),
