@@ -37,6 +37,7 @@ mod progress;
 mod ranks;
 pub mod recording;
 mod table;
+pub mod trace;
 mod workers;
 
 pub use calql::{Format, ParseError, QuerySpec};

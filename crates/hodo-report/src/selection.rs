@@ -1,8 +1,11 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::io;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use hodo_query::profile::{Amounts, Messages, Profile, Quantity, ROOT, RankSet, Samples, Tally, Thread, Visits};
+use hodo_query::trace::{self, Scope, Visitor};
 use regex_lite::Regex;
 
 use crate::regions::Regions;
@@ -45,6 +48,7 @@ pub struct Selection<'a> {
     pub(crate) ranks: Vec<u32>,
     pub(crate) samples: Vec<&'a Samples>,
     paths: Option<Rc<[bool]>>,
+    calls: Option<Rc<[bool]>>,
     pub(crate) regions: OnceCell<Regions>,
 }
 
@@ -72,10 +76,10 @@ impl<'a> Selection<'a> {
         let paths: Option<Rc<[bool]>> = filter.region.as_ref().map(|pattern| {
             beneath(profile.paths[1..].iter().map(|path| (path.parent, pattern.is_match(&path.name)))).into()
         });
-        let calls = filter.function.as_ref().map(|pattern| {
+        let calls: Option<Rc<[bool]>> = filter.function.as_ref().map(|pattern| {
             let chosen: Vec<_> =
                 profile.functions.iter().map(|it| pattern.is_match(&it.name) || pattern.is_match(&it.module)).collect();
-            beneath(profile.calls[1..].iter().map(|call| (call.parent, chosen[call.function])))
+            beneath(profile.calls[1..].iter().map(|call| (call.parent, chosen[call.function]))).into()
         });
         let passes = |row: &&Samples| {
             chosen[row.thread]
@@ -83,7 +87,7 @@ impl<'a> Selection<'a> {
                 && calls.as_ref().is_none_or(|calls| calls[row.call])
         };
         let samples = profile.samples.iter().filter(passes).collect();
-        Self { profile, threads, ranks, samples, paths, regions: OnceCell::new() }
+        Self { profile, threads, ranks, samples, paths, calls, regions: OnceCell::new() }
     }
 
     /// The same without a job's helpers, such as `mpirun`, if any of those has regions.
@@ -96,6 +100,7 @@ impl<'a> Selection<'a> {
             ranks: self.ranks.clone(),
             samples: self.samples.iter().copied().filter(|row| has_rank(row.thread)).collect(),
             paths: self.paths.clone(),
+            calls: self.calls.clone(),
             regions: OnceCell::new(),
         })
     }
@@ -166,7 +171,29 @@ impl<'a> Selection<'a> {
         self.samples.iter().for_each(|&row| shares.entry(key(row.thread)).or_default().push(row));
         shares.into_iter().map(move |((rank, _, _, index), samples)| {
             let (threads, ranks, paths) = (vec![index], rank.into_iter().collect(), self.paths.clone());
-            (&profile.threads[index], Self { profile, threads, ranks, samples, paths, regions: OnceCell::new() })
+            (
+                &profile.threads[index],
+                Self { profile, threads, ranks, samples, paths, calls: self.calls.clone(), regions: OnceCell::new() },
+            )
+        })
+    }
+
+    /// Streams the events that pass and fall into `window`, in nanoseconds since the run's start.
+    pub fn trace(&self, window: RangeInclusive<u64>, visitor: &mut impl Visitor) -> io::Result<()> {
+        let mut chosen = vec![false; self.profile.threads.len()];
+        self.threads.iter().for_each(|&thread| chosen[thread] = true);
+        let has_helpers = self.ranks.len() == self.profile.ranks.len() && chosen.iter().all(|&chosen| chosen)
+            || self.threads().any(|thread| thread.rank.is_none());
+        let scope = Scope {
+            window,
+            rank: &|rank| if rank.is_some() { self.place_of(rank).is_some() } else { has_helpers },
+            thread: &|thread| chosen[thread],
+            path: &|path| self.includes(path),
+            call: &|call| self.calls.as_ref().is_none_or(|calls| calls[call]),
+        };
+        trace::stream(self.profile, &scope, visitor).map_err(|error| match error {
+            hodo_query::Error::Write(cause) => cause,
+            other => io::Error::other(other),
         })
     }
 

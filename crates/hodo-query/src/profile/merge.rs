@@ -12,6 +12,7 @@ use super::partitions::Partitions;
 use super::processes::{ProcessKey, Threads};
 use super::ranks::Programs;
 use super::regions::Regions;
+use super::sources::Sources;
 use super::stacks::Stacks;
 use super::turns::read_in_order;
 use super::warnings::Warnings;
@@ -34,6 +35,7 @@ struct Merger {
     regions: Regions,
     counts: Counts,
     stacks: Stacks,
+    sources: Sources,
     warnings: Warnings,
     lives: Lives,
     /// More than `lives` has, if process numbers came round again.
@@ -84,7 +86,8 @@ impl Merger {
         self.clocks.add(part);
         self.counts.add_totals(part);
         self.regions.add((name, part), end_ns, &mut self.threads, &mut self.counts, &mut self.warnings);
-        self.stacks.add(process, part, &mut self.threads);
+        let frames = self.stacks.add(process, part, &mut self.threads);
+        self.sources.add((name, part), process.0, end_ns, live, frames);
         self.warnings.add_part(process, part);
 
         let overview = &mut self.overview;
@@ -124,8 +127,14 @@ impl Merger {
         if run.ending == Ending::Unknown && !self.running.is_empty() {
             run.ending = Ending::Running;
         }
-        let (functions, calls, samples) = self.stacks.finish(&self.regions, &self.threads, names, &mut self.warnings);
+        let mut sources = self.sources;
+        sources.places = self.regions.places;
+        let (functions, calls, samples) = self.stacks.finish(&mut sources, &self.threads, names, &mut self.warnings);
         let rank_of = |process| self.programs.rank_of(process);
+        sources
+            .parts
+            .iter_mut()
+            .for_each(|part| part.rank = rank_of(part.process).or(rank_of((part.process.0, part.name.pid))));
         let mut profile = Profile {
             run,
             ranks,
@@ -139,6 +148,7 @@ impl Merger {
             counters: self.counts.counters.items,
             totals: self.counts.totals,
             incomplete_totals,
+            sources,
             warnings: Vec::new(),
         };
         profile.warnings = self.warnings.finish(&profile, rank_of);

@@ -11,6 +11,7 @@ mod rank_set;
 mod ranks;
 mod regions;
 mod requests;
+mod sources;
 mod stacks;
 mod thread;
 mod turns;
@@ -29,7 +30,10 @@ use hodo_format::record::{Kind, Module, Sampling, Status, Usage};
 use hodo_format::timeline::Timeline;
 pub use interner::Interner;
 pub use partitions::Partition;
+pub(crate) use processes::ProcessKey;
 pub use rank_set::RankSet;
+pub(crate) use sources::Source;
+pub use sources::Sources;
 pub use thread::{Amounts, Messages, Quantity, Tally, Thread, Visits};
 pub use warnings::unfinished_ranks;
 
@@ -66,6 +70,8 @@ pub struct Profile {
     pub totals: Vec<(Observer, Counted)>,
     /// The counters whose totals lack some processes.
     pub incomplete_totals: Vec<usize>,
+    /// Where its events are, for [`crate::trace`].
+    pub sources: Sources,
     /// What is missing or doubtful, and why.
     pub warnings: Vec<String>,
 }

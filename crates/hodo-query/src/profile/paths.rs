@@ -34,7 +34,7 @@ impl Step {
 }
 
 /// Where each node of one part lies among the merged paths.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct Places {
     /// By node.
     pub paths: Arc<[u32]>,

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, BinaryHeap};
 use super::{Interner, Observer, Thread};
 
 /// A host's number, and a process on it.
-pub(super) type ProcessKey = (usize, u32);
+pub(crate) type ProcessKey = (usize, u32);
 
 struct Entry {
     thread: Thread,

@@ -1,7 +1,6 @@
 //! Turns a part's cells and tallies into its threads' rows.
 
 use std::mem;
-use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use hodo_format::directory::PartName;
@@ -18,8 +17,8 @@ use super::{Amounts, Messages, Quantity, ROOT, Tally, Thread};
 #[derive(Default)]
 pub(super) struct Regions {
     pub paths: Paths,
-    /// For each part, by its process and serial number, the path of each of its nodes.
-    node_paths: HashMap<(ProcessKey, u32), Arc<[u32]>>,
+    /// Of each part, by its process and serial number.
+    pub places: HashMap<(ProcessKey, u32), Places>,
     draft: Draft,
 }
 
@@ -73,12 +72,7 @@ impl Regions {
         for (subject, cell) in &part.tallies {
             reading.add_tally(*subject, cell, &quantities, threads.at(numbers[cell.key.thread as usize]));
         }
-        self.node_paths.insert((process, name.serial), places.paths);
-    }
-
-    /// The path of a node in the regions part that has this process and serial number.
-    pub fn path(&self, process: ProcessKey, serial: u32, node: u32) -> Option<usize> {
-        self.node_paths.get(&(process, serial))?.get(node as usize).map(|&path| path as usize)
+        self.places.insert((process, name.serial), places);
     }
 }
 

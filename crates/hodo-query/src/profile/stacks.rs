@@ -7,7 +7,7 @@ use hodo_format::Part;
 use hodo_format::record::{Change, Code, Frame, Module, Place, Role};
 
 use super::processes::{ProcessKey, Threads};
-use super::regions::Regions;
+use super::sources::Sources;
 use super::warnings::Warnings;
 use super::{Call, Function, Interner, Location, Names, ROOT, Samples};
 
@@ -50,7 +50,8 @@ fn file_name(module: &Module) -> &str {
 }
 
 impl Stacks {
-    pub fn add(&mut self, process: ProcessKey, part: &Part, threads: &mut Threads) {
+    /// Returns the places of the part's frames in the merged tree.
+    pub fn add(&mut self, process: ProcessKey, part: &Part, threads: &mut Threads) -> Box<[u32]> {
         let launches = part.writer.role == Role::Launch;
         let key = |module: &Module| (module.clone(), (module.build_id.is_empty() && !launches).then_some(process));
         let modules: Vec<_> = part.modules.iter().map(|module| self.modules.number(key(module)) as u32).collect();
@@ -88,6 +89,7 @@ impl Stacks {
             self.samples[row].count += 1;
             self.samples[row].weight += sample.weight_ns as f64 / if part.sampled_event.is_some() { 1.0 } else { 1e9 };
         }
+        frames.into_iter().map(|frame| frame as u32).collect()
     }
 
     /// A process that samples itself stores no inlined calls or lines, so the file is better if it is provably the same.
@@ -109,7 +111,7 @@ impl Stacks {
 
     pub fn finish(
         mut self,
-        regions: &Regions,
+        sources: &mut Sources,
         threads: &Threads,
         names: Names<'_>,
         warnings: &mut Warnings,
@@ -141,18 +143,13 @@ impl Stacks {
         }
 
         for (samples, place) in self.samples.iter_mut().zip(self.places) {
-            let process = threads.process_of(samples.thread);
-            let path = match place {
-                Place::Outside => Some(ROOT),
-                Place::Inside { serial, node } => regions.path(process, serial, node),
-                Place::Inherited { pid, serial, node } => regions.path((process.0, pid), serial, node),
-                Place::Unknown => None,
-            };
+            let path = sources.path(threads.process_of(samples.thread), place);
             let unplaced =
                 if place == Place::Unknown { &mut warnings.unplaced_samples } else { &mut warnings.orphaned_samples };
             *unplaced += if path.is_none() { samples.count } else { 0 };
             ((samples.call, samples.whole), samples.path) = (stacks[samples.call], path.unwrap_or(ROOT));
         }
+        sources.stacks = stacks;
         (functions.items, calls.items, self.samples)
     }
 }

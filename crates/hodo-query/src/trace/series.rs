@@ -1,0 +1,90 @@
+//! Usage and counts over time.
+
+use std::io;
+
+use hodo_format::counter::{Count, Counter};
+use hodo_format::record::{Role, Usage};
+
+use super::stream::{Current, Stream};
+use super::{Reading, Series, Visitor};
+
+/// A name, a unit, what one count is worth in it, and whether it is a level.
+pub(super) type Description<'a> = (&'a str, &'a str, f64, bool);
+
+type Field = fn(&Usage) -> Option<u64>;
+
+const USAGE: [(Description<'_>, Field); 9] = [
+    (("usage.user_time", "s", 1e-9, false), |it| Some(it.user_ns)),
+    (("usage.system_time", "s", 1e-9, false), |it| Some(it.system_ns)),
+    // A program that has ended has none, which is no measurement.
+    (("usage.resident_memory", "B", 1.0, true), |it| Some(it.resident_bytes).filter(|&bytes| bytes > 0)),
+    (("usage.minor_faults", "", 1.0, false), |it| Some(it.minor_faults)),
+    (("usage.major_faults", "", 1.0, false), |it| Some(it.major_faults)),
+    (("usage.voluntary_switches", "", 1.0, false), |it| Some(it.voluntary_switches)),
+    (("usage.involuntary_switches", "", 1.0, false), |it| Some(it.involuntary_switches)),
+    (("usage.read", "B", 1.0, false), |it| Some(it.io_bytes?.0)),
+    (("usage.written", "B", 1.0, false), |it| Some(it.io_bytes?.1)),
+];
+
+pub(super) fn describe(counter: &Counter) -> Description<'_> {
+    (&counter.name, &counter.unit, counter.scale, counter.is_level)
+}
+
+impl<V: Visitor> Stream<'_, V> {
+    pub(super) fn announce(
+        &mut self,
+        process: usize,
+        track: Option<usize>,
+        what: Description<'_>,
+    ) -> io::Result<usize> {
+        let (name, unit, _, is_level) = what;
+        self.visitor.series(self.series, &Series { process, track, name: name.into(), unit: unit.into(), is_level })?;
+        self.series += 1;
+        Ok(self.series - 1)
+    }
+
+    pub(super) fn usage(&mut self, current: Current<'_>) -> io::Result<()> {
+        let readings = || current.part.usage.iter().chain(current.part.exit.as_ref().map(|exit| &exit.usage));
+        USAGE.iter().try_for_each(|(what, field)| {
+            self.points(current, *what, readings().filter_map(|usage| Some((usage.ns, field(usage)?))))
+        })
+    }
+
+    pub(super) fn totals(&mut self, current: Current<'_>) -> io::Result<()> {
+        (0..).zip(&current.part.counters).try_for_each(|(number, counter)| {
+            let own = current.part.totals.iter().filter(|total| total.counter == number);
+            let points = own.filter_map(|total| Some((total.ns, Count::estimate(total.count)?)));
+            self.points(current, describe(counter), points)
+        })
+    }
+
+    /// Streams levels, or totals since the writer's start, at monotonic times.
+    fn points(
+        &mut self,
+        Current { source, part, clock }: Current<'_>,
+        what @ (_, _, scale, is_level): Description<'_>,
+        points: impl Iterator<Item = (u64, u64)>,
+    ) -> io::Result<()> {
+        let (mut number, mut before) = (None, (clock.of_monotonic(part.writer.start_ns), 0));
+        // A launcher's readings go with the last program of the process that it started.
+        let when_ns = if source.name.role == Role::Launch { source.end_ns } else { part.writer.start_ns };
+        for (ns, count) in points.filter(|&(ns, _)| !source.live || ns <= source.end_ns) {
+            let ns = clock.of_monotonic(ns).max(before.0);
+            let (from_ns, amount) = if is_level { (ns, count) } else { (before.0, count.saturating_sub(before.1)) };
+            // A total that falls, as when a child is missed for a moment, counts nothing until it has caught up.
+            before = (ns, count.max(before.1));
+            if from_ns > *self.scope.window.end() || ns < *self.scope.window.start() {
+                continue;
+            }
+            let series = match number {
+                Some(known) => known,
+                None => {
+                    let process = self.process(source, source.process.1, source.rank, when_ns)?;
+                    *number.insert(self.announce(process, None, what)?)
+                }
+            };
+            self.visitor.reading(&Reading { series, from_ns, ns, value: amount as f64 * scale })?;
+        }
+        Ok(())
+    }
+}
