@@ -37,6 +37,11 @@ hodo_test_option(counters WITH_PAPI "[0-9]  page-faults|cannot count" "without c
 hodo_test_option(mpi WITH_MPI " 10 [^\n]* sieve" "built without" --no-sample --with mpi ./regions)
 hodo_test_option(openmp WITH_OMPT " 10 [^\n]* sieve" "built without" --no-sample --with openmp ./regions)
 hodo_test_option(adiak WITH_ADIAK " 10 [^\n]* sieve" "built without" --no-sample --with adiak ./regions)
+hodo_test_option(cuda WITH_CUPTI " 10 [^\n]* sieve" "built without" --no-sample --with cuda ./regions)
+hodo_test_option(nvtx WITH_NVTX " 10 [^\n]* sieve" "built without" --no-sample --with nvtx ./regions)
+hodo_test_option(rocm WITH_ROCTRACER " 10 [^\n]* sieve" "built without" --no-sample --with rocm ./regions)
+hodo_test_option(roctx WITH_ROCTX " 10 [^\n]* sieve" "built without" --no-sample --with roctx ./regions)
+hodo_test_option(itt WITH_VTUNE " 10 [^\n]* sieve" "built without" --no-sample --with itt ./regions)
 if(WITH_GOTCHA)
   # With static libraries, the preloaded copy of the runtime must leave the function to the program's own.
   hodo_test(run.once regions " 1 [^\n]*  main\n[^\n]* 1 [^\n]*    main\n" ${hodo_run} --no-sample -o once.hodo --instrument ^main$ ./regions)

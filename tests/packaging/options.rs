@@ -32,6 +32,9 @@ fn options_and_components_become_features() {
     assert_fails(&mut Build::new().configure(&["-DWITH_GOTCHA=OFF", "-DWITH_MPI=ON"]), "WITH_MPI needs WITH_GOTCHA");
     assert_fails(&mut build.configure(&["-DHODO_COMPONENTS=appio"]), "appio needs WITH_GOTCHA");
     assert_fails(&mut build.configure(&["-DHODO_COMPONENTS=net,no"]), "lacks: no. The components are: perf_event,");
+    let vendors = ["CUPTI", "NVTX", "ROCTRACER", "ROCTX", "VTUNE"].map(|name| format!("-DWITH_{name}=OFF"));
+    let (before, after) = (features(&build, &["-DHODO_COMPONENTS=net"]), features(&build, &vendors.each_ref().map(|it| &**it)));
+    assert_eq!(&before - &after, set(["cupti", "nvtx", "roctracer", "roctx", "vtune"]));
     assert_eq!(
         features(&build, &["-DHODO_COMPONENTS= Net, io;perf_event\trapl net\r", "-DWITH_LIBDW=OFF", "-DWITH_LIBPFM=0"]),
         set(["adiak", "callpaths", "counters", "io", "net", "rapl", "sampler"])
@@ -41,9 +44,11 @@ fn options_and_components_become_features() {
     assert_eq!(features(&build, &rest), set(["adiak", "static"]));
     assert_eq!(features(&build, &["-DWITH_ADIAK=OFF"]), set(["static"]));
 
+    succeed(&mut build.configure(&["-DCUDA_TOOLKIT_ROOT_DIR=/opt/cuda", "-DROCM_PREFIX=/opt/rocm"]));
     features(&build, &["-DCMAKE_BUILD_TYPE=Debug", "-DLIBPFM_INSTALL=/opt/lib pfm", "-DHODO_CARGO_TARGET_DIR=/shared"]);
     let call = build.calls().pop().unwrap();
     assert!(call.contains("--profile dev --target-dir /shared ") && call.ends_with("libpfm=/opt/lib pfm"), "{call}");
+    assert!(call.contains(" cuda=/opt/cuda rocm=/opt/rocm "), "{call}");
 
     succeed(&mut build.configure(&["-DWITH_TOOLS=OFF", "-DBUILD_DOCS=OFF"]));
     succeed(&mut build.cmake("--install", &["--prefix", "little"]));
@@ -61,12 +66,8 @@ fn what_is_missing_is_named() {
         cmake.env("FC", "/nonexistent/f95");
         cmake
     };
-    let said = words(&succeed(&mut without_fortran(&["-DBUILD_TESTING=OFF", "-DWITH_CUPTI=ON", "-DWITH_NVTX=OFF"])));
-    assert!(said.contains("there is no Fortran compiler") && said.contains("WITH_CUPTI has no effect"), "{said}");
-    assert!(
-        !said.contains("WITH_NVTX has") && !build.0.read("build dir/CMakeCache.txt").contains("WITH_CUPTI"),
-        "{said}"
-    );
+    let said = words(&succeed(&mut without_fortran(&["-DBUILD_TESTING=OFF", "-DITT_PREFIX=/opt/vtune"])));
+    assert!(said.contains("there is no Fortran compiler") && said.contains("ITT_PREFIX is not needed"), "{said}");
     succeed(&mut without_fortran(&[]));
     assert_fails(&mut without_fortran(&["-DWITH_FORTRAN=ON"]), "WITH_FORTRAN needs a Fortran compiler");
 

@@ -33,6 +33,11 @@ OPTIONS = {
     "mpi": ("WITH_MPI", "MPI calls and reports across ranks"),
     "ompt": ("WITH_OMPT", "OpenMP's regions and barriers"),
     "adiak": ("WITH_ADIAK", "Adiak's metadata"),
+    "cuda": ("WITH_CUPTI", "CUDA calls, kernels and copies"),
+    "nvtx": ("WITH_NVTX", "NVTX ranges, in and out"),
+    "rocm": ("WITH_ROCTRACER", "HIP calls, kernels and copies"),
+    "roctx": ("WITH_ROCTX", "ROCTx ranges, in and out"),
+    "vtune": ("WITH_VTUNE", "Intel ITT tasks, in and out"),
 }
 COMPONENTS = (
     "appio",
