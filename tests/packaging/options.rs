@@ -33,7 +33,8 @@ fn options_and_components_become_features() {
     assert_fails(&mut build.configure(&["-DHODO_COMPONENTS=appio"]), "appio needs WITH_GOTCHA");
     assert_fails(&mut build.configure(&["-DHODO_COMPONENTS=net,no"]), "lacks: no. The components are: perf_event,");
     let vendors = ["CUPTI", "NVTX", "ROCTRACER", "ROCTX", "VTUNE"].map(|name| format!("-DWITH_{name}=OFF"));
-    let (before, after) = (features(&build, &["-DHODO_COMPONENTS=net"]), features(&build, &vendors.each_ref().map(|it| &**it)));
+    let (before, after) =
+        (features(&build, &["-DHODO_COMPONENTS=net"]), features(&build, &vendors.each_ref().map(|it| &**it)));
     assert_eq!(&before - &after, set(["cupti", "nvtx", "roctracer", "roctx", "vtune"]));
     assert_eq!(
         features(&build, &["-DHODO_COMPONENTS= Net, io;perf_event\trapl net\r", "-DWITH_LIBDW=OFF", "-DWITH_LIBPFM=0"]),

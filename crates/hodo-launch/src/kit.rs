@@ -1,10 +1,10 @@
 //! The libraries, headers and scripts that the command carries, because `cargo install` installs only binaries.
 
 use std::env;
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 /// Where the runtime lies in a prefix.
@@ -68,20 +68,14 @@ impl Kit {
         let user = rustix::process::geteuid().as_raw();
         let home_cache =
             env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-        let in_home = home_cache
-            .filter(|cache| cache.is_absolute())
-            .and_then(|cache| self.unpack(&cache.join("hodo"), user).ok());
-        in_home.map_or_else(|| self.unpack(&env::temp_dir().join(format!("hodo-{user}")), user), Ok)
+        let in_home =
+            home_cache.filter(|cache| cache.is_absolute()).and_then(|cache| self.unpack(&cache.join("hodo")).ok());
+        in_home.map_or_else(|| self.unpack(&env::temp_dir().join(format!("hodo-{user}"))), Ok)
     }
 
-    fn unpack(&self, cache: &Path, user: u32) -> Result<PathBuf, Unwritable> {
+    fn unpack(&self, cache: &Path) -> Result<PathBuf, Unwritable> {
         // Programs will run what lies here, so nobody else may be able to change it.
-        let private = DirBuilder::new().recursive(true).mode(0o700).create(cache).and_then(|()| {
-            let found = fs::symlink_metadata(cache)?;
-            let safe = found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0;
-            if safe { Ok(()) } else { Err(io::Error::other("other users can change it")) }
-        });
-        private.map_err(|cause| Unwritable { path: cache.into(), cause })?;
+        let cache = hodo_record::private::make(cache).map_err(|cause| Unwritable { path: cache.into(), cause })?;
         for name in [TOOLS, RUNTIME] {
             let path = cache.join(self.id).join(name);
             if !path.is_file() {

@@ -13,6 +13,7 @@ mod job;
 mod locate;
 mod mapping;
 pub mod meeting;
+pub mod private;
 mod process;
 pub mod settings;
 pub mod stage;

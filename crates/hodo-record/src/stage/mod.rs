@@ -65,8 +65,7 @@ impl Stage {
     }
 
     fn make(home: &Path, name: &str, recording: &Path) -> io::Result<Self> {
-        place::make_private(home)?;
-        let directory = home.join(name);
+        let directory = crate::private::make(home)?.join(name);
         fs::create_dir(&directory)?;
         // A lock that is seen before it is held would make the stage look abandoned.
         let unborn = directory.join(LOCK).with_extension(UNBORN);
@@ -182,7 +181,7 @@ pub fn recover(recording: &Path) {
 
 fn recover_as(recording: &Path, finished: Option<u32>) {
     let Ok(prefix) = place::prefix(recording) else { return };
-    let homes = place::homes().into_iter().filter(|home| place::is_private(home));
+    let homes = place::homes().into_iter().filter_map(|home| crate::private::check(&home).ok());
     for entry in homes.filter_map(|home| fs::read_dir(home).ok()).flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(&prefix)
             && let Some(mut stage) = Stage::adopt(entry.path(), recording)

@@ -29,7 +29,7 @@ impl Staged {
         let serves = |stage: &&PathBuf| {
             let name = stage.file_name().unwrap_or_default().to_string_lossy();
             place::prefix(&recording).is_ok_and(|prefix| name.starts_with(&prefix))
-                && stage.parent().is_some_and(place::is_private)
+                && stage.parent().is_some_and(|home| crate::private::check(home).is_ok())
                 && stage.join(LOCK).exists()
         };
         if let Some(directory) = settings.stage.as_ref().filter(serves).cloned() {

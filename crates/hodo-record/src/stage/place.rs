@@ -1,8 +1,6 @@
 //! Which recordings need a stage, and where stages lie.
 
-use std::fs::{self, DirBuilder};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -60,18 +58,6 @@ pub fn homes() -> Vec<PathBuf> {
     };
     let name = format!("hodo-stage-{}", rustix::process::geteuid().as_raw());
     bases.into_iter().map(|base| base.join(&name)).collect()
-}
-
-pub fn make_private(home: &Path) -> io::Result<()> {
-    // What lies above may serve other users too.
-    home.parent().map(fs::create_dir_all).transpose()?;
-    DirBuilder::new().recursive(true).mode(0o700).create(home)?;
-    if is_private(home) { Ok(()) } else { Err(io::Error::other("it is open to other users")) }
-}
-
-pub fn is_private(home: &Path) -> bool {
-    let user = rustix::process::geteuid().as_raw();
-    fs::symlink_metadata(home).is_ok_and(|found| found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0)
 }
 
 /// How the names of a recording's stages start.
