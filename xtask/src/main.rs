@@ -2,6 +2,7 @@
 
 mod bench;
 mod ci;
+mod fuzz;
 mod pmu;
 mod setup;
 mod shell;
@@ -19,6 +20,8 @@ enum Task {
     /// Plan and run CI's jobs
     #[command(subcommand)]
     Ci(ci::Args),
+    /// Feed hodo's readers with inputs that libFuzzer invents
+    Fuzz(fuzz::Args),
     /// Build for aarch64, and count known loops on an emulated PMU
     Pmu(pmu::Args),
 }
@@ -29,6 +32,7 @@ fn main() -> anyhow::Result<()> {
         Task::Test => test::run(),
         Task::Bench(args) => bench::run(&args),
         Task::Ci(args) => ci::run(&args),
+        Task::Fuzz(args) => fuzz::run(&args),
         Task::Pmu(args) => pmu::run(&args),
     }
 }

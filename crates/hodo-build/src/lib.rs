@@ -12,3 +12,8 @@ mod run;
 mod text;
 
 pub use cli::Args;
+
+/// The first cause of the failure in a build's log, as text or for JSON.
+pub fn explain(log: impl std::io::Read) -> std::io::Result<impl std::fmt::Display + serde::Serialize> {
+    diagnose::Diagnosis::of_log(log)
+}
