@@ -48,16 +48,24 @@ impl<'a> CellReader<'a> {
         Ok(self.source.read(&mut self.bytes, offset)?)
     }
 
+    #[inline]
+    fn words_at(&mut self, offset: u64, count: usize) -> Result<&[[u8; 8]], Error> {
+        let length = 8 * count;
+        if offset < self.start || (offset - self.start).saturating_add(length as u64) > self.bytes.len() as u64 {
+            self.load(offset, length as u64)?;
+        }
+        Ok(self.bytes[(offset - self.start) as usize..][..length].as_chunks().0)
+    }
+
+    pub fn line(&mut self, offset: u64) -> Result<[u64; LINE_WORDS], Error> {
+        self.words_at(offset, LINE_WORDS).map(words)
+    }
+
     /// `counters` are those of the cell's epoch, and fit its number of spreads.
     #[inline]
     pub fn read(&mut self, key: Cell, counters: &[Counter]) -> Result<Statistics, Error> {
-        let length = 8 * (LINE_WORDS + cell::detail_words(key.spreads as usize));
-        if key.offset < self.start || (key.offset - self.start).saturating_add(length as u64) > self.bytes.len() as u64
-        {
-            self.load(key.offset, length as u64)?;
-        }
-        let (line, details) =
-            self.bytes[(key.offset - self.start) as usize..][..length].as_chunks().0.split_at(LINE_WORDS);
+        let count = LINE_WORDS + cell::detail_words(key.spreads as usize);
+        let (line, details) = self.words_at(key.offset, count)?.split_at(LINE_WORDS);
         let line: [u64; LINE_WORDS] = words(line);
         let mut statistics = Statistics {
             key,

@@ -57,6 +57,8 @@ pub mod block {
     pub const WORDS: u64 = 3;
     /// Kind: a sequence of [`crate::log::Event`]s.
     pub const LOG: u64 = 4;
+    /// Kind: a sequence of [`crate::gpu::Logged`] operations.
+    pub const GPU_LOG: u64 = 5;
 }
 
 /// The statistics of one (thread, node, tags, epoch). Times are clock ticks.

@@ -10,6 +10,7 @@ pub mod counter;
 pub mod directory;
 mod error;
 mod frequent;
+pub mod gpu;
 pub mod layout;
 pub mod log;
 mod part;

@@ -10,7 +10,7 @@ use crate::processors::{Processors, Queueing};
 use crate::record::*;
 use crate::scan::{Payload, read_header};
 use crate::timeline::Rendezvous;
-use crate::{Calibration, Error, Scanner, Source, read_words};
+use crate::{Calibration, Error, Scanner, Source, gpu, read_words};
 
 /// One writer's file, read and checked: every number that refers to something in it is in range.
 pub struct Part {
@@ -80,6 +80,8 @@ pub struct Part {
     pub processors: Option<Processors>,
     /// The latest word on how long the program waited for them.
     pub queueing: Option<Queueing>,
+    /// What its GPUs did.
+    pub gpu: gpu::Activity,
     heartbeat_ns: u64,
     clocks: Vec<Clock>,
     cells: Vec<(Cell, Option<Subject>)>,
@@ -160,7 +162,7 @@ pub struct Spread {
     pub max: u64,
 }
 
-fn within<T>(index: u32, list: &[T]) -> Result<(), Error> {
+pub(crate) fn within<T>(index: u32, list: &[T]) -> Result<(), Error> {
     require((index as usize) < list.len(), "an entry refers to something that does not exist")
 }
 
@@ -185,6 +187,7 @@ impl Part {
         require(!part.writer.version.is_empty(), "it does not say who wrote it")?;
         part.read_changing_words(&*source, &scanner.words)?;
         part.logs = mem::take(&mut scanner.logs);
+        part.gpu.logs = mem::take(&mut scanner.gpu_logs);
         // What was just read may refer to nodes that a live writer added meanwhile.
         scanner.poll(&*source, |record| part.add(record))?;
         for history in &part.threads {
@@ -227,6 +230,14 @@ impl Part {
             })?;
         }
         Ok(())
+    }
+
+    /// Calls `visit` with each logged GPU operation and the key of its cell, in the order of their delivery.
+    pub fn read_gpu_log<E: From<Error>>(
+        &self,
+        visit: impl FnMut(&gpu::Key, gpu::Logged) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.gpu.read_log(&*self.source, visit)
     }
 
     /// `node` and its ancestors, innermost first, without the root.
@@ -291,6 +302,7 @@ impl Part {
             rendezvous: Vec::new(),
             processors: None,
             queueing: None,
+            gpu: gpu::Activity::default(),
             heartbeat_ns: 0,
             clocks: Vec::new(),
             cells: Vec::new(),
@@ -334,6 +346,7 @@ impl Part {
                 within(*id, &self.attributes).and(self.check_cell(cell))
             }
             Record::Cell(cell) | Record::Tally(cell, Subject::SentTo(_)) => self.check_cell(cell),
+            Record::Gpu(record) => self.gpu.check(record, self),
             Record::Total(total) => within(total.counter, &self.counters),
             Record::Frame(frame) => within(frame.parent, &self.frames).and(self.check_code(frame.code)),
             Record::TaskChange(change) => within(change.task, &self.tasks),
@@ -374,6 +387,7 @@ impl Part {
             Record::Queueing(queueing) => self.queueing = Some(queueing),
             Record::Clock(clock) => self.clocks.push(clock),
             Record::Throttled(name) => self.throttled.push(name),
+            Record::Gpu(record) => self.gpu.add(record),
             Record::Sought(sought) => self.sought.push(sought),
             Record::Warning(text) => self.warnings.push(text),
             Record::End(end) => self.end = Some(end),
@@ -422,6 +436,7 @@ impl Part {
                 None => self.statistics.push(statistics),
             }
         }
+        self.gpu.read_words(&mut reader)?;
         for history in self.threads.iter_mut().filter(|history| !history.ended) {
             reader.check(history.thread.state, LINE as u64)?;
             let line: [u64; LINE_WORDS] = read_words(source, history.thread.state)?;

@@ -54,6 +54,13 @@ pub enum Record {
     ThreadName(u32, String),
     /// The instrumented function of this name proved tiny and hot, and its later calls were not counted.
     Throttled(String),
+    Gpu(crate::gpu::Record),
+}
+
+impl From<crate::gpu::Record> for Record {
+    fn from(record: crate::gpu::Record) -> Self {
+        Self::Gpu(record)
+    }
 }
 
 impl Record {

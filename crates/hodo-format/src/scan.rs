@@ -90,6 +90,7 @@ pub struct Scanner {
     /// The newest records block: its offset and size, and how many bytes of it were delivered.
     unfinished: Option<(u64, u64, u64)>,
     pub(crate) logs: Vec<Payload>,
+    pub(crate) gpu_logs: Vec<Payload>,
     pub(crate) words: Vec<Payload>,
 }
 
@@ -117,12 +118,14 @@ impl Scanner {
             let size = line[block::SIZE];
             require(size > 0 && size.is_multiple_of(LINE as u64) && size <= end - offset, "a block has a wrong size")?;
             require(line[block::USED] <= size - LINE as u64, "a block overflows")?;
+            let payload = Payload { offset: offset + LINE as u64, length: line[block::USED] };
             match line[block::KIND] {
                 block::RECORDS => {
                     self.unfinished = Some((offset, size, 0));
                     self.deliver_unfinished(source, &mut deliver)?;
                 }
-                block::LOG => self.logs.push(Payload { offset: offset + LINE as u64, length: line[block::USED] }),
+                block::LOG => self.logs.push(payload),
+                block::GPU_LOG => self.gpu_logs.push(payload),
                 block::WORDS => self.words.push(Payload { offset, length: size }),
                 block::PADDING => {}
                 _ => return Err(Error::Damaged("a block has an unknown kind")),

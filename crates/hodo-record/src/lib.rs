@@ -9,6 +9,7 @@ pub mod calls;
 pub mod clock;
 mod current;
 mod demand;
+pub mod gpu;
 mod job;
 mod locate;
 mod mapping;

@@ -15,7 +15,7 @@ use crate::settings::{Sampled, Settings};
 use crate::stage::Staged;
 use crate::store::{Full, Store, describe_writer};
 use crate::thread::{Seat, Variables};
-use crate::{Attribute, Counters, Demand, Shield, current, sys};
+use crate::{Attribute, Counters, Demand, Shield, current, gpu, sys};
 
 /// Visits at least this long go into the log of a recording.
 const RESOLUTION_NS: u64 = 100_000;
@@ -86,6 +86,7 @@ struct Written {
     vacant: Vec<Seat>,
     coarsenings: u32,
     finished: bool,
+    gpu: gpu::Shared,
 }
 
 impl Process {
@@ -278,18 +279,31 @@ impl Process {
 
     /// The shortest visit that is worth logging now, in ticks.
     pub fn resolution(&mut self, demand: &Demand) -> u64 {
-        let Some(store) = self.written.store.as_ref().filter(|_| !demand.trace && self.settings.is_some()) else {
-            return if demand.trace { 0 } else { u64::MAX };
-        };
+        if demand.trace {
+            return 0;
+        }
+        match (self.resolution_ns(), &self.written.store) {
+            (u64::MAX, _) | (_, None) => u64::MAX,
+            (ns, Some(store)) => store.calibration().length_ticks(ns),
+        }
+    }
+
+    /// The same in nanoseconds, for an epoch that is not traced.
+    pub fn resolution_ns(&mut self) -> u64 {
+        let is_profile = self.settings.as_ref().is_some_and(|settings| !settings.trace);
+        let Some(store) = self.written.store.as_ref().filter(|_| is_profile) else { return u64::MAX };
         let coarsenings = store.coarsenings();
         let ns = RESOLUTION_NS << coarsenings;
-        let ticks = store.calibration().length_ticks(ns);
         if mem::replace(&mut self.written.coarsenings, coarsenings) < coarsenings {
             let text =
                 format!("to bound its size, the timeline came to omit visits under {} µs; counts are exact", ns / 1000);
             _ = self.append(&Record::Warning(text));
         }
-        ticks
+        ns
+    }
+
+    pub fn gpu(&mut self) -> &mut gpu::Shared {
+        &mut self.written.gpu
     }
 
     /// Returns the ticks at which it should be called again.
@@ -353,6 +367,7 @@ impl Process {
         }
         mem::forget(mem::take(&mut self.written));
         current::count_refusals_in(&current::UNHEARD);
+        gpu::FORKS.fetch_add(1, Ordering::Relaxed);
         self.start_ns = monotonic_ns();
         let now = Ticker::get().now();
         self.epochs.iter_mut().for_each(|epoch| epoch.start = now);

@@ -251,7 +251,8 @@ impl Store {
             self.records.write(&bytes)
         });
         // The recorder counts what it loses for lack of these, and asks for them again.
-        let retried = matches!(record, Record::Node(_) | Record::Cell(_) | Record::Thread(_));
+        let retried = matches!(record, Record::Node(_) | Record::Cell(_) | Record::Thread(_))
+            || matches!(record, Record::Gpu(record) if !matches!(record, hodo_format::gpu::Record::Dropped(..)));
         written.inspect_err(|Full| _ = self.header[header::LOST_RECORDS].fetch_add(u64::from(!retried), Relaxed))
     }
 
@@ -330,6 +331,11 @@ impl Store {
     /// A new log block with room for `bytes`.
     pub(crate) fn log_block(&mut self, bytes: usize) -> Result<Journal, Full> {
         self.journal(block::LOG, bytes + LINE, KEPT_FROM_LOGS)
+    }
+
+    /// Likewise for GPU operations.
+    pub(crate) fn gpu_log_block(&mut self, bytes: usize) -> Result<Journal, Full> {
+        self.journal(block::GPU_LOG, bytes + LINE, KEPT_FROM_LOGS)
     }
 
     fn block_size(&self) -> usize {

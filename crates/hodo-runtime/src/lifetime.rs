@@ -45,6 +45,7 @@ extern "C" fn at_exit(code: c_int, _: *mut c_void) {
     #[cfg(feature = "intercept")]
     adapters::calls::finish();
     hodo_record::settle_counts();
+    hodo_record::gpu::drain(hodo_record::gpu::Occasion::Exit);
     counting::finish();
     #[cfg(feature = "counters")]
     crate::papi::save_at_exit();

@@ -35,6 +35,11 @@ impl<K: Hash + Eq, T> Interner<K, T> {
         self.numbers.get(key).copied()
     }
 
+    /// The numbers by key, and the items.
+    pub fn into_parts(self) -> (HashMap<K, usize>, Vec<T>) {
+        (self.numbers, self.items)
+    }
+
     /// The key's item. If the key is new, `make` gives it.
     pub fn item_with(&mut self, key: K, make: impl FnOnce(&K) -> T) -> &mut T {
         let number = self.number_with(key, make);

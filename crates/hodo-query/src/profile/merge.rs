@@ -8,6 +8,7 @@ use hodo_format::record::{Epoch, Role, Sampling};
 use hodo_format::timeline::Clocks;
 
 use super::counts::Counts;
+use super::gpu::Gpus;
 use super::partitions::Partitions;
 use super::processes::{ProcessKey, Threads};
 use super::ranks::Programs;
@@ -36,6 +37,7 @@ struct Merger {
     counts: Counts,
     stacks: Stacks,
     sources: Sources,
+    gpus: Gpus,
     warnings: Warnings,
     lives: Lives,
     /// More than `lives` has, if process numbers came round again.
@@ -88,6 +90,9 @@ impl Merger {
         self.regions.add((name, part), end_ns, &mut self.threads, &mut self.counts, &mut self.warnings);
         let frames = self.stacks.add(process, part, &mut self.threads);
         self.sources.add((name, part), process.0, end_ns, live, frames);
+        let places = self.regions.places.get(&(process, name.serial));
+        self.gpus.add((process, part), end_ns, places, &mut self.threads);
+        Gpus::warn_of_part(process, part, live, &mut self.warnings);
         self.warnings.add_part(process, part);
 
         let overview = &mut self.overview;
@@ -149,6 +154,7 @@ impl Merger {
             totals: self.counts.totals,
             incomplete_totals,
             sources,
+            gpu: self.gpus.finish(rank_of, &mut self.warnings),
             warnings: Vec::new(),
         };
         profile.warnings = self.warnings.finish(&profile, rank_of);

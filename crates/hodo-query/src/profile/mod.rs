@@ -2,6 +2,7 @@
 
 mod by_path;
 mod counts;
+pub mod gpu;
 mod interner;
 mod merge;
 mod partitions;
@@ -72,6 +73,8 @@ pub struct Profile {
     pub incomplete_totals: Vec<usize>,
     /// Where its events are, for [`crate::trace`].
     pub sources: Sources,
+    /// What the GPUs did.
+    pub gpu: gpu::Gpu,
     /// What is missing or doubtful, and why.
     pub warnings: Vec<String>,
 }

@@ -90,7 +90,7 @@ impl Mirror {
 
 fn read_changes(part: &File, blocks: &mut Vec<Block>) -> io::Result<Changes> {
     walk(part, blocks)?;
-    let logs = grown(part, blocks, block::LOG)?;
+    let logs = [grown(part, blocks, block::LOG)?, grown(part, blocks, block::GPU_LOG)?].concat();
     let mut words = Vec::new();
     for (index, block) in blocks.iter().enumerate().filter(|(_, block)| block.kind == block::WORDS) {
         let mut bytes = vec![0; (block.size - PAYLOAD) as usize];

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use hodo_format::Calibration;
+use hodo_format::gpu::Site;
 use hodo_format::layout::{LINE_WORDS, cell, header, state};
 use hodo_format::log::Note;
 use hodo_format::record::{self, Entry, Node, ROOT, Record, Subject};
@@ -81,14 +82,14 @@ pub struct Meter {
 }
 
 #[inline(always)]
-fn add(word: &AtomicU64, amount: u64) {
+pub fn add(word: &AtomicU64, amount: u64) {
     // Only this thread writes the word, so it needs no atomic addition.
     word.store(word.load(Relaxed).wrapping_add(amount), Relaxed);
 }
 
 /// Adds `amount` to a sum, an inverted minimum and a maximum.
 #[inline(always)]
-fn spread(words: &[AtomicU64], amount: u64) {
+pub fn spread(words: &[AtomicU64], amount: u64) {
     add(&words[0], amount);
     for (word, candidate) in words[1..cell::SPREAD_WORDS].iter().zip([!amount, amount]) {
         if candidate > word.load(Relaxed) {
@@ -505,6 +506,12 @@ impl Meter {
 
     pub fn last(&self) -> u64 {
         self.last
+    }
+
+    /// Where the thread is, its epoch, and the time of its latest event.
+    #[inline]
+    pub fn site(&self) -> (Site, u32, u64) {
+        (Site { thread: self.thread, node: self.node, tags: self.tags }, self.epoch, self.last)
     }
 
     /// Adds a note to the trace.

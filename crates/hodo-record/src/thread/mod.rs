@@ -22,7 +22,7 @@ pub use calls::{Pace, ROUND};
 use hodo_format::layout::header;
 use hodo_format::log::Note;
 use meter::Meter;
-pub use meter::Seat;
+pub use meter::{Seat, add, spread};
 pub use spawner::Spawner;
 use spawner::is_spawner;
 use tree::{TOP, Tree};
@@ -283,6 +283,13 @@ impl Thread {
         (self.meter, self.parked, self.starved) = (None, None, false);
         self.begun.clear();
         (self.generation, self.next_epoch, self.forked) = (STALE, epoch as usize, true);
+    }
+
+    /// See [`Meter::site`].
+    #[inline]
+    pub fn site(&mut self) -> Option<(hodo_format::gpu::Site, u32, u64)> {
+        self.counting();
+        self.meter.as_ref().map(Meter::site)
     }
 
     pub fn settle_counts(&mut self) {

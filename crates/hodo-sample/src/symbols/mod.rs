@@ -1,6 +1,5 @@
 //! Names for addresses: functions, and with DWARF also inlined calls, files and lines.
 
-mod demangle;
 #[cfg(feature = "dwarf")]
 mod dwarf;
 mod functions;
@@ -11,7 +10,8 @@ use std::cell::OnceCell;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use self::demangle::demangle;
+pub use hodo_demangle::demangle;
+
 pub use self::functions::{FunctionSymbol, Functions};
 use self::table::SymbolTable;
 use crate::Module;
