@@ -1,10 +1,11 @@
 //! What happened when: one run's events, streamed into a [`Visitor`] in the terms of its [`Profile`].
 //!
 //! Times are nanoseconds since the run's start, on the clock that all its hosts share. Parts are read in turn, a block at
-//! a time, so memory does not grow with the length of a trace. Events of one kind come in time order on each track;
-//! nothing else is ordered. Processes, tracks and series are numbered from 0, and announced before their first use.
+//! a time, so memory does not grow with the length of a trace. Events of one kind come in time order on a thread's
+//! track; nothing else is ordered. Processes, tracks and series are numbered from 0, and announced before their first use.
 
 mod clock;
+mod operations;
 mod samples;
 mod series;
 mod stream;
@@ -18,6 +19,7 @@ pub use hodo_format::log::Message;
 use hodo_format::record::Attribute;
 
 use crate::profile::Profile;
+use crate::profile::gpu::Kind;
 
 /// Which events to stream.
 pub struct Scope<'a> {
@@ -68,6 +70,8 @@ pub struct Track {
 pub enum Actor {
     /// The one with this index in [`Profile::threads`].
     Thread(usize),
+    /// The one with this index in [`crate::profile::gpu::Gpu::streams`].
+    Stream(usize),
 }
 
 /// What the time at one end of a visit means.
@@ -130,6 +134,38 @@ pub struct MessageEnd {
     pub id: u64,
     /// What it was.
     pub message: Message,
+}
+
+/// A kernel, copy or the like on a GPU.
+#[derive(Clone, Copy, Debug)]
+pub struct Operation {
+    /// The stream's track.
+    pub track: usize,
+    /// What it did.
+    pub kind: Kind,
+    /// The index in [`crate::profile::gpu::Gpu::names`].
+    pub name: usize,
+    /// When it began.
+    pub begin_ns: u64,
+    /// When it ended.
+    pub end_ns: u64,
+    /// Whether it reaches beyond the window.
+    pub is_clipped: bool,
+    /// What it moved or set, if that is known.
+    pub bytes: Option<u64>,
+    /// Where it came from, if that is known.
+    pub launch: Option<Launch>,
+}
+
+/// See [`Operation::launch`].
+#[derive(Clone, Copy, Debug)]
+pub struct Launch {
+    /// The thread's track.
+    pub track: usize,
+    /// The region, which is usually the vendor's function.
+    pub path: usize,
+    /// When. It may be before the window.
+    pub ns: Option<u64>,
 }
 
 /// A quantity over time.
@@ -195,6 +231,11 @@ pub trait Visitor {
 
     /// A message left or arrived. Only traces have them.
     fn message(&mut self, end: &MessageEnd) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// An operation of a GPU. They come in the order of their delivery, and may overlap, even on one stream.
+    fn operation(&mut self, operation: &Operation) -> io::Result<()> {
         Ok(())
     }
 

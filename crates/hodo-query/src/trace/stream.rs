@@ -8,6 +8,7 @@ use hodo_format::directory::Run;
 use hodo_format::record::Role;
 
 use super::clock::Clock;
+use super::operations::Names;
 use super::{Actor, Process, Scope, Track, Visitor};
 use crate::profile::{ProcessKey, Profile, Source};
 use crate::{Error, Result};
@@ -18,6 +19,7 @@ pub(super) struct Stream<'a, V> {
     pub visitor: &'a mut V,
     /// How many series were announced.
     pub series: usize,
+    pub operation_names: Names<'a>,
     /// The chosen ones, by host, process and thread.
     threads: HashMap<(&'a str, u32, u32), usize>,
     processes: HashMap<(ProcessKey, usize), usize>,
@@ -37,7 +39,16 @@ impl<'a, V: Visitor> Stream<'a, V> {
         let chosen =
             profile.threads.iter().enumerate().filter(|(index, it)| (scope.thread)(*index) && (scope.rank)(it.rank));
         let threads = chosen.map(|(index, it)| ((&*it.observer.host, it.pid, it.tid), index)).collect();
-        Self { profile, scope, visitor, series: 0, threads, processes: HashMap::default(), tracks: HashMap::default() }
+        Self {
+            profile,
+            scope,
+            visitor,
+            series: 0,
+            operation_names: Names::new(&profile.gpu),
+            threads,
+            processes: HashMap::default(),
+            tracks: HashMap::default(),
+        }
     }
 
     pub fn run(mut self) -> Result<()> {
@@ -57,6 +68,7 @@ impl<'a, V: Visitor> Stream<'a, V> {
                 self.usage(current).and_then(|()| self.totals(current)).map_err(Error::Write)?;
             }
             self.visits(current)?;
+            self.operations(current)?;
         }
         Ok(())
     }
