@@ -1,13 +1,12 @@
 //! The vendors' names for events, from libpfm4 if it is there. hodo asks it for numbers, and opens the events itself.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
-use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::sync::OnceLock;
 
 use hodo_perf::Attributes;
 use hodo_text::printable;
+use hodo_vendor::{Missing, Search};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -77,13 +76,16 @@ struct QualifierInfo {
 const _: () = assert!(size_of::<Encoding>() == 40 && size_of::<PmuInfo>() == 56);
 const _: () = assert!(size_of::<EventInfo>() == 64 && size_of::<QualifierInfo>() == 64);
 
-struct Library {
-    encode: unsafe extern "C" fn(*const c_char, c_int, c_int, *mut Encoding) -> c_int,
-    pmu_info: unsafe extern "C" fn(c_int, *mut PmuInfo) -> c_int,
-    event_info: unsafe extern "C" fn(c_int, c_int, *mut EventInfo) -> c_int,
-    qualifier_info: unsafe extern "C" fn(c_int, c_int, c_int, *mut QualifierInfo) -> c_int,
-    next_event: unsafe extern "C" fn(c_int) -> c_int,
-    describe_error: unsafe extern "C" fn(c_int) -> *const c_char,
+hodo_vendor::functions! {
+    struct Library {
+        initialize = c"pfm_initialize": fn() -> c_int;
+        encode = c"pfm_get_os_event_encoding": fn(*const c_char, c_int, c_int, *mut Encoding) -> c_int;
+        pmu_info = c"pfm_get_pmu_info": fn(c_int, *mut PmuInfo) -> c_int;
+        event_info = c"pfm_get_event_info": fn(c_int, c_int, *mut EventInfo) -> c_int;
+        qualifier_info = c"pfm_get_event_attr_info": fn(c_int, c_int, c_int, *mut QualifierInfo) -> c_int;
+        next_event = c"pfm_get_event_next": fn(c_int) -> c_int;
+        describe_error = c"pfm_strerror": fn(c_int) -> *const c_char;
+    }
 }
 
 /// An event that libpfm4 knows on this machine.
@@ -96,55 +98,16 @@ pub struct Found {
     pub is_uncore: bool,
 }
 
-fn open(file: PathBuf, flags: c_int) -> Option<*mut c_void> {
-    let file = CString::new(file.into_os_string().into_vec()).ok()?;
-    // SAFETY: the name is a C string. The library's symbols stay out of the program's sight, and it is never closed.
-    Some(unsafe { libc::dlopen(file.as_ptr(), flags | libc::RTLD_LAZY | libc::RTLD_LOCAL) }).filter(|it| !it.is_null())
-}
-
-/// A file, or a prefix.
-fn open_in(place: PathBuf) -> Option<*mut c_void> {
-    let files = ["lib", "lib64", ""].map(|directory| place.join(directory).join(FILE));
-    files
-        .into_iter()
-        .chain([place])
-        .filter(|file| file.is_file())
-        .find_map(|file| open(std::path::absolute(file).ok()?, 0))
-}
-
 fn load() -> Result<Option<Library>> {
     if !cfg!(feature = "libpfm") {
         return Ok(None);
     }
-    let Some(place) = std::env::var_os(VARIABLE).filter(|place| !place.is_empty()) else {
-        let installed = || open_in(option_env!("HODO_LIBPFM_INSTALL")?.into());
-        let handle = open(FILE.into(), libc::RTLD_NOLOAD).or_else(installed).or_else(|| open(FILE.into(), 0));
-        return Ok(handle.and_then(bind));
-    };
-    open_in(place.clone().into()).and_then(bind).map(Some).ok_or_else(|| {
-        let cause = format!("{VARIABLE} is `{}`, where no libpfm4 loads", printable(&place.to_string_lossy()));
-        Error::new(ErrorKind::Absent, cause).cured_by(format!("set it to the path of {FILE} or to its prefix"))
-    })
-}
-
-fn bind(handle: *mut c_void) -> Option<Library> {
-    unsafe fn function<F>(handle: *mut c_void, name: &CStr) -> Option<F> {
-        // SAFETY: the handle is open, and the caller names a function of type `F`.
-        unsafe {
-            Some(libc::dlsym(handle, name.as_ptr())).filter(|it| !it.is_null()).map(|it| std::mem::transmute_copy(&it))
-        }
-    }
-    // SAFETY: the types are those of `perfmon/pfmlib.h`. Initializing a second time does nothing.
-    unsafe {
-        (function::<unsafe extern "C" fn() -> c_int>(handle, c"pfm_initialize")?() == 0).then_some(())?;
-        Some(Library {
-            encode: function(handle, c"pfm_get_os_event_encoding")?,
-            pmu_info: function(handle, c"pfm_get_pmu_info")?,
-            event_info: function(handle, c"pfm_get_event_info")?,
-            qualifier_info: function(handle, c"pfm_get_event_attr_info")?,
-            next_event: function(handle, c"pfm_get_event_next")?,
-            describe_error: function(handle, c"pfm_strerror")?,
-        })
+    match Search::new("libpfm", [FILE]).named_by(VARIABLE).under(option_env!("HODO_LIBPFM_INSTALL")).open() {
+        // SAFETY: the types are those of `perfmon/pfmlib.h`. Initializing a second time does nothing.
+        Ok(library) => Ok(unsafe { Library::bind(library).ok().filter(|library| (library.initialize)() == 0) }),
+        Err(missing @ Missing::Misnamed { .. }) => Err(Error::new(ErrorKind::Absent, missing.to_string())
+            .cured_by(format!("set it to the path of {FILE} or to its prefix"))),
+        Err(_) => Ok(None),
     }
 }
 
