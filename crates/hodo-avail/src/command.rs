@@ -12,7 +12,7 @@ use crate::listing::{Listing, Section};
 use crate::survey::Trial;
 use crate::text::{self, Page};
 
-const SECTIONS: [&str; 6] = ["hardware", "components", "presets", "events", "settings", "all"];
+const SECTIONS: [&str; 7] = ["hardware", "components", "adapters", "presets", "events", "settings", "all"];
 
 /// What `hodo avail` was asked.
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ Examples:
   hodo avail -c rapl            one component and its events
   hodo avail -e PAPI_DP_OPS     one event, with its definition")]
 pub struct Args {
-    /// Sections to show (hardware, components, presets, events, settings, all), and words to search for
+    /// Sections to show (hardware, components, adapters, presets, events, settings, all), and words to search for
     #[arg(value_name = "SECTION|WORD")]
     words: Vec<String>,
     /// Only these components
@@ -102,6 +102,7 @@ impl Args {
         if sections.is_empty() && (filter.is_search() || filter.available_only || !filter.components.is_empty()) {
             // An inactive component has no events to show its reason.
             sections = vec![Section::Components, Section::Presets, Section::Events];
+            sections.extend((filter.is_search() && filter.components.is_empty()).then_some(Section::Adapters));
         }
         Ok((sections, filter))
     }

@@ -3,6 +3,7 @@
 //! [`Args`] is `hodo avail`, and [`papi`] holds PAPI's listing commands. Both show one survey, in which an event is
 //! available only if it opened.
 
+mod adapters;
 mod command;
 mod filter;
 mod listing;

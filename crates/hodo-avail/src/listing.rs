@@ -5,6 +5,7 @@ use hodo_counters::hardware::Hardware;
 use hodo_counters::{Catalog, Sysroot};
 use serde::Serialize;
 
+use crate::adapters::{self, Tracer};
 use crate::filter::Filter;
 use crate::settings::{self, Setting};
 use crate::survey::{self, CPU, Source, Trial};
@@ -13,6 +14,7 @@ use crate::survey::{self, CPU, Source, Trial};
 pub enum Section {
     Hardware,
     Components,
+    Adapters,
     Presets,
     Events,
     Settings,
@@ -25,6 +27,8 @@ pub struct Listing {
     pub hardware: Option<Hardware>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub components: Option<Vec<Source>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adapters: Option<Vec<Tracer>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub presets: Option<Vec<Trial>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -40,6 +44,10 @@ impl Listing {
             let matching = components().filter(|it| filter.has_text(it.name(), it.description()));
             matching.map(Source::check).filter(|source| filter.has_state(source.active)).collect()
         };
+        let adapters = || {
+            let matching = adapters::all(root, |it| filter.has_text(it.name, it.description));
+            matching.into_iter().filter(|tracer| filter.has_state(tracer.active)).collect()
+        };
         let events = || {
             let trials = components().flat_map(|it| survey::events(catalog, it, |event| filter.has_event(event)));
             trials.filter(|trial| filter.has_state(trial.available)).collect()
@@ -53,6 +61,7 @@ impl Listing {
         Self {
             hardware: sections.contains(&Section::Hardware).then(|| Hardware::detect(root)),
             components: sections.contains(&Section::Components).then(sources),
+            adapters: sections.contains(&Section::Adapters).then(adapters),
             presets: sections.contains(&Section::Presets).then(presets),
             events: sections.contains(&Section::Events).then(events),
             settings: sections.contains(&Section::Settings).then(settings),
@@ -62,6 +71,7 @@ impl Listing {
     pub fn is_empty(&self) -> bool {
         self.hardware.is_none()
             && self.components.iter().flatten().count() + self.settings.iter().flatten().count() == 0
+            && self.adapters.iter().flatten().next().is_none()
             && self.trials().next().is_none()
     }
 

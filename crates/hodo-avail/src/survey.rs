@@ -18,6 +18,13 @@ pub struct Obstacle {
     pub cure: Option<String>,
 }
 
+impl Obstacle {
+    pub fn new(cause: String, cure: Option<&str>) -> Self {
+        let reason = cure.map_or(cause.clone(), |cure| format!("{cause}; {cure}"));
+        Self { reason, cause, cure: cure.map(Into::into) }
+    }
+}
+
 impl From<Error> for Obstacle {
     fn from(error: Error) -> Self {
         Self { reason: error.to_string(), cause: error.cause, cure: error.cure }

@@ -2,8 +2,18 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
+use std::ops::RangeInclusive;
+use std::path::Path;
 
-use crate::{Library, Missing, Search};
+use crate::{Library, Missing, Need, Search, Unusable};
+
+/// What to do when [`cupti`] fails.
+pub const CUPTI_CURE: &str = "set HODO_CUPTI to the CUDA toolkit's prefix, or to its libcupti";
+
+/// CUPTI's own numbers for 11.8 to 12.9, and for 13. Within a major release, its records only grow at their ends.
+const CUPTI_VERSIONS: [RangeInclusive<u32>; 2] = [18..=28, 130_000..=139_999];
+const PCI_VENDOR: &str = "0x10de";
+const CUDA_ERROR_NO_DEVICE: c_int = 100;
 
 /// CUPTI's file in each major release of CUDA that hodo knows, newest first.
 const CUPTI_FILES: [(u32, &str); 3] = [(13, "libcupti.so.13"), (12, "libcupti.so.12"), (11, "libcupti.so.11.8")];
@@ -38,6 +48,56 @@ pub fn cupti() -> Result<Library, Missing> {
         .under(option_env!("HODO_CUDA_ROOT"))
         .under(Some("/usr/local/cuda"))
         .open()
+}
+
+/// CUPTI's number for its interface, if that is one whose layouts hodo knows.
+pub fn known_cupti_version(cupti: Library) -> Result<u32, Missing> {
+    let mut version = 0;
+    // SAFETY: the type is that of `cupti_version.h`.
+    let status = unsafe { cupti.function::<unsafe extern "C" fn(*mut u32) -> u32>(c"cuptiGetVersion")?(&mut version) };
+    match status {
+        0 if CUPTI_VERSIONS.iter().any(|known| known.contains(&version)) => Ok(version),
+        0 => Err(Missing::Version { library: cupti.to_string(), found: version.to_string(), known: "11.8 to 13" }),
+        _ => Err(Missing::DoesNotLoad(format!("{cupti} fails with error {status}, as it does without a new driver"))),
+    }
+}
+
+/// Whether the kernel under `root` serves NVIDIA's GPUs: with the usual module, on WSL, or on Jetson.
+pub fn has_kernel_driver(root: &Path) -> bool {
+    ["proc/driver/nvidia", "dev/nvidiactl", "dev/dxg", "dev/nvgpu"].iter().any(|path| root.join(path).exists())
+}
+
+/// What tracing would use on the machine under `root`, or all that it lacks. This starts the driver.
+pub fn check(root: &Path) -> Result<String, Vec<Unusable>> {
+    let driver = start_driver(root);
+    let usable = |cupti| if driver.is_ok() { known_cupti_version(cupti).map(|_| cupti) } else { Ok(cupti) };
+    let cupti = cupti().and_then(usable).map_err(|missing| Unusable::new(Need::Library, missing, CUPTI_CURE));
+    match (driver, cupti) {
+        (Ok(()), Ok(cupti)) => Ok(cupti.to_string()),
+        (driver, cupti) => Err(driver.err().into_iter().flatten().chain(cupti.err()).collect()),
+    }
+}
+
+fn start_driver(root: &Path) -> Result<(), Vec<Unusable>> {
+    let no_driver =
+        |cause| Unusable::new(Need::Driver, cause, "install NVIDIA's driver, or pass it into the container");
+    // SAFETY: the type is that of `cuda.h`.
+    let start =
+        |driver: Library| unsafe { driver.function::<unsafe extern "C" fn(u32) -> c_int>(c"cuInit").map(|f| f(0)) };
+    let outcome = driver().and_then(start);
+    let has_gpu = || crate::has_pci_gpu(root, PCI_VENDOR) || has_kernel_driver(root);
+    let no_gpu = || Unusable::new(Need::Gpu, "there is no NVIDIA GPU", None);
+    let cause = match outcome {
+        Ok(0) => return Ok(()),
+        Ok(CUDA_ERROR_NO_DEVICE) if !has_gpu() => return Err(vec![no_gpu()]),
+        Ok(CUDA_ERROR_NO_DEVICE) => {
+            let cure = "check CUDA_VISIBLE_DEVICES, and that the job has asked for a GPU";
+            return Err(vec![Unusable::new(Need::Gpu, "the driver shows this process no GPU", cure)]);
+        }
+        Ok(status) => format!("NVIDIA's driver fails to start with error {status}"),
+        Err(missing) => missing.to_string(),
+    };
+    Err((!has_gpu()).then(no_gpu).into_iter().chain([no_driver(cause)]).collect())
 }
 
 /// A CUPTI works with the drivers of its own major release and later ones. The bare name is last, so that a release

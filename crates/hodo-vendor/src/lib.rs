@@ -14,9 +14,11 @@
 
 pub mod cuda;
 mod library;
+mod needs;
 mod search;
 
 pub use library::Library;
+pub use needs::{Need, Unusable, has_pci_gpu};
 pub use search::Search;
 
 /// Why a library cannot be used. Text from outside is printable already.
@@ -40,6 +42,16 @@ pub enum Missing {
         value: String,
         /// The library.
         stem: &'static str,
+    },
+    /// hodo would misread this release.
+    #[error("{library} has version {found}, which hodo does not know; it knows the releases {known}")]
+    Version {
+        /// Its path.
+        library: String,
+        /// What it says of itself.
+        found: String,
+        /// What hodo knows.
+        known: &'static str,
     },
     /// The library is too old or too new.
     #[error("{library} has no function {name}")]

@@ -8,6 +8,7 @@ use hodo_counters::{Event, Kind, Scope, Term};
 
 pub use self::page::{Page, wrapped};
 pub use self::summary::summary;
+use crate::adapters::Tracer;
 use crate::listing::Listing;
 use crate::settings::Setting;
 use crate::survey::{Source, Trial, by_cause};
@@ -15,6 +16,7 @@ use crate::survey::{Source, Trial, by_cause};
 pub fn sections(page: &mut Page, listing: &Listing) {
     listing.hardware.iter().for_each(|it| hardware::show(page, it));
     listing.components.iter().for_each(|it| components(page, it));
+    listing.adapters.iter().flatten().for_each(|it| adapter(page, it));
     listing.presets.iter().for_each(|it| presets(page, it));
     listing.events.iter().for_each(|it| events(page, it));
     for group in by_cause(listing.trials()) {
@@ -40,6 +42,13 @@ fn components(page: &mut Page, sources: &[Source]) {
         page.heading(&format!("Not active: {} ({})", source.name, source.description));
         obstacle(page, 2, &why.cause, why.cure.as_deref());
     }
+}
+
+fn adapter(page: &mut Page, tracer: &Tracer) {
+    let state = if tracer.active { "Can be traced" } else { "Cannot be traced" };
+    page.heading(&format!("{state}: {} ({})", tracer.name, tracer.description));
+    tracer.library.iter().for_each(|library| page.wrap(2, "through: ", library));
+    tracer.obstacle.iter().for_each(|why| obstacle(page, 2, &why.cause, why.cure.as_deref()));
 }
 
 fn available(trials: &[Trial]) -> impl Iterator<Item = &Event> {

@@ -4,6 +4,7 @@ use hodo_counters::Event;
 
 use super::hardware::{counted, headline};
 use super::{Page, available};
+use crate::adapters::Tracer;
 use crate::listing::Listing;
 use crate::survey::{Group, Trial, by_cause};
 
@@ -30,6 +31,9 @@ pub fn summary(page: &mut Page, listing: &Listing) {
     rows.extend(sources.iter().filter_map(|it| Some([it.name.into(), it.obstacle.as_ref()?.reason.clone()])));
     page.table("Cannot be counted", rows);
 
+    let tracers: Vec<_> = listing.adapters.iter().flatten().map(state).collect();
+    page.heading(&format!("GPU tracing: {}", tracers.join(", ")));
+
     let opens = |name: &&str| listing.trials().any(|trial| trial.available && trial.event.name == *name);
     let first: Vec<_> = FAVOURITES.into_iter().filter(opens).take(2).collect();
     page.heading("Next");
@@ -38,7 +42,15 @@ pub fn summary(page: &mut Page, listing: &Listing) {
     }
     page.wrap(2, "hodo avail WORD...   ", "search events and presets; -a keeps the available ones");
     page.wrap(2, "hodo avail -e NAME   ", "one event, with its definition");
-    page.wrap(2, "hodo avail SECTION   ", "hardware, components, presets, events or settings");
+    page.wrap(2, "hodo avail SECTION   ", "hardware, components, adapters, presets, events or settings");
+}
+
+fn state(tracer: &Tracer) -> String {
+    match &tracer.missing[..] {
+        [] => format!("{} (works)", tracer.name),
+        ["build"] => format!("{} (not built)", tracer.name),
+        missing => format!("{} (no {})", tracer.name, missing.join(", no ").replace("gpu", "GPU")),
+    }
 }
 
 fn offer(name: &str, trials: &[Trial]) -> Option<[String; 3]> {
