@@ -1,4 +1,5 @@
 //! GPUs and the vendors' tools: real clients where they need no GPU, and doubles on the real headers elsewhere.
 
+mod cuda;
 #[path = "../support/mod.rs"]
 mod support;

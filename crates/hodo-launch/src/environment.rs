@@ -89,8 +89,8 @@ fn offer(command: &mut Command, runtime: &Path, adapters: &[&Adapter], records: 
     for adapter in adapters {
         // These libraries run one tool, however many a variable lists.
         match adapter.when_named.unwrap_or(adapter).variables.iter().find(names_another) {
-            // An adapter that nobody has asked for gives way silently.
-            Some(_) if adapter.automatic => {}
+            // An adapter that nobody has asked for gives way silently, but a report without the GPU would mislead.
+            Some(_) if adapter.automatic && adapter.name != adapters::CUDA.name => {}
             Some(name) => records.push(Record::Warning(format!(
                 "{name} names another tool, which was kept; unset it to let hodo measure all of {}",
                 adapter.name

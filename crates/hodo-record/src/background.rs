@@ -43,6 +43,19 @@ pub fn spawn(
     keeper.map(|_| has_started)
 }
 
+/// Runs `work` on a thread with all signals blocked, for calls into a library that needs the program's descriptors.
+///
+/// It keeps the process alive after `pthread_exit` in main, so it suits only libraries whose own threads do that too.
+pub fn spawn_among_program(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let programs_mask = Blocked::everything().swap();
+    let worker = thread::Builder::new().name(format!("{PREFIX}{name}")).spawn(|| {
+        let _shield = crate::Shield::raise();
+        work();
+    });
+    programs_mask.swap();
+    worker.map(drop)
+}
+
 /// A set of blocked signals.
 #[derive(Clone, Copy)]
 struct Blocked(libc::sigset_t);

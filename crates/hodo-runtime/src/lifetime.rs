@@ -2,6 +2,8 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_void};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hodo_record::Shield;
 
@@ -20,6 +22,8 @@ static HEAP: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 #[unsafe(link_section = ".init_array.00100")]
 static AT_LOAD: extern "C" fn() = at_load;
 
+static IS_LOADING: AtomicBool = AtomicBool::new(true);
+
 extern "C" fn at_load() {
     let _shield = Shield::raise();
     // SAFETY: nothing has allocated yet. Being the first fork handler, it takes the heap's lock after all others.
@@ -37,6 +41,13 @@ extern "C" fn at_load() {
         adapters::start_all(&settings.adapters);
     }
     caliper::install();
+    IS_LOADING.store(false, Relaxed);
+}
+
+/// Whether the environment is being obeyed, rather than the program.
+#[cfg(feature = "cupti")]
+pub fn is_loading() -> bool {
+    IS_LOADING.load(Relaxed)
 }
 
 /// Being registered first, it runs after the program's own exit handlers and destructors, which may still annotate.

@@ -3,6 +3,10 @@
 pub mod adiak;
 #[cfg(feature = "intercept")]
 pub mod calls;
+#[cfg(feature = "cupti")]
+mod cuda;
+#[cfg(feature = "cupti")]
+mod environment;
 #[cfg(feature = "intercept")]
 pub mod instrument;
 #[cfg(feature = "intercept")]
@@ -50,6 +54,8 @@ const BUILT: &[(&Adapter, Start)] = &[
     (&adapters::LIBOMP, || Ok(())),
     #[cfg(feature = "intercept")]
     (&adapters::PTHREAD, pthread::start),
+    #[cfg(feature = "cupti")]
+    (&adapters::CUDA, cuda::start),
 ];
 
 /// A bit for each of [`adapters::ALL`].

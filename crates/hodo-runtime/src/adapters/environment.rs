@@ -1,0 +1,26 @@
+//! Sets the variable through which a vendor's library finds hodo, in a program that no launcher has started.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+unsafe extern "C" {
+    static environ: AtomicPtr<*const c_char>;
+}
+
+/// `setenv` may free the list while another thread reads it, so this makes a new one, and frees nothing.
+pub fn add(name: &str, value: &OsStr) -> Result<(), String> {
+    let start = [name.as_bytes(), b"="].concat();
+    let entry = CString::new([&start, value.as_bytes()].concat()).map_err(|error| error.to_string())?;
+    // SAFETY: the list is null, or holds strings and ends in a null. The new one stays for good.
+    unsafe {
+        let old = environ.load(Acquire);
+        let old = (0..).map_while(|index| old.wrapping_add(index).as_ref().copied().filter(|it| !it.is_null()));
+        let kept = old.filter(|&entry| !CStr::from_ptr(entry).to_bytes().starts_with(&start));
+        let new: Vec<_> = kept.chain([entry.into_raw().cast_const(), std::ptr::null()]).collect();
+        environ.store(new.leak().as_mut_ptr(), Release);
+    }
+    Ok(())
+}
