@@ -3,3 +3,6 @@
 mod cuda;
 #[path = "../support/mod.rs"]
 mod support;
+
+mod model;
+mod recipes;

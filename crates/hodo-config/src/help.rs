@@ -53,7 +53,9 @@ impl Catalog {
     /// A recipe's name, description and options.
     pub fn documentation(&self, name: &str) -> Option<String> {
         let options = self.options_of(self.recipe(name)?);
-        let mut rows: Vec<_> = options.map(|it| (&*it.name, with_need(&it.description, need(&it.services)))).collect();
+        let mut rows: Vec<_> = options
+            .map(|it| (&*it.name, with_need(&it.description, need(&it.services).or(it.needs.as_deref()))))
+            .collect();
         rows.sort();
         let heading = if rows.is_empty() { "" } else { "\n  Options:" };
         Some(format!("{name}\n {}{heading}{}", self.description(name)?, columns(rows, "   ")))

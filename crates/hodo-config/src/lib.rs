@@ -6,6 +6,7 @@
 mod arguments;
 mod catalog;
 mod cursor;
+mod gpu;
 mod help;
 mod hooked;
 mod json;

@@ -92,7 +92,8 @@ impl<'a> Expansion<'a> {
         let mut family = vec![option];
         let mut next = 0;
         while let Some(&member) = family.get(next) {
-            if let Some(need) = services::missing(&member.services, &format!("{} option", option.name))? {
+            let missing = services::missing(&member.services, &format!("{} option", option.name))?;
+            if let Some(need) = missing.or(member.needs.as_deref()) {
                 notices.push(format!("option {} is not available yet: it needs {need}; the rest runs", option.name));
                 return Ok(());
             }

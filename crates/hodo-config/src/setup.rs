@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use hodo_format::adapters::{Adapter, MPI};
+use hodo_format::adapters::{Adapter, CUDA, MPI, ROCM};
 use hodo_query::QuerySpec;
 use hodo_query::recording::{Columns, Filter, MpiFilter, Pattern, SampleColumns};
 
@@ -128,7 +128,7 @@ impl Reader<'_> {
             include: self.patterns("CALI_EVENT_INCLUDE_REGIONS"),
             exclude: self.patterns("CALI_EVENT_EXCLUDE_REGIONS"),
             branches: self.patterns("CALI_EVENT_INCLUDE_BRANCHES"),
-            adapters: Some(self.adapters()),
+            adapters: Some(self.shown_adapters()),
             mpi: self.mpi_filter(),
         }
     }
@@ -137,6 +137,14 @@ impl Reader<'_> {
         let lists_calls = MPI_LISTS.iter().any(|name| self.settings.get(name).is_some());
         let all = self.services.iter().filter_map(|name| services::find(name)?.adapter);
         all.filter(|adapter| **adapter != MPI || lists_calls).collect()
+    }
+
+    /// `cuptitrace` needs CUDA's calls, but only `cupti` shows them.
+    fn shown_adapters(&mut self) -> Vec<&'static Adapter> {
+        let shows_hip = self.has("roctracer") || self.switch("CALI_ROCPROFILER_ENABLE_API_CALLBACKS", true);
+        let mut adapters = self.adapters();
+        adapters.retain(|&adapter| (*adapter != CUDA || self.has("cupti")) && (*adapter != ROCM || shows_hip));
+        adapters
     }
 
     /// With neither list, no function is measured.
@@ -151,7 +159,7 @@ impl Reader<'_> {
 
     fn columns(&mut self) -> Columns {
         let time = self.has("timer") || self.has("timestamp");
-        Columns {
+        let columns = Columns {
             time,
             plain_sums: false,
             inclusive: time && self.switch("CALI_TIMER_INCLUSIVE_DURATION", false),
@@ -159,7 +167,9 @@ impl Reader<'_> {
             ends_are_calls: true,
             iterations: self.has("loop_statistics"),
             threads: self.has("pthread"),
-        }
+            ..Columns::default()
+        };
+        crate::gpu::columns(self, columns)
     }
 
     fn sampling(&mut self) -> (SampleColumns, u64) {

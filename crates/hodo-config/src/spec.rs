@@ -37,6 +37,8 @@ pub(crate) struct OptionSpec {
     pub(crate) choices: Pairs,
     /// A recipe that runs alongside, with the options whose names start with this one's.
     pub(crate) companion: String,
+    /// What hodo lacks for it, beside services.
+    pub(crate) needs: Option<String>,
 }
 
 /// Sorted by name as in Caliper, where the order of defaults decides that of columns.
@@ -106,6 +108,7 @@ impl OptionSpec {
             },
             choices: pairs(json, "choices")?,
             companion: json.text_at("companion"),
+            needs: json.get("needs").map(Json::text),
         })
     }
 

@@ -27,6 +27,12 @@ pub fn demangle(symbol: &str) -> String {
     }
 }
 
+/// Demangles a C++ symbol with its parameters, as `c++filt` does; other symbols stay as they are.
+pub fn signature(symbol: &str) -> String {
+    let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
+    parsed.and_then(|parsed| parsed.demangle().ok()).unwrap_or_else(|| symbol.to_owned())
+}
+
 fn without_clone_marks(mut symbol: &str) -> &str {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     while let Some((rest, mark)) = symbol.rsplit_once('.')

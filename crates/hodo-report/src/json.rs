@@ -1,5 +1,7 @@
 //! The report for programs. Its keys are a promise: add, but never change or remove.
 
+mod gpu;
+
 use std::io::{self, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -36,6 +38,7 @@ struct Report<'a, R, F, T, P, M> {
     threads: Option<T>,
     ranks: P,
     messages: M,
+    gpu: Value,
     usage: Vec<Value>,
     findings: Vec<Value>,
     warnings: &'a [String],
@@ -60,6 +63,7 @@ pub fn write(selection: &Selection<'_>, per_thread: bool, out: &mut dyn Write) -
         threads: per_thread.then_some(Lazy(threads)),
         ranks: Lazy(|| selection.ranks.iter().filter_map(|&number| profile.rank(number)).map(rank)),
         messages: Lazy(|| selection.pairs().map(pair)),
+        gpu: gpu::of_run(selection),
         usage: profile.run.usage_over_time.iter().map(usage).collect(),
         findings: findings::find(selection).iter().map(|it| finding(profile, it)).collect(),
         warnings: &profile.warnings,
@@ -218,6 +222,7 @@ fn regions(selection: &Selection<'_>) -> impl Iterator<Item = Value> {
             "concurrent_threads": region.lanes,
             "ranks": region.ranks.map(|ranks| spread(ranks, |stem| format!("{stem}_s"))),
             "exclusive_ranks": region.exclusive_ranks.map(|ranks| spread(ranks, |stem| format!("{stem}_s"))),
+            "gpu": gpu::of_region(region),
             "adapter": origin.map(|origin| origin.adapter.name),
             "attribute": origin.map(|origin| origin.attribute),
             weight_key(profile, "sampled"): profile.run.sampling.as_ref().map(|_| region.sampled),

@@ -4,6 +4,7 @@ mod counts;
 mod derived;
 mod findings;
 pub mod folded;
+mod gpu;
 pub mod json;
 mod regions;
 mod selection;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hodo_format::counter::Scope;
+use hodo_query::profile::gpu::Totals;
 use hodo_query::profile::{ByPath, Counted, Profile, Quantity, ROOT, Tally, widen};
 
 use crate::Selection;
@@ -35,6 +36,9 @@ pub struct RegionTotal {
     /// What was observed in the region itself, and that with all inside it.
     pub amounts: BTreeMap<Quantity, Tally>,
     pub inclusive_amounts: BTreeMap<Quantity, Tally>,
+    /// The GPU work that the region itself launched, and that with all inside it.
+    pub gpu: Totals,
+    pub inclusive_gpu: Totals,
     /// By thread, inclusive.
     counts: BTreeMap<usize, Vec<Counted>>,
 }
@@ -147,6 +151,9 @@ impl Selection<'_> {
             }
         }
         self.samples.iter().for_each(|row| totals.entry(row.path).or_default().sampled += row.weight);
+        for work in &self.gpu_work {
+            work.launch.inspect(|launch| totals.entry(launch.path).or_default().gpu.add(&work.totals));
+        }
 
         // Children have higher numbers than their parents, so each total is complete when its turn comes.
         let mut done = BTreeMap::new();
@@ -155,8 +162,10 @@ impl Selection<'_> {
                 (total.range_s, total.open, total.threads) = (range_s, open, threads);
             }
             total.amounts.iter().for_each(|(&kind, &own)| total.inclusive_amounts.entry(kind).or_default().add(own));
+            total.inclusive_gpu.add(&total.gpu);
             if path != ROOT {
                 let parent = totals.entry(profile.paths[path].parent).or_default();
+                parent.inclusive_gpu.add(&total.inclusive_gpu);
                 total.counts.iter().for_each(|(&thread, counts)| parent.add_counts(profile, thread, counts));
                 total
                     .inclusive_amounts

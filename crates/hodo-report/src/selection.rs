@@ -4,6 +4,7 @@ use std::io;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use hodo_query::profile::gpu::Work;
 use hodo_query::profile::{Amounts, Messages, Profile, Quantity, ROOT, RankSet, Samples, Tally, Thread, Visits};
 use hodo_query::trace::{self, Scope, Visitor};
 use regex_lite::Regex;
@@ -34,8 +35,11 @@ impl Filter {
             Ok(number) => [thread.pid, thread.tid].contains(&number),
             Err(_) => pattern.is_match(&thread.name),
         };
-        self.thread.as_ref().is_none_or(named)
-            && self.rank.as_ref().is_none_or(|ranks| thread.rank.is_some_and(|rank| ranks.contains(rank)))
+        self.thread.as_ref().is_none_or(named) && self.passes_rank(thread.rank)
+    }
+
+    fn passes_rank(&self, rank: Option<u32>) -> bool {
+        self.rank.as_ref().is_none_or(|ranks| rank.is_some_and(|rank| ranks.contains(rank)))
     }
 }
 
@@ -47,6 +51,7 @@ pub struct Selection<'a> {
     /// The ranks that minima, means and maxima are taken over, in order.
     pub(crate) ranks: Vec<u32>,
     pub(crate) samples: Vec<&'a Samples>,
+    pub(crate) gpu_work: Vec<&'a Work>,
     paths: Option<Rc<[bool]>>,
     calls: Option<Rc<[bool]>>,
     pub(crate) regions: OnceCell<Regions>,
@@ -87,7 +92,12 @@ impl<'a> Selection<'a> {
                 && calls.as_ref().is_none_or(|calls| calls[row.call])
         };
         let samples = profile.samples.iter().filter(passes).collect();
-        Self { profile, threads, ranks, samples, paths, calls, regions: OnceCell::new() }
+        let passes = |work: &&Work| match work.launch {
+            Some(launch) => chosen[launch.thread] && paths.as_ref().is_none_or(|paths| paths[launch.path]),
+            None => filter.thread.is_none() && paths.is_none() && filter.passes_rank(profile.gpu.device_of(work).rank),
+        };
+        let gpu_work = profile.gpu.work.iter().filter(passes).collect();
+        Self { profile, threads, ranks, samples, gpu_work, paths, calls, regions: OnceCell::new() }
     }
 
     /// The same without a job's helpers, such as `mpirun`, if any of those has regions.
@@ -99,6 +109,12 @@ impl<'a> Selection<'a> {
             threads: self.threads.iter().copied().filter(|&thread| has_rank(thread)).collect(),
             ranks: self.ranks.clone(),
             samples: self.samples.iter().copied().filter(|row| has_rank(row.thread)).collect(),
+            gpu_work: self
+                .gpu_work
+                .iter()
+                .copied()
+                .filter(|it| self.profile.gpu.device_of(it).rank.is_some())
+                .collect(),
             paths: self.paths.clone(),
             calls: self.calls.clone(),
             regions: OnceCell::new(),
@@ -169,12 +185,16 @@ impl<'a> Selection<'a> {
         let visitors = self.threads.iter().filter(|&&index| self.visits(&profile.threads[index]).next().is_some());
         let mut shares: BTreeMap<_, _> = visitors.map(|&index| (key(index), Vec::new())).collect();
         self.samples.iter().for_each(|&row| shares.entry(key(row.thread)).or_default().push(row));
+        let mut launched = BTreeMap::<_, Vec<_>>::new();
+        for &work in &self.gpu_work {
+            work.launch.inspect(|launch| launched.entry(launch.thread).or_default().push(work));
+        }
+        launched.keys().for_each(|&thread| _ = shares.entry(key(thread)).or_default());
         shares.into_iter().map(move |((rank, _, _, index), samples)| {
             let (threads, ranks, paths) = (vec![index], rank.into_iter().collect(), self.paths.clone());
-            (
-                &profile.threads[index],
-                Self { profile, threads, ranks, samples, paths, calls: self.calls.clone(), regions: OnceCell::new() },
-            )
+            let (gpu_work, calls) = (launched.remove(&index).unwrap_or_default(), self.calls.clone());
+            let own = Self { profile, threads, ranks, samples, gpu_work, paths, calls, regions: OnceCell::new() };
+            (&profile.threads[index], own)
         })
     }
 

@@ -18,7 +18,7 @@ use self::double::{Double, source};
 use crate::support::{Sandbox, prefix};
 
 /// `workload.c`, built for this release.
-fn workload(release: u32) -> &'static PathBuf {
+pub fn workload(release: u32) -> &'static PathBuf {
     static BUILT: [OnceLock<PathBuf>; 3] = [const { OnceLock::new() }; 3];
     BUILT[(release - double::RELEASES[0]) as usize].get_or_init(|| {
         let (double, sandbox) = (Double::of(release), Sandbox::new());

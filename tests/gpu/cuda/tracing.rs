@@ -92,7 +92,7 @@ fn exit_counts_what_still_runs_and_keeps_what_exit_handlers_launch() {
     let sandbox = Sandbox::new();
     succeed(&mut launched(&sandbox, 12, "init a endless"));
     assert_eq!(work(&profile(&sandbox)), kernels("a"));
-    assert_warns(&profile(&sandbox), "1 GPU records were dropped: the vendor's library gave them no times");
+    assert_warns(&profile(&sandbox), "1 GPU record was dropped: the vendor's library gave them no times");
 
     succeed(&mut launched(&sandbox, 12, "cuInit atexit a"));
     assert_eq!(work(&profile(&sandbox)), kernels("a late"));

@@ -71,6 +71,10 @@ pub struct Totals {
     pub longest_ns: u64,
     /// The bytes that they moved or set.
     pub bytes: u64,
+    /// The fewest bytes of one whose size is known.
+    pub smallest_bytes: u64,
+    /// The most.
+    pub largest_bytes: u64,
     /// How many of them had a known size.
     pub sized: u64,
     /// The sum of the lengths of those.
@@ -87,6 +91,12 @@ impl Totals {
                 shortest_ns: if self.count == 0 { more.shortest_ns } else { self.shortest_ns.min(more.shortest_ns) },
                 longest_ns: self.longest_ns.max(more.longest_ns),
                 bytes: self.bytes.saturating_add(more.bytes),
+                smallest_bytes: [self.smallest_bytes, more.smallest_bytes]
+                    .into_iter()
+                    .filter(|&it| it > 0)
+                    .min()
+                    .unwrap_or(0),
+                largest_bytes: self.largest_bytes.max(more.largest_bytes),
                 sized: self.sized.saturating_add(more.sized),
                 sized_ns: self.sized_ns.saturating_add(more.sized_ns),
             };
@@ -108,6 +118,16 @@ impl Activity {
     /// Whether no adapter has said anything.
     pub fn is_empty(&self) -> bool {
         self.lines.is_empty() && self.models.is_empty() && self.dropped.is_empty()
+    }
+
+    /// Why operations are missing from the cells, and how many.
+    pub fn lost(&self) -> impl Iterator<Item = (&str, u64)> {
+        let own = [
+            ("the vendor's library gave them no times", self.losses.untimed),
+            ("they ended before they began", self.losses.reversed),
+            ("the recording had no room for them", self.losses.unstored),
+        ];
+        self.dropped.iter().map(|(cause, &count)| (&**cause, count)).chain(own).filter(|&(_, count)| count > 0)
     }
 
     pub(crate) fn check(&self, record: &Record, part: &Part) -> Result<(), Error> {
@@ -166,14 +186,17 @@ impl Activity {
                         .insert(device, Busy { sure_ns: words[busy::SURE], doubt_ns: words[busy::DOUBT], span_ns });
                 }
                 Line::Cell(index) if words[cell::COUNT] > 0 => {
+                    let if_sized = |word| if words[cell::BYTES] > 0 { word } else { 0 };
                     self.cells[index].1 = Totals {
                         count: words[cell::COUNT],
                         total_ns: words[cell::TOTAL],
                         shortest_ns: !words[cell::TOTAL + 1],
                         longest_ns: words[cell::TOTAL + 2],
                         bytes: words[cell::BYTES],
-                        sized: words[cell::SIZED],
-                        sized_ns: words[cell::SIZED_TOTAL],
+                        smallest_bytes: if_sized(!words[cell::BYTES + 1]),
+                        largest_bytes: words[cell::BYTES + 2],
+                        sized: if_sized(words[cell::COUNT]),
+                        sized_ns: if_sized(words[cell::TOTAL]),
                     };
                 }
                 Line::Cell(_) => {}

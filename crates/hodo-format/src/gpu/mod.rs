@@ -38,6 +38,16 @@ pub enum Vendor {
     Amd,
 }
 
+impl Vendor {
+    /// Its name for programs.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nvidia => "nvidia",
+            Self::Amd => "amd",
+        }
+    }
+}
+
 /// A GPU, as one process knows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Device {
@@ -128,18 +138,14 @@ pub struct Key {
     pub name: u32,
 }
 
-/// The words of the statistics of one [`Key`].
+/// The words of the statistics of one [`Key`]. Operations without a known size have another cell than those with one.
 pub mod cell {
     /// How many operations there were.
     pub const COUNT: usize = 0;
     /// Their length. The inverted minimum and the maximum follow.
     pub const TOTAL: usize = 1;
-    /// The bytes that they moved or set.
+    /// The bytes that they moved or set, likewise.
     pub const BYTES: usize = 4;
-    /// How many of them had a known size.
-    pub const SIZED: usize = 5;
-    /// The length of those.
-    pub const SIZED_TOTAL: usize = 6;
 }
 
 /// The words that say for how long a device did anything.

@@ -164,16 +164,9 @@ impl Gpus {
         }
         self.work.extend(rows.items);
 
-        let own = [
-            ("the vendor's library gave them no times", gpu.losses.untimed),
-            ("they ended before they began", gpu.losses.reversed),
-            ("the recording had no room for them", gpu.losses.unstored),
-        ];
-        for (cause, count) in gpu.dropped.iter().map(|(cause, &count)| (&**cause, count)).chain(own) {
-            if count > 0 {
-                let sum = self.dropped.entry(cause.into()).or_default();
-                *sum = sum.saturating_add(count);
-            }
+        for (cause, count) in gpu.lost() {
+            let sum = self.dropped.entry(cause.into()).or_default();
+            *sum = sum.saturating_add(count);
         }
     }
 
@@ -207,11 +200,12 @@ impl Gpus {
 
     pub fn finish(self, rank_of: impl Fn(ProcessKey) -> Option<u32>, warnings: &mut Warnings) -> Gpu {
         for (cause, count) in &self.dropped {
-            warnings.add(format!("{count} GPU records were dropped: {cause}"));
+            let records = if *count == 1 { "record was" } else { "records were" };
+            warnings.add(format!("{count} GPU {records} dropped: {cause}"));
         }
         let unplaced = self.work.iter().filter(|work| work.launch.is_none()).map(|work| work.totals.count);
         if let count @ 1.. = unplaced.fold(0, u64::saturating_add) {
-            warnings.add(format!("{count} GPU operations have no known launch, and count under no region"));
+            warnings.add(format!("no region has {count} of the GPU operations: their launch is unknown"));
         }
         let devices = self.devices.items.into_iter().map(|(process, it)| Device { rank: rank_of(process), ..it });
         let (stream_numbers, streams) = self.streams.into_parts();

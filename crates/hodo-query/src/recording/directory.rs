@@ -13,7 +13,9 @@ use hodo_format::record::{Place, Rank, Role, Sample, property};
 use super::names::{Metric, Names, label};
 use super::neighbours::Neighbours;
 use super::samples::{Stacks, offset};
-use super::{Columns, Filter, SampleColumns, Selection, push_events, push_totals};
+use super::{
+    Columns, Filter, GpuTerms, SampleColumns, Selection, push_events, push_gpu_operations, push_gpu_totals, push_totals,
+};
 use crate::input::Reader;
 use crate::{Attribute, Context, Entry, Error, NodeId, Properties, Query, QuerySpec, Report, Result, Type, Value};
 
@@ -33,6 +35,9 @@ const COLUMNS: Columns = Columns {
     ends_are_calls: false,
     iterations: false,
     threads: true,
+    nvidia: Some(GpuTerms::Own),
+    amd: Some(GpuTerms::Own),
+    host_duration: None,
 };
 
 /// Hatchet renames the region of a row that has Caliper's `module#cali.sampler.pc`, so the module goes by another name.
@@ -41,7 +46,7 @@ const SAMPLE_COLUMNS: SampleColumns =
 
 const PROFILE: &str = "\
     select path, mpi.rank, sum(time.duration) as time unit sec, sum(region.count) as calls unit count \
-    where path, not sample.count group by path, mpi.rank format json-split";
+    where path, not sample.count, not gpu.kind group by path, mpi.rank format json-split";
 
 /// Writes every row of one run as `.cali` text. Returns what was doubtful about the recording.
 pub fn export_cali(recording: &Path, run: Choice<'_>, out: impl Write) -> Result<Vec<String>> {
@@ -97,6 +102,7 @@ pub(crate) fn read_parts(
             (live, "is still being written"),
             (part.losses.visits + part.losses.records > 0, "lacks visits for which there was no room"),
             (!part.lost_samples.is_empty(), "lacks some samples; `hodo report` says why"),
+            (part.gpu.lost().next().is_some(), "lacks some GPU operations; `hodo report` says why"),
             (part.losses.events > 0, "lacks events for which there was no room, so its totals were read"),
         ];
         let (problems, path) = (incomplete.into_iter().filter(|it| it.0), run.directory().join(name.to_string()));
@@ -230,8 +236,13 @@ fn push_regions(part: &Part, (origin_ns, end_ns): (u64, u64), query: &mut Query<
     };
     let is_traced = part.statistics.iter().all(|statistics| part.epochs[statistics.key.epoch as usize].traced);
     if is_traced && part.losses.events == 0 {
-        push_events(part, &selection, query)
+        push_events(part, &selection, query)?;
     } else {
-        push_totals(part, &selection, query)
+        push_totals(part, &selection, query)?;
+    }
+    if part.gpu.losses.unlogged == 0 && part.gpu.cells.iter().all(|(key, _)| part.epochs[key.epoch as usize].traced) {
+        push_gpu_operations(part, &selection, query)
+    } else {
+        push_gpu_totals(part, &selection, query)
     }
 }

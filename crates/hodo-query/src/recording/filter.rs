@@ -85,7 +85,7 @@ impl Filter {
         !self.silent
             && attribute.properties & property::SKIP_EVENTS == 0
             && (attribute.properties >> LEVEL_SHIFT) & LEVEL_MASK >= self.level
-            && (self.attributes.is_empty() || self.attributes.contains(&attribute.name))
+            && (self.attributes.is_empty() || self.attributes.iter().any(|name| name == self.name_of(&attribute.name)))
             && value.filter(|_| attribute.kind == Kind::Text).is_none_or(is_wanted)
     }
 
@@ -110,6 +110,11 @@ impl Filter {
     /// A channel has Caliper's attributes instead of hodo's own.
     pub(super) fn shows_mpi_bytes(&self) -> bool {
         self.adapters.is_none()
+    }
+
+    /// What this reader calls the attribute.
+    pub(super) fn name_of<'a>(&self, attribute: &'a str) -> &'a str {
+        if self.adapters.is_some() { super::gpu::caliper_name(attribute) } else { attribute }
     }
 
     /// The verdict on each node of a part.

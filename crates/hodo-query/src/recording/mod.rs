@@ -5,6 +5,7 @@
 mod directory;
 mod events;
 mod filter;
+mod gpu;
 mod names;
 mod neighbours;
 mod samples;
@@ -19,6 +20,7 @@ pub use directory::{RANK, export_cali, export_json_split, rank_entry};
 pub(crate) use directory::{read_parts, reading_order};
 pub use events::{ADDRESSEE, push_events};
 pub use filter::{Filter, MpiFilter, Pattern};
+pub use gpu::{GpuTerms, push_gpu_operations, push_gpu_totals};
 use hodo_format::record;
 pub use names::{Metric, define, value};
 pub use samples::{SampleColumns, push_samples};
@@ -69,6 +71,12 @@ pub struct Columns {
     pub iterations: bool,
     /// `pthread.id` and `pthread.is_master`.
     pub threads: bool,
+    /// The terms for the work of NVIDIA's GPUs, if it has rows.
+    pub nvidia: Option<GpuTerms>,
+    /// Likewise for AMD's.
+    pub amd: Option<GpuTerms>,
+    /// A further name for the time in totals, such as `cupti.host.duration`.
+    pub host_duration: Option<&'static str>,
 }
 
 impl From<hodo_format::Error> for crate::Error {

@@ -170,9 +170,17 @@ impl<'a> Names<'a> {
     }
 
     pub(super) fn attribute(&mut self, context: &mut Context, id: u32) -> AttributeId {
+        if let Some(known) = self.attributes[id as usize] {
+            return known;
+        }
         let all = &self.part.attributes;
-        *self.attributes[id as usize]
-            .get_or_insert_with(|| define(context, &all[id as usize], |key| all.get(key as usize)))
+        let attribute = record::Attribute { name: self.name(id).into(), ..all[id as usize].clone() };
+        *self.attributes[id as usize].insert(define(context, &attribute, |key| all.get(key as usize)))
+    }
+
+    fn name(&self, id: u32) -> &'a str {
+        let name = &self.part.attributes[id as usize].name;
+        self.filter.map_or(name, |filter| filter.name_of(name))
     }
 
     pub(super) fn value(&self, id: u32, bytes: &[u8]) -> Value {
@@ -203,9 +211,9 @@ impl<'a> Names<'a> {
 
     /// The attribute `event.EDGE#NAME`.
     pub(super) fn edge(&mut self, context: &mut Context, id: u32, edge: Edge) -> AttributeId {
-        let attribute = &self.part.attributes[id as usize];
+        let (attribute, name) = (&self.part.attributes[id as usize], self.name(id));
         *self.edges.entry((id, edge)).or_insert_with(|| {
-            let name = format!("event.{}#{}", ["begin", "set", "end"][edge as usize], attribute.name);
+            let name = format!("event.{}#{name}", ["begin", "set", "end"][edge as usize]);
             let properties = attribute.properties & !(property::NESTED | property::GLOBAL) | property::SKIP_EVENTS;
             context.define(Attribute::new(name, type_of(attribute.kind), Properties(properties)))
         })

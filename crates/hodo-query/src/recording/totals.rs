@@ -289,7 +289,7 @@ impl Group<'_> {
     }
 }
 
-fn is_amount(attribute: &record::Attribute) -> bool {
+pub(super) fn is_amount(attribute: &record::Attribute) -> bool {
     const BOTH: u32 = property::AGGREGATABLE | property::AS_VALUE;
     attribute.properties & BOTH == BOTH
 }
@@ -365,9 +365,11 @@ impl Writer<'_> {
             row.extend(sum.map(|sum| Entry::Value(metric.define(context), sum)));
         }
 
+        let on_host = columns.host_duration.filter(|_| group.ticks > 0).map(|name| (name, Some(time.clone())));
         let own = [
             (Metric::CALLS.name, Summary::repeating(1u64.into(), group.calls)),
             (Metric::DURATION.name, has_time.then_some(time)),
+            on_host.unwrap_or_default(),
         ];
         // Caliper's `sum(a)` adds `a` and `sum#a`, so a row must not have both.
         let own =

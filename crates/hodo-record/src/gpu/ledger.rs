@@ -30,7 +30,8 @@ pub struct Ledger {
     /// Each stream's number, and its device's place in `devices`.
     streams: HashMap<Stream, (u32, usize)>,
     names: HashMap<Box<[u8]>, u32>,
-    cells: HashMap<Key, (u32, Line)>,
+    /// By key, and whether their operations have a size.
+    cells: HashMap<(Key, bool), (u32, Line)>,
     log: Log,
 }
 
@@ -100,13 +101,11 @@ impl Ledger {
         let (stream, device) = self.stream(operation.device, operation.stream).ok_or(losses::UNSTORED)?;
         self.occupy(device, start_ns, end_ns);
         let name = self.name(operation.name).ok_or(losses::UNSTORED)?;
-        let key = Key { stream, site: launch.map(|launch| launch.site), epoch, kind, name };
+        let key = (Key { stream, site: launch.map(|launch| launch.site), epoch, kind, name }, bytes > 0);
         let (cell, line) = self.cells.get(&key).copied().or_else(|| self.add_cell(key)).ok_or(losses::UNSTORED)?;
         spread(&line[cell::TOTAL..], length);
         if bytes > 0 {
-            add(&line[cell::BYTES], bytes);
-            add(&line[cell::SIZED], 1);
-            add(&line[cell::SIZED_TOTAL], length);
+            spread(&line[cell::BYTES..], bytes);
         }
         line[cell::COUNT].store(line[cell::COUNT].load(Relaxed) + 1, Release);
 
@@ -162,8 +161,8 @@ impl Ledger {
     }
 
     #[cold]
-    fn add_cell(&mut self, key: Key) -> Option<(u32, Line)> {
-        let cell = (self.cells.len() as u32, new_line(|offset| Record::Cell(key, offset))?);
+    fn add_cell(&mut self, key: (Key, bool)) -> Option<(u32, Line)> {
+        let cell = (self.cells.len() as u32, new_line(|offset| Record::Cell(key.0, offset))?);
         Some(*self.cells.entry(key).or_insert(cell))
     }
 }

@@ -99,9 +99,13 @@ pub fn on_drain(drain: fn(Occasion)) {
     with_process(|process| process.gpu().drains.push(drain));
 }
 
-/// Runs the functions given to [`on_drain`].
+/// Runs the functions given to [`on_drain`]. Exit is their last occasion.
 pub fn drain(occasion: Occasion) {
-    let drains = with_process(|process| process.gpu().drains.clone()).filter(|_| !IN_BATCH.get());
+    let drains = with_process(|process| match occasion {
+        Occasion::Flush => process.gpu().drains.clone(),
+        Occasion::Exit => std::mem::take(&mut process.gpu().drains),
+    });
+    let drains = drains.filter(|_| !IN_BATCH.get());
     drains.into_iter().flatten().for_each(|drain| drain(occasion));
 }
 

@@ -1,5 +1,6 @@
 //! What holds a run up. Each kind of finding is one module, and one line in [`KINDS`].
 
+mod gpu;
 mod io;
 mod locks;
 mod mpi;
@@ -26,6 +27,9 @@ const KINDS: &[fn(&Run<'_>) -> Vec<Finding>] = &[
     serial::find,
     locks::find,
     io::find,
+    gpu::idle,
+    gpu::copies,
+    gpu::tiny_kernels,
     oversubscription::find,
     short_regions::find,
 ];

@@ -3,6 +3,7 @@
 mod adapters;
 mod counters;
 mod findings;
+mod gpu;
 mod overview;
 mod page;
 mod ranks;
@@ -27,6 +28,9 @@ const MOST_FUNCTIONS: usize = 15;
 const FEW_ROWS: usize = 4;
 /// A call tree hides lighter branches unless it is told otherwise.
 const LEAST_BRANCH_PERCENT: f64 = 0.5;
+/// A summary with more devices shows their models instead.
+const MOST_DEVICES: usize = 8;
+const MOST_KERNELS: usize = 8;
 const FILTERED: &str = "Nothing passes the filters.";
 
 /// What to show between the head and the foot.
@@ -59,6 +63,8 @@ pub enum View {
     Io,
     /// Allocations by region.
     Allocations,
+    /// GPUs: how busy they were, their kernels and copies, and who launched those.
+    Gpu,
 }
 
 /// What the output can show.
@@ -122,6 +128,7 @@ fn of_adapter(selection: &Selection<'_>, view: View) -> Option<(bool, &'static s
         View::Openmp => (has(|path| path.is_from(&OPENMP)), "No parallel regions were measured: see --with openmp."),
         View::Locks => (has(|path| path.is_from(&PTHREAD)), "No waits were measured: see --with pthread."),
         View::Io => (has(adapters::is_file_call), "No file I/O was measured: see --with io."),
+        View::Gpu => (!selection.gpu_work.is_empty(), "No GPU work was measured."),
         View::Allocations => (
             selection.root().inclusive_amounts.contains_key(&Quantity::Allocated),
             "No allocations were measured: see --with malloc.",
@@ -141,6 +148,7 @@ fn why_empty(selection: &Selection<'_>, view: View) -> Option<&'static str> {
     let any = |regions: bool, samples: usize| (wants_regions && regions) || (wants_samples && samples > 0);
     Some(match view {
         View::Counters if profile.counters.is_empty() => "Nothing was counted: see --counters in hodo run --help.",
+        View::Summary if !selection.gpu_work.is_empty() => return None,
         _ if any(selection.has_visits(), selection.samples.len()) => return None,
         _ if any(profile.threads.iter().any(|thread| thread.visits().len() > 0), profile.samples.len()) => FILTERED,
         View::Regions | View::Counters => "The program has no regions.",
@@ -180,6 +188,9 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
                 selection,
                 limit(for_regions.min(FEWEST_ROWS), 0.0, "hodo report --view counters"),
             )?;
+            let hint = "hodo report --view gpu";
+            gpu::devices(page, selection, Limit { rows: MOST_DEVICES, ..limit(0, 0.0, hint) })?;
+            gpu::activities(page, selection, limit(MOST_KERNELS, 0.0, hint), limit(FEW_ROWS, 0.0, hint))?;
             let for_mpi = if only_mpi { for_regions.min(FEWEST_ROWS) } else { FEW_ROWS };
             adapters::mpi(page, selection, limit(for_mpi, 0.0, "hodo report --view mpi"))?;
             ranks::messages(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view mpi"))?;
@@ -209,5 +220,11 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
         View::Locks => adapters::locks(page, selection, all),
         View::Io => adapters::files(page, selection, all),
         View::Allocations => adapters::allocations(page, selection, all),
+        View::Gpu => {
+            gpu::devices(page, selection, all)?;
+            gpu::activities(page, selection, all, all)?;
+            gpu::by_region(page, selection, all)?;
+            gpu::streams(page, selection, limit(MOST_ROWS, 0.0, all.hint))
+        }
     }
 }

@@ -6,6 +6,7 @@ use hodo_format::adapters::MPI;
 use hodo_format::record::Status;
 use hodo_query::profile::{Ending, ROOT, Rank, Tally};
 
+use super::gpu;
 use super::overview::{cpu_s, ending};
 use super::page::{Page, Row};
 use super::tables::{Limit, OUTSIDE, region_name, region_shares, show, show_some};
@@ -43,19 +44,26 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
     // Calls matter more than which rank needed the least.
     let is_wide = page.has_room(USUAL_REGION_WIDTHS.into_iter());
     let spread = SPREAD_HEADINGS.len() - usize::from(!is_wide);
-    let numbers = |seconds, ranks, calls, exclusive_s| {
+    let numbers = |seconds, ranks, calls, exclusive_s, on_gpu: &_| {
+        let on_gpu = gpu::region_cell(selection, on_gpu, selection.ranks.len());
         let rest = [calls, time(per_rank(selection, exclusive_s))];
-        [&[percent(seconds, whole_s)], &spread_cells(ranks, time)[..spread], &rest].concat()
+        [&[percent(seconds, whole_s)], &spread_cells(ranks, time)[..spread], on_gpu.as_slice(), &rest].concat()
     };
     let outside = Row {
-        numbers: numbers(root.exclusive_s, root.exclusive_ranks, "-".into(), root.exclusive_s),
+        numbers: numbers(root.exclusive_s, root.exclusive_ranks, "-".into(), root.exclusive_s, &root.gpu),
         share: share(root.exclusive_s, whole_s),
         name: OUTSIDE.into(),
         ..Row::default()
     };
     let outside = Some(outside).filter(|row| row.share >= LEAST_OUTSIDE_SHARE);
     let row = |(total, share): (&RegionTotal, f64)| Row {
-        numbers: numbers(total.inclusive_s, total.ranks, units::count(total.calls), total.exclusive_s),
+        numbers: numbers(
+            total.inclusive_s,
+            total.ranks,
+            units::count(total.calls),
+            total.exclusive_s,
+            &total.inclusive_gpu,
+        ),
         share,
         depth: total.depth,
         name: region_name(selection, total),
@@ -65,10 +73,11 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
             .collect(),
     };
     let rows = selection.regions().iter().zip(region_shares(selection)).map(row).chain(outside).collect();
-    let headings = [&["share"], &SPREAD_HEADINGS[..spread], &["all calls", "exclusive"]].concat();
+    let on_gpu = gpu::region_heading(selection);
+    let headings = [&["share"], &SPREAD_HEADINGS[..spread], on_gpu.as_slice(), &["all calls", "exclusive"]].concat();
     let whose = if is_wide { " per rank" } else { "" };
     let title = format!("region (100% = {}{whose})", time(per_rank(selection, whole_s)));
-    show(page, &headings, &title, rows, Limit { essential: spread + 2, ..limit })
+    gpu::show_regions(page, selection, (&headings, &title), rows, Limit { essential: spread + 2, ..limit })
 }
 
 /// Each rank, with how it spent its time.

@@ -5,8 +5,8 @@ use std::io;
 use hodo_query::profile::{Profile, ROOT, Thread};
 
 use super::page::{FAINT, Page, Row};
-use super::ranks;
 use super::units::{self, percent, share, time};
+use super::{gpu, ranks};
 use crate::Selection;
 use crate::regions::RegionTotal;
 use crate::totals::heaviest;
@@ -29,6 +29,16 @@ pub struct Limit {
 
 impl Limit {
     pub const NONE: Self = Self { rows: usize::MAX, least_share: 0.0, hint: "", bars: false, essential: 0 };
+
+    /// The rows of the most weight, in their order.
+    pub fn choose(&self, mut rows: Vec<Row>, weigh: impl Fn(usize, &Row) -> f64) -> Vec<Row> {
+        let weight = |index: usize| weigh(index, &rows[index]);
+        let mut ranking: Vec<_> = (0..rows.len()).filter(|&index| weight(index) >= self.least_share).collect();
+        ranking.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
+        ranking.truncate(self.rows);
+        ranking.sort_unstable();
+        ranking.into_iter().map(|index| std::mem::take(&mut rows[index])).collect()
+    }
 }
 
 /// Keeps the rows with the largest shares, in their order. In a tree these include their ancestors.
@@ -42,17 +52,13 @@ pub fn show_some(
     page: &mut Page<'_>,
     headings: &[&str],
     title: &str,
-    (mut rows, all): (Vec<Row>, usize),
+    (rows, all): (Vec<Row>, usize),
     limit: Limit,
 ) -> io::Result<()> {
     if all == 0 {
         return Ok(());
     }
-    let mut ranking: Vec<_> = (0..rows.len()).filter(|&index| rows[index].share >= limit.least_share).collect();
-    ranking.sort_by(|&a, &b| rows[b].share.total_cmp(&rows[a].share));
-    ranking.truncate(limit.rows);
-    ranking.sort_unstable();
-    let kept: Vec<_> = ranking.into_iter().map(|index| std::mem::take(&mut rows[index])).collect();
+    let kept = limit.choose(rows, |_, row| row.share);
     page.blank()?;
     page.table(headings, title, &kept, limit.bars, limit.essential)?;
     if kept.len() < all {
@@ -99,9 +105,11 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
     let in_parallel = totals.iter().any(|total| total.lanes > 1);
     let rows = totals.iter().zip(region_shares(selection)).map(|(total, share)| {
         let [min, max] = total.range_s.map_or(["-".into(), "-".into()], |(min, max)| [time(min), time(max)]);
-        let times = [Some(total.inclusive_s), in_parallel.then_some(total.wall_s), Some(total.exclusive_s)];
+        let (wall, on_gpu) =
+            (in_parallel.then(|| time(total.wall_s)), gpu::region_cell(selection, &total.inclusive_gpu, 1));
+        let times = [Some(time(total.inclusive_s)), wall, Some(time(total.exclusive_s)), on_gpu];
         Row {
-            numbers: times.into_iter().flatten().map(time).chain([units::count(total.calls), min, max]).collect(),
+            numbers: times.into_iter().flatten().chain([units::count(total.calls), min, max]).collect(),
             share,
             depth: total.depth,
             name: region_name(selection, total),
@@ -111,10 +119,11 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
                 .collect(),
         }
     });
-    let mut headings = vec!["inclusive", "wall", "exclusive", "calls", "min", "max"];
-    headings.retain(|&heading| in_parallel || heading != "wall");
+    let times = [Some("inclusive"), in_parallel.then_some("wall"), Some("exclusive"), gpu::region_heading(selection)];
+    let headings: Vec<_> = times.into_iter().flatten().chain(["calls", "min", "max"]).collect();
+    let essential = if headings.len() > 5 { 4 } else { 0 };
     let title = format!("region (100% = {}{})", time(root.inclusive_s), if in_parallel { ", all threads" } else { "" });
-    show(page, &headings, &title, rows.collect(), Limit { essential: if in_parallel { 4 } else { 0 }, ..limit })
+    gpu::show_regions(page, selection, (&headings, &title), rows.collect(), Limit { essential, ..limit })
 }
 
 fn region_note(profile: &Profile, path: Option<usize>) -> String {

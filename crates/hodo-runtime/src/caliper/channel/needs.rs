@@ -22,6 +22,8 @@ pub struct Needs {
     pub log: bool,
     /// Whether its samples must say their file and line.
     pub source_lines: bool,
+    /// Whether it has rows for the work of GPUs.
+    pub gpu: bool,
     sampled: bool,
     validates: bool,
     memory: bool,
@@ -71,6 +73,7 @@ impl Needs {
             },
             source_lines: setup.sampling.is_some_and(|(columns, _)| columns.location)
                 && (everything || used.contains("sourceloc#cali.sampler.pc")),
+            gpu: setup.columns.nvidia.or(setup.columns.amd).is_some(),
             sampled: setup.sampling.is_some(),
             validates: setup.validates,
             memory: setup.memory && !setup.filter.silent,
@@ -112,7 +115,7 @@ impl Needs {
 pub fn demand(all: Vec<Arc<Needs>>) -> Demand {
     let any = |wants: fn(&Needs) -> bool| all.iter().any(|needs| wants(needs));
     let mut demand = Demand {
-        statistics: any(|needs| needs.statistics || needs.validates),
+        statistics: any(|needs| needs.statistics || needs.validates || needs.gpu),
         trace: any(|needs| needs.log),
         sampled: any(|needs| needs.sampled),
         intervals: any(|needs| needs.intervals),

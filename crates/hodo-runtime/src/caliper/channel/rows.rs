@@ -8,6 +8,7 @@ use hodo_format::record::{self, LostSamples, Rank};
 use hodo_query::recording::{self, Metric, Selection};
 use hodo_query::{Attribute, AttributeId, Context, Entry, NodeId, Properties, Query, QuerySpec, Result, Type, Value};
 use hodo_record::clock::Ticker;
+use hodo_record::gpu::Occasion;
 
 use super::loops::{Monitor, Snapshot};
 use super::registry::{Channel, Origin};
@@ -47,10 +48,18 @@ impl Reading {
         channel.monitor.iter_mut().filter(|_| is_final).for_each(Monitor::finish);
         let mut samples = channel.setup.sampling.and_then(|_| sampling::read());
         samples.iter_mut().filter(|_| channel.needs.source_lines).for_each(sampling::add_source_lines);
-        let regions = earlier.filter(|part| channel.is_within(part)).or_else(|| read_recorder(&channel));
+        if channel.needs.gpu {
+            hodo_record::gpu::drain(Occasion::Flush);
+        }
+        // A GPU's records may come long after the epoch that launched their work.
+        let regions =
+            earlier.filter(|part| !channel.needs.gpu && channel.is_within(part)).or_else(|| read_recorder(&channel));
         let complain = |text: String| log::problem(&format!("{}: {text}", channel.setup.name));
         for LostSamples { count, cause } in samples.iter().flat_map(|part| &part.lost_samples) {
             complain(format!("the output lacks {count} samples: {cause}"));
+        }
+        for (cause, count) in regions.iter().filter(|_| channel.needs.gpu).flat_map(|part| part.gpu.lost()) {
+            complain(format!("the output lacks {count} of the GPU records: {cause}"));
         }
         if regions.is_none() && !is_forked && (channel.needs.statistics || channel.needs.log) {
             complain("the output lacks its regions: the recorder cannot be read, as in a signal handler".into());
@@ -122,6 +131,11 @@ impl Reading {
         let (setup, needs) = (&self.channel.setup, &self.channel.needs);
         if let Some(part) = self.regions.as_ref().filter(|_| needs.statistics) {
             self.select(base, |selection| recording::push_totals(part, selection, query))?;
+        }
+        if let Some(part) = self.regions.as_ref().filter(|_| needs.gpu) {
+            let push =
+                if setup.traces && needs.log { recording::push_gpu_operations } else { recording::push_gpu_totals };
+            self.select(base, |selection| push(part, selection, query))?;
         }
         if setup.aggregates {
             self.feed_summed_snapshots(query)?;
@@ -218,7 +232,7 @@ impl Reading {
 fn read_recorder(channel: &Channel) -> Option<Arc<Part>> {
     let complain = |text: String| log::problem(&format!("{}: {text}", channel.setup.name));
     let part = Arc::new(hodo_record::read()?.map_err(|error| complain(format!("the recording {error}"))).ok()?);
-    let lost = part.losses.visits + if channel.needs.log { part.losses.events } else { 0 };
+    let lost = part.losses.visits + if channel.needs.log { part.losses.events + part.gpu.losses.unlogged } else { 0 };
     if lost > 0 {
         complain(format!("the output lacks {lost} visits or events for which the recorder had no room"));
     }
