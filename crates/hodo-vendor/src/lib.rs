@@ -15,6 +15,7 @@
 pub mod cuda;
 mod library;
 mod needs;
+pub mod rocm;
 mod search;
 
 pub use library::Library;

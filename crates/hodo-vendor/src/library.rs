@@ -24,6 +24,11 @@ impl Library {
         if is_dynamic() { Self::load(file.as_ref(), 0) } else { Err(Missing::StaticProgram) }
     }
 
+    /// Lets every library see its symbols from now on.
+    pub(crate) fn expose(self) -> Result<Self, Missing> {
+        Self::load(&self.path(), libc::RTLD_NOLOAD | libc::RTLD_GLOBAL)
+    }
+
     fn load(file: &Path, flags: c_int) -> Result<Self, Missing> {
         let shown = printable(&file.to_string_lossy()).to_string();
         let name = CString::new(file.as_os_str().as_bytes()).map_err(|_| Missing::NotFound(vec![shown.clone()]))?;
