@@ -36,10 +36,13 @@ const CALIPER: Forwarder = Forwarder {
 /// What other libraries load, by the names that they look for.
 const TOOLS: Forwarder = Forwarder {
     soname: "libhodo-tools.so.1",
-    prefixes: &["kokkosp_", "ompt_", "InitializeInjection", "rocprofiler_", "__itt_"],
+    prefixes: &["kokkosp_", "ompt_", "InitializeInjection", "__itt_"],
     aliases: |_| Vec::new(),
     extra: "",
 };
+
+/// It stands apart since ROCm reacts to this name wherever it sees it, and Kokkos lets everyone see its tool's names.
+const ROCM_TOOL: Forwarder = Forwarder { soname: "libhodo-rocm.so.1", prefixes: &["rocprofiler_"], ..TOOLS };
 
 const PAPI_7_2: Forwarder = Forwarder {
     soname: "libpapi.so.7.2",
@@ -163,7 +166,9 @@ fn main() -> Result<()> {
         Some(object) => listing.add_archive("libhodo", &[object])?,
         None => listing.add("lib/libhodo.so", r#"Link("libhodo.so.1")"#)?,
     }
-    listing.add_library(&format!("lib/{}", TOOLS.soname), &TOOLS.build_library(&runtime)?)?;
+    for tool in [TOOLS, ROCM_TOOL] {
+        listing.add_library(&format!("lib/{}", tool.soname), &tool.build_library(&runtime)?)?;
+    }
     listing.add_forwarders("libcaliper", &[CALIPER], &runtime)?;
     let prefix = crates.join("hodo-runtime/prefix");
     if cfg!(feature = "counters") {

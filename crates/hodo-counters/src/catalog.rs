@@ -42,6 +42,8 @@ impl Catalog {
 
     /// The component of this name.
     pub fn component(&self, name: &str) -> Result<&dyn Component> {
+        // PAPI has two components for the same counters.
+        let name = if name.eq_ignore_ascii_case("rocp_sdk") { "rocm" } else { name };
         let mut all = self.components.iter().map(Box::as_ref);
         all.clone().find(|component| component.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
             let names: Vec<_> = all.by_ref().map(Component::name).collect();

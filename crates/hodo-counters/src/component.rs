@@ -23,6 +23,9 @@ pub trait Component: Send + Sync {
         Ok(self.events()?.into_iter().find(|event| event.short_name().eq_ignore_ascii_case(name)))
     }
 
+    /// Does now what must come before the program starts a device's runtime, in case its events are opened later.
+    fn prepare(&self) {}
+
     /// Starts counting events that it found.
     fn open(&self, events: &[Event], options: &Options) -> Result<Box<dyn Reader>>;
 

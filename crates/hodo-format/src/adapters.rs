@@ -98,12 +98,13 @@ pub const CUDA: Adapter = Adapter {
 };
 
 /// A node's value is the name of HIP's function, such as `hipMemcpy`.
+///
+/// It has no variable here, as ROCm aborts if that is set where it has no rocprofiler-sdk.
 pub const ROCM: Adapter = Adapter {
     name: "rocm",
     description: "HIP calls, and the kernels and copies on AMD's GPUs",
     automatic: true,
     attributes: &["hip.function"],
-    variables: &["ROCP_TOOL_LIBRARIES"],
     ..PLAIN
 };
 

@@ -46,7 +46,7 @@ impl Module<'_> {
     /// The loader and `libhodo` do the measuring.
     pub fn is_off_limits(&self) -> bool {
         let name = self.name();
-        ["ld-linux", "linux-vdso", "libhodo.so", "libhodo-tools.so"].iter().any(|start| name.starts_with(start))
+        ["ld-linux", "linux-vdso", "libhodo.so", "libhodo-"].iter().any(|start| name.starts_with(start))
     }
 
     /// Whether it is a library of a language or of a parallel runtime.

@@ -95,7 +95,7 @@ impl Search {
         let (Ok(mut opened), mut text) = (File::open(&file), Vec::new()) else { return false };
         _ = opened.by_ref().take(4).read_to_end(&mut text);
         if text == b"\x7fELF" {
-            return links_mpi(&file);
+            return libraries_of(&file).split_whitespace().any(is_mpi_library);
         }
         _ = opened.take(SCRIPT_BYTES).read_to_end(&mut text);
         self.read(&text)
@@ -114,10 +114,9 @@ impl Search {
 }
 
 /// Asks hodo's own loader, as `ldd` would. It runs nothing of the file.
-fn links_mpi(program: &Path) -> bool {
+pub fn libraries_of(program: &Path) -> String {
     let list = |loader| Command::new(loader).arg("--list").arg(program).stdin(Stdio::null()).output().ok();
-    let listing = loader().and_then(list).map(|output| String::from_utf8_lossy(&output.stdout).into_owned());
-    listing.is_some_and(|listing| listing.split_whitespace().any(is_mpi_library))
+    loader().and_then(list).map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
 }
 
 fn loader() -> Option<PathBuf> {

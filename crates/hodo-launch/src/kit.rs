@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 /// Where the runtime lies in a prefix.
 pub const RUNTIME: &str = "lib/libhodo.so.1";
 const TOOLS: &str = "lib/libhodo-tools.so.1";
+const ROCM_TOOL: &str = "lib/libhodo-rocm.so.1";
 
 /// See the module.
 #[derive(Debug)]
@@ -76,7 +77,7 @@ impl Kit {
     fn unpack(&self, cache: &Path) -> Result<PathBuf, Unwritable> {
         // Programs will run what lies here, so nobody else may be able to change it.
         let cache = hodo_record::private::make(cache).map_err(|cause| Unwritable { path: cache.into(), cause })?;
-        for name in [TOOLS, RUNTIME] {
+        for name in [TOOLS, ROCM_TOOL, RUNTIME] {
             let path = cache.join(self.id).join(name);
             if !path.is_file() {
                 put(&path, |path| match self.files.iter().find(|file| file.0 == name) {

@@ -167,6 +167,7 @@ impl Launch {
         let needs = [
             (sampled == Sampled::Inside, "were sampled"),
             (counting.needs_runtime, "were counted"),
+            (crate::rocm::is_possible(&self.adapters), "had their AMD GPUs measured"),
             (adapts, "had their calls measured"),
             (self.wish.is_some(), "were instrumented"),
         ];

@@ -9,6 +9,7 @@ mod launch;
 mod libomp;
 mod meeting;
 mod ranks;
+mod rocm;
 mod sampling;
 mod signals;
 mod usage;

@@ -49,6 +49,8 @@ static KNOWN: Mutex<(Option<History>, BTreeMap<usize, PathBuf>)> = Mutex::new((N
 /// The process and thread that may inform the listener or unload a library, or zero.
 static TURN: AtomicU64 = AtomicU64::new(0);
 
+static AFTER_LOAD: OnceLock<fn()> = OnceLock::new();
+
 static DLCLOSE: Original<unsafe extern "C-unwind" fn(*mut c_void) -> c_int> = Original::new();
 // SAFETY: the type is that of the C library's function.
 static HOOKS: [Hook; 1] = unsafe { [Hook::new(c"dlclose", &DLCLOSE, dlclose)] };
@@ -69,6 +71,17 @@ pub fn follow() {
     crate::install(&HOOKS);
 }
 
+/// Has `look` run before each successful `dlopen` returns, with no lock of hodo's held. It must keep `errno`.
+pub fn after_each_load(look: fn()) {
+    _ = AFTER_LOAD.set(look);
+    crate::install(&[]);
+}
+
+pub(crate) fn have_loaded() {
+    catch_up();
+    _ = AFTER_LOAD.get().map(|&look| catch_unwind(look));
+}
+
 unsafe extern "C-unwind" fn dlclose(handle: *mut c_void) -> c_int {
     let turn = Turn::take();
     // SAFETY: the argument is the program's.
@@ -80,7 +93,7 @@ unsafe extern "C-unwind" fn dlclose(handle: *mut c_void) -> c_int {
     result
 }
 
-pub(crate) fn catch_up() {
+fn catch_up() {
     let Some(listener) = LISTENER.get() else { return };
     // SAFETY: the address is that of this thread's `errno`.
     let errno = unsafe { libc::__errno_location().read() };

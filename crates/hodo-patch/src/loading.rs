@@ -75,7 +75,7 @@ extern "C" fn after_dlopen(handle: *mut c_void, flags: usize) -> *mut c_void {
         } else {
             Order::OwnFirst
         });
-        libraries::catch_up();
+        libraries::have_loaded();
     }
     handle
 }
@@ -83,7 +83,7 @@ extern "C" fn after_dlopen(handle: *mut c_void, flags: usize) -> *mut c_void {
 extern "C" fn route_dlsym() -> Route {
     if HAS_UNSEEN_LOADS.load(SeqCst) {
         redirect::catch_up(Order::ProgramFirst);
-        libraries::catch_up();
+        libraries::have_loaded();
     }
     Route { way_back: 0, function: DLSYM.get() }
 }

@@ -37,6 +37,8 @@ extern "C" fn at_load() {
         #[cfg(feature = "intercept")]
         instrumenting.start(&settings);
         sampling::start_if_asked(&settings);
+        #[cfg(feature = "roctracer")]
+        adapters::rocm::prepare(&settings);
         counting::start_if_asked(&settings);
         adapters::start_all(&settings.adapters);
     }

@@ -18,6 +18,8 @@ mod powercap;
 mod powercap_ppc;
 #[cfg(feature = "rapl")]
 mod rapl;
+#[cfg(feature = "rocm")]
+mod rocm;
 #[cfg(feature = "sensors_ppc")]
 mod sensors_ppc;
 #[cfg(feature = "stealtime")]
@@ -52,5 +54,7 @@ pub fn all(root: &Sysroot) -> Vec<Box<dyn Component>> {
         rapl::FILES.under(root),
         #[cfg(feature = "sensors_ppc")]
         sensors_ppc::FILES.under(root),
+        #[cfg(feature = "rocm")]
+        Box::new(rocm::Rocm::new(root)),
     ]
 }

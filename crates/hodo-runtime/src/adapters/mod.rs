@@ -21,6 +21,9 @@ pub mod openmp;
 #[cfg(feature = "intercept")]
 mod pthread;
 mod python;
+#[cfg(feature = "roctracer")]
+pub mod rocm;
+mod rocm_tool;
 mod symbols;
 #[cfg(feature = "intercept")]
 mod workers;
@@ -56,6 +59,8 @@ const BUILT: &[(&Adapter, Start)] = &[
     (&adapters::PTHREAD, pthread::start),
     #[cfg(feature = "cupti")]
     (&adapters::CUDA, cuda::start),
+    #[cfg(feature = "roctracer")]
+    (&adapters::ROCM, rocm::start),
 ];
 
 /// A bit for each of [`adapters::ALL`].

@@ -100,6 +100,7 @@ impl Library {
     fn read_environment(&mut self) {
         self.catalog = Catalog::for_papi(&Sysroot::from_environment());
         self.components.start_anew(&mut self.catalog);
+        self.catalog.components().iter().for_each(|component| component.prepare());
         self.natives.forget_lists();
         if std::env::var_os("PAPI_VERBOSE").is_some() {
             error::be_verbose();

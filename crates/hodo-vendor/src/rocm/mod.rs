@@ -20,11 +20,16 @@ pub const HIP: &str = "libamdhip64";
 pub const REGISTER: &str = "librocprofiler-register";
 /// The file that it loads for any tool. It aborts the program if there is none.
 pub const SDK_FILE: &str = "librocprofiler-sdk.so";
+/// The stem of rocprofiler-sdk.
+pub const SDK: &str = "librocprofiler-sdk";
+/// The variable that lists the SDK's tools.
+pub const TOOLS: &str = "ROCP_TOOL_LIBRARIES";
+/// hodo's library for that list.
+pub const TOOL_FILE: &str = "libhodo-rocm.so.1";
 /// The kernel driver's device, from the root.
 pub const DRIVER: &str = "dev/kfd";
 
 const HSA: &str = "libhsa-runtime64";
-const SDK: &str = "librocprofiler-sdk";
 const SDK_FILES: [&str; 3] = [SDK_FILE, "librocprofiler-sdk.so.1", "librocprofiler-sdk.so.0"];
 const ROCTRACER_FILES: [&str; 2] = ["libroctracer64.so.4", "libroctracer64.so"];
 

@@ -48,6 +48,7 @@ COMPONENTS = (
     "powercap",
     "powercap_ppc",
     "rapl",
+    "rocm",
     "sensors_ppc",
     "stealtime",
 )
