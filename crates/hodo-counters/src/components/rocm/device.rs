@@ -22,7 +22,9 @@ pub struct Claim {
 
 pub struct Devices {
     by_index: BTreeMap<u32, Result<Device>>,
-    /// At exit, the counts stay as they were before the SDK ended.
+    /// Whether they were read at exit.
+    is_read_out: bool,
+    /// The SDK has ended, and the counts stay as they were.
     are_final: bool,
 }
 
@@ -59,14 +61,14 @@ fn initialize(sdk: &'static Sdk) {
         let serve = |gpu| counting.serve(gpu).map(Device::new).map_err(failed);
         let gpus = sdk.gpus()?;
         let by_index = gpus.iter().map(|gpu| (gpu.index, serve(gpu))).collect();
-        Ok((std::process::id(), Mutex::new(Devices { by_index, are_final: false })))
+        Ok((std::process::id(), Mutex::new(Devices { by_index, is_read_out: false, are_final: false })))
     };
     _ = DEVICES.set(serve_all().map_err(failed));
 }
 
 /// Makes the SDK set up counting, if it is not too late.
 pub fn join(counting: &Counting) -> Result<&'static Mutex<Devices>> {
-    _ = tool::COUNTING.set(Client { initialize, finalize: || () });
+    _ = tool::COUNTING.set(Client { initialize, finalize });
     let late = |cause: String| {
         let cure = "call PAPI_library_init before the first HIP call, or name the events in `hodo run --counters`";
         Error::new(ErrorKind::Conflict, cause).cured_by(cure)
@@ -87,24 +89,51 @@ pub fn with_all(counting: &Counting, work: impl FnOnce(&mut Devices) -> Result<(
     let _shield = Shield::raise();
     let devices = join(counting)?;
     HSA.get_or_init(|| rocm::start_hsa().map_err(failed)).clone()?;
-    LAST_READING.call_once(|| sdk::at_exit(read_last));
+    LAST_READING.call_once(|| {
+        sdk::at_exit(read_last);
+        if rustix::thread::gettid() == rustix::process::getpid() {
+            MAIN_THREAD.with(|_| ());
+        }
+    });
     work(&mut devices.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
-/// The SDK stops counting before it tells its tools of its end.
-extern "C" fn read_last() {
+fn with_own(work: impl FnOnce(&mut Devices)) {
     let _shield = Shield::raise();
     if let Some(Ok((owner, devices))) = DEVICES.get()
         && *owner == std::process::id()
     {
-        let mut devices = devices.lock().unwrap_or_else(PoisonError::into_inner);
+        work(&mut devices.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+}
+
+/// Handlers that were registered before `main` run in the loader's order, but this goes before them all.
+struct BeforeExit;
+
+thread_local! {
+    static MAIN_THREAD: BeforeExit = const { BeforeExit };
+}
+
+impl Drop for BeforeExit {
+    fn drop(&mut self) {
+        read_last();
+    }
+}
+
+/// The SDK stops counting before it tells its tools of its end.
+extern "C" fn read_last() {
+    with_own(|devices| devices.is_read_out = devices.by_index.values_mut().flatten().all(|it| it.sample().is_ok()));
+}
+
+fn finalize() {
+    with_own(|devices| {
         for slot in devices.by_index.values_mut() {
-            if let Ok(Err(error)) = slot.as_mut().map(|device| device.run(Vec::new())) {
-                *slot = Err(error);
+            if slot.as_mut().is_ok_and(|it| !std::mem::take(&mut it.running).is_empty()) && !devices.is_read_out {
+                *slot = Err(failed("rocprofiler-sdk ended before the last reading".into()));
             }
         }
         devices.are_final = true;
-    }
+    });
 }
 
 impl Devices {
