@@ -32,8 +32,14 @@ fn flags_become_options() {
         ("sample -F --cputime 20 0.5 -- app", "run --delay=0.5 --rate=20 -- app"),
         ("run -P --sample-overflow perf::CYCLES 5000 -- app", "run --every=5000 --sample-on=perf::CYCLES -- app"),
         ("sample -P -C PAPI_TOT_INS PAPI_TOT_CYC -- app", "run --counters=PAPI_TOT_INS,PAPI_TOT_CYC -- app"),
-        ("sample -P -I ompt mutex-locks -E mpip roctracer -- app", "run --with=no-mpi,openmp,pthread -- app"),
-        ("run --preset=profile-only --cpu=100 -- app", "run --rate=100 -- app"),
+        ("sample -P -I ompt mutex-locks -E mpip roctracer -- app", "run --with=no-mpi,no-rocm,openmp,pthread -- app"),
+        (
+            "sample -P -C PAPI_TOT_INS -G SQ_WAVES:device=1 -- app",
+            "run --counters=PAPI_TOT_INS,rocm:::SQ_WAVES:device=1 -- app",
+        ),
+        ("sample -P --rocm=hip,Kernel -- app", "run --with=no-roctx -- app"),
+        ("run --preset=trace-gpu --rocm -I roctx -- app", "run --trace --no-sample -- app"),
+        ("run --preset=profile-only --cpu=100 -- app", "run --with=no-rocm --rate=100 -- app"),
         (
             "instrument -o -i 8 -- ./app",
             "instrument --output=app.inst --instrument-default --instrument-min-size=32 -- ./app",
@@ -57,15 +63,12 @@ fn flags_become_options() {
 #[test]
 fn what_has_no_equivalent_is_named() {
     let sandbox = Sandbox::new();
-    let variables = [("USE_CAUSAL", "ON"), ("ROCM_DOMAINS", "hip"), ("SAMPLNG_FREQ", "5"), ("USE_ROCTX", "OFF")];
-    let (_, said) =
-        translate(&sandbox, "run -D -G Waves --trace-file x -w 1 -f 5 --preset=trace-gpu -- app", &variables);
-    for name in
-        ["-D", "-G", "--trace-file", "-w", "-f:", "trace-gpu", "_USE_CAUSAL", "_ROCM_DOMAINS", "`SAMPLING_FREQ`"]
-    {
+    let variables = [("USE_CAUSAL", "ON"), ("ROCM_DOMAINS", "hsa_api"), ("SAMPLNG_FREQ", "5"), ("USE_ROCTX", "OFF")];
+    let (_, said) = translate(&sandbox, "run -D --trace-file x -w 1 -f 5 --preset=sys-trace -- app", &variables);
+    for name in ["-D", "--trace-file", "-w", "-f:", "sys-trace", "_USE_CAUSAL", "_ROCM_DOMAINS", "`SAMPLING_FREQ`"] {
         assert!(said.contains(name), "{name} in {said}");
     }
-    assert!(!said.contains("ROCTX"), "{said}");
+    assert!(!said.contains("_USE_ROCTX"), "{said}");
 
     for (words, reason) in [
         ("run --trcae -- app", "did you mean `--trace`"),

@@ -13,7 +13,10 @@ use crate::survey::Obstacle;
 type Check = fn(&Path) -> Result<String, Vec<Unusable>>;
 
 /// Each with whether this build has it.
-const CHECKED: &[(&Adapter, bool, Check)] = &[(&adapters::CUDA, cfg!(feature = "cupti"), hodo_vendor::cuda::check)];
+const CHECKED: &[(&Adapter, bool, Check)] = &[
+    (&adapters::CUDA, cfg!(feature = "cupti"), hodo_vendor::cuda::check),
+    (&adapters::ROCM, cfg!(feature = "roctracer"), hodo_vendor::rocm::check),
+];
 
 #[derive(Serialize)]
 pub struct Tracer {

@@ -52,6 +52,11 @@ fn tracer(profile: &Profile) -> Rocm {
     if profile.gpu.streams.iter().any(|stream| stream.id == Some(1001)) { Rocm::Full } else { Rocm::Wheel }
 }
 
+/// It would stand in for a tracer that the double lacks.
+fn has_real_rocm() -> bool {
+    std::path::Path::new("/opt/rocm").exists()
+}
+
 #[track_caller]
 fn assert_known(profile: &Profile, by: Rocm) {
     assert_eq!(work(profile), KNOWN, "{:?}", profile.warnings);
@@ -65,7 +70,9 @@ fn assert_warns(profile: &Profile, part: &str) {
 
 #[test]
 fn each_tracer_gives_the_known_times_under_the_launching_regions() {
-    for (rocm, release) in [(Rocm::Full, "4"), (Rocm::Full, "6"), (Rocm::Full, "100"), (Rocm::Full, "102"), (Rocm::Wheel, "")] {
+    for (rocm, release) in
+        [(Rocm::Full, "4"), (Rocm::Full, "6"), (Rocm::Full, "100"), (Rocm::Full, "102"), (Rocm::Wheel, "")]
+    {
         let sandbox = Sandbox::new();
         let profile = record(&sandbox, launched(&sandbox, rocm, &[], "workload").env("DOUBLE_SDK", release));
         assert_known(&profile, rocm);
@@ -78,7 +85,10 @@ fn each_tracer_gives_the_known_times_under_the_launching_regions() {
         let report = sandbox.report("r");
         let calls = |path: &[&str]| {
             let regions = report["regions"].as_array().unwrap().iter();
-            regions.filter(|it| it["path"] == serde_json::json!(path)).map(|it| it["calls"].as_u64().unwrap()).sum::<u64>()
+            regions
+                .filter(|it| it["path"] == serde_json::json!(path))
+                .map(|it| it["calls"].as_u64().unwrap())
+                .sum::<u64>()
         };
         assert_eq!(calls(&["solve", "step", "hipModuleLaunchKernel"]), 10);
         assert_eq!(calls(&["wait", "hipStreamSynchronize"]), 2);
@@ -92,7 +102,8 @@ fn the_work_lies_within_the_life_of_its_process() {
         let sandbox = Sandbox::new();
         succeed(&mut linked(&sandbox, rocm, "workload"));
         let run = Run::find(&sandbox.path("r"), Choice::Newest).unwrap();
-        let part = run.parts.iter().map(|name| run.read(name).unwrap().0).find(|part| !part.gpu.devices.is_empty()).unwrap();
+        let part =
+            run.parts.iter().map(|name| run.read(name).unwrap().0).find(|part| !part.gpu.devices.is_empty()).unwrap();
         let now_ns = hodo_record::clock::monotonic_ns();
         for (first_ns, last_ns) in part.gpu.devices.values().map(|busy| busy.span_ns.unwrap()) {
             assert!(part.writer.start_ns < first_ns && last_ns < now_ns, "{rocm:?}");
@@ -114,7 +125,10 @@ fn hip_may_be_loaded_late_and_a_wheel_keeps_to_its_own_rocm() {
     for rocm in Rocm::BOTH {
         let sandbox = Sandbox::new();
         let mut command = launched(&sandbox, rocm, &[], "loader");
-        assert_known(&record(&sandbox, command.arg(built("libworkload.so")).env("ROCM_PATH", Rocm::Full.libraries())), rocm);
+        assert_known(
+            &record(&sandbox, command.arg(built("libworkload.so")).env("ROCM_PATH", Rocm::Full.libraries())),
+            rocm,
+        );
     }
 }
 
@@ -179,13 +193,28 @@ fn an_unknown_release_is_refused_by_name() {
 fn a_rocm_without_tracers_runs_as_before() {
     let sandbox = Sandbox::new();
     let profile = record(&sandbox, &mut launched(&sandbox, Rocm::Bare, &[], "workload"));
-    // A real ROCm in /opt may offer its own.
-    if !std::path::Path::new("/opt/rocm").exists() {
+    if !has_real_rocm() {
         assert_warns(&profile, "librocprofiler-sdk.so.0 is not found; libroctracer64.so.4 or libroctracer64.so is not");
     }
     // Kokkos makes the names in this library global.
     let tools = prefix().join("lib/libhodo-tools.so.1");
     succeed(Rocm::Bare.command(&sandbox, built("workload")).env("LD_PRELOAD", tools));
+}
+
+#[test]
+fn avail_names_the_tracer_or_what_is_missing() {
+    let sandbox = Sandbox::new();
+    let row = |rocm: Rocm, root| {
+        let mut command = rocm.command(&sandbox, prefix().join("bin/hodo"));
+        let output = succeed(command.args(["avail", "adapters", "rocm", "--format", "json"]).env("HODO_SYSROOT", root));
+        serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["adapters"][0].take()
+    };
+    assert!(row(Rocm::Full, built("root"))["library"].as_str().unwrap().ends_with("full/librocprofiler-sdk.so"));
+    assert_eq!(row(Rocm::Full, sandbox.path(""))["missing"], serde_json::json!(["gpu", "driver"]));
+    if !has_real_rocm() {
+        assert!(row(Rocm::Wheel, built("root"))["library"].as_str().unwrap().ends_with("wheel/libroctracer64.so.4"));
+        assert_eq!(row(Rocm::Bare, built("root"))["missing"], serde_json::json!(["library"]));
+    }
 }
 
 #[test]

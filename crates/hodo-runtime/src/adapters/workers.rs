@@ -26,7 +26,8 @@ static HOOKS: [Hook; 2] = unsafe {
 /// How the files of OpenMP, MPI, GPU and allocator libraries start.
 const RUNTIMES: &str = "libgomp libomp. libomp- libomptarget libiomp5 libnvomp \
     libmpi. libmpi_ libmpich libopen-pal libopen-rte libpmi libmca_ mca_ libevent_pthreads libucp. libucs. libuct libucm. \
-    libfabric libpsm libcuda libcupti libhsa-runtime libamdhip libze_ libjemalloc libtcmalloc";
+    libfabric libpsm libcuda libcupti libhsa-runtime libamdhip librocprofiler libroctracer \
+    libze_ libjemalloc libtcmalloc";
 
 /// What hodo may need of a thread's stack, and the size from which a stack is taken to have that to spare.
 const STACK_ROOM: usize = 32 << 10;

@@ -6,13 +6,15 @@ mod sdk;
 pub mod tool;
 
 use std::ffi::c_void;
+use std::fs::File;
+use std::io::ErrorKind;
 use std::path::Path;
 
 pub use agents::Gpu;
 pub use sdk::{BufferCallback, Header, Sdk, Version};
 
 use crate::library::loaded_path;
-use crate::{Library, Missing, Search};
+use crate::{Library, Missing, Need, Search, Unusable};
 
 /// The stem of HIP's runtime.
 pub const HIP: &str = "libamdhip64";
@@ -29,6 +31,7 @@ pub const TOOL_FILE: &str = "libhodo-rocm.so.1";
 /// The kernel driver's device, from the root.
 pub const DRIVER: &str = "dev/kfd";
 
+const PCI_VENDOR: &str = "0x1002";
 const HSA: &str = "libhsa-runtime64";
 const SDK_FILES: [&str; 3] = [SDK_FILE, "librocprofiler-sdk.so.1", "librocprofiler-sdk.so.0"];
 const ROCTRACER_FILES: [&str; 2] = ["libroctracer64.so.4", "libroctracer64.so"];
@@ -75,6 +78,41 @@ pub fn roctracer() -> Result<Library, String> {
     }
 }
 
+/// Whether this process may use the driver of the machine under `root`.
+pub fn check_driver(root: &Path) -> Result<(), Unusable> {
+    match File::options().read(true).write(true).open(root.join(DRIVER)) {
+        Ok(_) => Ok(()),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let cure = "load amdgpu, or pass /dev/kfd and /dev/dri into the container";
+            let cure = crate::has_pci_gpu(root, PCI_VENDOR).then_some(cure);
+            Err(Unusable::new(Need::Driver, "there is no AMD GPU driver (/dev/kfd)", cure))
+        }
+        Err(error) => {
+            let cure = "join the group that owns it, usually `render`";
+            Err(Unusable::new(Need::Gpu, format!("cannot open /dev/kfd: {error}"), cure))
+        }
+    }
+}
+
+/// The tracer that this machine's ROCm has, or all that tracing lacks.
+pub fn check(root: &Path) -> Result<String, Vec<Unusable>> {
+    let driver = check_driver(root).err();
+    let tracer = Sdk::get().map(|sdk| sdk.library).or_else(|first| {
+        let cure = "set ROCM_PATH to ROCm 5.4 or later";
+        roctracer().map_err(|second| Unusable::new(Need::Library, format!("{first}; {second}"), cure))
+    });
+    let has_gpu = match (&driver, Sdk::get()) {
+        (None, Ok(sdk)) => sdk.gpus().is_ok_and(|gpus| !gpus.is_empty()),
+        (Some(lack), _) if lack.need == Need::Driver => crate::has_pci_gpu(root, PCI_VENDOR),
+        _ => true,
+    };
+    let gpu = (!has_gpu).then(|| Unusable::new(Need::Gpu, "there is no AMD GPU", None));
+    match (gpu, driver, tracer) {
+        (None, None, Ok(tracer)) => Ok(tracer.to_string()),
+        (gpu, driver, tracer) => Err([gpu, driver, tracer.err()].into_iter().flatten().collect()),
+    }
+}
+
 /// Whether the program has started HSA, the layer below HIP. The SDK must be there before that.
 fn is_hsa_running() -> bool {
     const MAJOR_VERSION: u32 = 0;
@@ -82,7 +120,8 @@ fn is_hsa_running() -> bool {
     let mut version = 0u16;
     // SAFETY: the types are those of `hsa.h`.
     Library::loaded(HSA).is_some_and(|hsa| unsafe {
-        hsa.function::<GetInfo>(c"hsa_system_get_info").is_ok_and(|get| get(MAJOR_VERSION, (&raw mut version).cast()) == 0)
+        hsa.function::<GetInfo>(c"hsa_system_get_info")
+            .is_ok_and(|get| get(MAJOR_VERSION, (&raw mut version).cast()) == 0)
     })
 }
 

@@ -104,11 +104,11 @@ const RUN: &[Flag] = &[
     ("--rank-filter-logs", Many, Lacks("one rank reports for all")),
     ("--export-config", Optional, Fails("--show-command prints the command line that holds the same")),
     ("-D --device", Switch, Lacks(GPU)),
-    ("-G --gpu-events", Many, Lacks(GPU)),
+    ("-G --gpu-events", Many, Sets("ROCM_EVENTS")),
     ("--gpus", Many, Lacks(GPU)),
     ("--gpu", Many, Lacks(GPU)),
-    ("--rocm", Many, Lacks(GPU)),
-    ("--hsa-interrupt", One, Lacks(GPU)),
+    ("--rocm", Many, Asks("rocm", "trace ROCm, or only these domains of it")),
+    ("--hsa-interrupt", One, Lacks("set HSA_ENABLE_INTERRUPT itself")),
 ];
 
 const INSTRUMENT: &[Flag] = &[

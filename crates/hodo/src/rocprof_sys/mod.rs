@@ -7,6 +7,7 @@ mod flags;
 mod output_name;
 mod parsing;
 mod presets;
+mod rocm;
 mod settings;
 mod translation;
 mod variables;

@@ -8,22 +8,22 @@ use super::variables::{GPU, PREFIX};
 
 const EVENTS: &str = "not every machine has them; add -C PAPI_TOT_INS PAPI_TOT_CYC PAPI_L3_TCM";
 
-/// Name, variables, and whether it measures GPUs too.
-const ALL: [(&str, &str, bool); 11] = [
-    ("balanced", "TRACE=on USE_SAMPLING=on SAMPLING_FREQ=50", true),
-    ("profile-only", "TRACE=off USE_SAMPLING=off", false),
-    ("detailed", "TRACE=on USE_SAMPLING=on", true),
-    ("trace-gpu", "TRACE=on USE_SAMPLING=off", true),
-    ("workload-trace", "TRACE=on USE_SAMPLING=off USE_MPIP=on", true),
-    ("trace-hw-counters", "PROFILE=on", true),
-    ("trace-hpc", "TRACE=on USE_SAMPLING=off USE_MPIP=on USE_OMPT=on USE_KOKKOSP=on", true),
-    ("trace-openmp", "TRACE=on USE_OMPT=on", true),
-    ("profile-mpi", "TRACE=off USE_MPIP=on", false),
-    ("sys-trace", "TRACE=on", true),
-    ("runtime-trace", "TRACE=on", true),
+/// Name and variables. GPUs are traced unless they say otherwise.
+const ALL: [(&str, &str); 11] = [
+    ("balanced", "TRACE=on USE_SAMPLING=on SAMPLING_FREQ=50"),
+    ("profile-only", "TRACE=off USE_SAMPLING=off USE_ROCM=off"),
+    ("detailed", "TRACE=on USE_SAMPLING=on"),
+    ("trace-gpu", "TRACE=on USE_SAMPLING=off"),
+    ("workload-trace", "TRACE=on USE_SAMPLING=off USE_MPIP=on"),
+    ("trace-hw-counters", "PROFILE=on"),
+    ("trace-hpc", "TRACE=on USE_SAMPLING=off USE_MPIP=on USE_OMPT=on USE_KOKKOSP=on"),
+    ("trace-openmp", "TRACE=on USE_OMPT=on"),
+    ("profile-mpi", "TRACE=off USE_MPIP=on USE_ROCM=off"),
+    ("sys-trace", "TRACE=on"),
+    ("runtime-trace", "TRACE=on"),
 ];
 
-fn find(name: &str) -> anyhow::Result<(&'static str, &'static str, bool)> {
+fn find(name: &str) -> anyhow::Result<(&'static str, &'static str)> {
     ALL.into_iter().find(|preset| preset.0.eq_ignore_ascii_case(name)).with_context(|| {
         let is_file = name.contains('/') || name.ends_with(".json");
         let advice =
@@ -35,12 +35,15 @@ fn find(name: &str) -> anyhow::Result<(&'static str, &'static str, bool)> {
 pub fn settings(names: &[String], notes: &mut Notes) -> anyhow::Result<Settings> {
     let mut settings = Settings::default();
     for name in names {
-        let (name, variables, has_gpu) = find(name)?;
+        let (name, variables) = find(name)?;
         let origin = format!("--preset={name}");
         let pairs = variables.split(' ').filter_map(|pair| pair.split_once('='));
         pairs.for_each(|(variable, value)| settings.set(variable, value, &origin));
-        if has_gpu {
-            notes.add(&format!("the GPU part of {origin}"), GPU);
+        if name == "trace-hw-counters" {
+            notes.add(&format!("the GPU events of {origin}"), "they differ between GPUs; choose some with -G");
+        }
+        if matches!(name, "sys-trace" | "runtime-trace") {
+            notes.add(&format!("the other ROCm domains of {origin}"), GPU);
         }
         if name == "trace-hpc" {
             notes.add(&format!("the CPU events of {origin}"), EVENTS);
@@ -53,9 +56,9 @@ pub fn settings(names: &[String], notes: &mut Notes) -> anyhow::Result<Settings>
 pub fn explain(names: &[String]) -> anyhow::Result<String> {
     let presets =
         if names.is_empty() { ALL.into() } else { names.iter().map(|it| find(it)).collect::<Result<Vec<_>, _>>()? };
-    let line = |(name, variables, has_gpu): (&str, &str, bool)| {
+    let line = |(name, variables): (&str, &str)| {
         let variables = variables.replace(' ', &format!(" {PREFIX}"));
-        format!("{name:<18} {PREFIX}{variables}{}\n", if has_gpu { "; its GPU part is left out" } else { "" })
+        format!("{name:<18} {PREFIX}{variables}\n")
     };
     Ok(presets.into_iter().map(line).collect())
 }

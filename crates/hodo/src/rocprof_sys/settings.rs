@@ -34,6 +34,11 @@ impl Setting {
         number.with_context(|| format!("{} takes a number, not {:?}", self.origin, self.value))
     }
 
+    /// The items of a list.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.value.split(|it: char| it.is_whitespace() || ",;".contains(it)).filter(|it| !it.is_empty())
+    }
+
     /// Whether it asks for nothing.
     pub fn is_off(&self) -> bool {
         let is_zero = self.number().is_ok_and(|number| number == 0.0);

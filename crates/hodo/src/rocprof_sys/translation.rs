@@ -10,7 +10,7 @@ use super::config::Config;
 use super::parsing::Parsed;
 use super::settings::{Notes, Setting, Settings};
 use super::variables::{self, Means};
-use super::{Tool, output_name, presets};
+use super::{Tool, output_name, presets, rocm};
 
 /// The ratio of that tool's two default thresholds.
 const BYTES_PER_INSTRUCTION: u64 = 4;
@@ -59,6 +59,10 @@ fn gather(parsed: &mut Parsed, is_sampler: bool, notes: &mut Notes) -> anyhow::R
             flags.set(&format!("SAMPLING_{}", timer.to_uppercase()), "on", &format!("--sample {timer}"));
         }
     }
+    if let Some(domains) = parsed.asked("rocm") {
+        flags.set("USE_ROCM", "on", "--rocm");
+        flags.set("ROCM_DOMAINS", &domains.join(","), "--rocm");
+    }
     let given = Settings::from_environment().under(flags);
     let by_variable = || Vec::from_iter(given.get("CONFIG_FILE").map(|list| list.value.clone()));
     let files = parsed.asked("config").filter(|files| !files.is_empty()).map_or_else(by_variable, Vec::from);
@@ -96,10 +100,12 @@ fn choice(parsed: &Parsed, program: &str, only_samples: bool) -> anyhow::Result<
 
 /// All but the output and the samples.
 fn recording(settings: &Settings, notes: &mut Notes) -> anyhow::Result<Vec<String>> {
-    let mut adapters = BTreeSet::new();
+    let mut adapters = BTreeSet::from_iter(rocm::left_out(settings, notes));
     for (name, setting) in &settings.0 {
         match variables::find(name) {
             Some(Means::Adapter("mpi")) => adapters.extend((!setting.switch()?).then_some("no-mpi")),
+            Some(Means::Adapter("rocm")) => adapters.extend((!setting.switch()?).then_some("no-rocm")),
+            Some(Means::Adapter("roctx")) => adapters.extend((!setting.switch()?).then_some("no-roctx")),
             Some(Means::Adapter(adapter)) => adapters.extend(setting.switch()?.then_some(adapter)),
             Some(Means::Always(reason)) if !setting.switch()? => notes.add(&format!("{}=off", setting.origin), reason),
             Some(Means::Lacks(reason)) if !setting.is_off() => notes.add(&setting.origin, reason),
@@ -113,10 +119,9 @@ fn recording(settings: &Settings, notes: &mut Notes) -> anyhow::Result<Vec<Strin
     let profiles = settings.is_on("PROFILE")? || settings.is_on("FLAT_PROFILE")?;
     let mut options = Vec::from_iter(settings.switch("TRACE")?.unwrap_or(!profiles).then(|| "--trace".to_owned()));
     options.extend((!adapters.is_empty()).then(|| format!("--with={}", Vec::from_iter(adapters).join(","))));
-    if let Some(events) = settings.get("PAPI_EVENTS") {
-        let names = events.value.split(|it: char| it.is_whitespace() || ",;".contains(it)).filter(|it| !it.is_empty());
-        options.push(format!("--counters={}", Vec::from_iter(names).join(",")));
-    }
+    let of_cpu = settings.get("PAPI_EVENTS").into_iter().flat_map(Setting::words).map(String::from);
+    let events = Vec::from_iter(of_cpu.chain(rocm::events(settings)?));
+    options.extend((!events.is_empty()).then(|| format!("--counters={}", events.join(","))));
     Ok(options)
 }
 

@@ -4,7 +4,7 @@ use self::Means::*;
 
 pub const PREFIX: &str = "ROCPROFSYS_";
 
-pub const GPU: &str = "hodo does not measure GPUs";
+pub const GPU: &str = "of ROCm, hodo traces HIP's calls, kernels, copies and ROCTx's ranges";
 pub const EVERY_THREAD: &str = "hodo samples every thread; `hodo report --thread` picks some";
 pub const NO_BUFFER: &str = "events go straight to the recording, so no buffer fills";
 pub const ONE_RECORDING: &str = "hodo writes one recording, which `hodo report` and `hodo export` convert";
@@ -51,6 +51,12 @@ pub const ALL: &[(&str, Means)] = &[
     ("USE_MPIP", Adapter("mpi")),
     ("USE_OMPT", Adapter("openmp")),
     ("USE_KOKKOSP", Adapter("kokkos")),
+    ("USE_ROCM USE_ROCTRACER", Adapter("rocm")),
+    ("USE_ROCTX", Adapter("roctx")),
+    ("ROCM_DOMAINS", Text("--with no-rocm or no-roctx, if it lists nothing of theirs")),
+    ("ROCM_EVENTS GPU_PERF_COUNTERS", Text("--counters, each after rocm:::")),
+    ("USE_ROCPROFILER", Switch("off leaves out the GPU's counters")),
+    ("ROCTRACER_HIP_API ROCTRACER_HIP_ACTIVITY", Always("HIP's calls and their work are traced together")),
     ("TRACE_THREAD_LOCKS TRACE_THREAD_RW_LOCKS TRACE_THREAD_SPIN_LOCKS", Adapter("pthread")),
     ("TRACE_THREAD_BARRIERS TRACE_THREAD_JOIN", Adapter("pthread")),
     ("USE_PROCESS_SAMPLING", Always(USAGE)),
@@ -74,12 +80,8 @@ pub const ALL: &[(&str, Means)] = &[
     ("TIME_OUTPUT TIME_FORMAT USE_PID", Lacks("one recording holds every run and process, and overwrites none")),
     ("USE_CAUSAL CAUSAL_*", Lacks("hodo does no causal profiling")),
     ("USE_CODE_COVERAGE", Lacks("hodo does not record coverage")),
-    ("USE_ROCTRACER ROCTRACER_*", Lacks(GPU)),
-    ("USE_ROCPROFILER USE_ROCM ROCM_*", Lacks(GPU)),
     ("USE_ROCM_SMI USE_AMD_SMI AMD_SMI_* SAMPLING_GPUS", Lacks(GPU)),
-    ("USE_ROCTX", Lacks(GPU)),
-    ("USE_RCCLP", Lacks(GPU)),
-    ("GPU_PERF_COUNTERS", Lacks(GPU)),
+    ("USE_RCCLP ROCTRACER_* ROCM_*", Lacks(GPU)),
 ];
 
 /// Other names of a variable.

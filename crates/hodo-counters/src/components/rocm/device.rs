@@ -148,7 +148,8 @@ impl Devices {
             return Err(failed("the GPU's runtime has ended".into()));
         }
         claims.iter().try_for_each(|claim| self.device(claim.device).map(drop))?;
-        let taken = self.adjust(claims, 1).and_then(|()| self.read(claims, &mut vec![Reading::default(); claims.len()]));
+        let taken =
+            self.adjust(claims, 1).and_then(|()| self.read(claims, &mut vec![Reading::default(); claims.len()]));
         taken.inspect_err(|_| _ = self.give(claims))
     }
 

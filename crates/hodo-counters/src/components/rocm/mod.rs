@@ -7,11 +7,14 @@ mod sdk;
 use std::sync::OnceLock;
 
 use hodo_vendor::rocm::{self, Sdk};
+use hodo_vendor::{Need, Unusable};
 
 use self::device::Claim;
 use self::names::Name;
 use self::sdk::{Counter, Counting};
-use crate::{Component, Error, ErrorKind, Event, Kind, Options, Reader, Reading, Result, Scope, Sysroot, Target, files};
+use crate::{
+    Component, Error, ErrorKind, Event, Kind, Options, Reader, Reading, Result, Scope, Sysroot, Target, files,
+};
 
 const NAME: &str = "rocm";
 
@@ -36,15 +39,10 @@ impl Rocm {
     }
 
     fn counting(&self) -> Result<&'static Counting> {
-        let driver = self.root.join(rocm::DRIVER);
-        match rustix::fs::access(&driver, rustix::fs::Access::READ_OK | rustix::fs::Access::WRITE_OK) {
-            Ok(()) => {}
-            Err(rustix::io::Errno::NOENT) => return Err(absent("there is no AMD GPU driver (/dev/kfd)".into())),
-            Err(error) => {
-                let error = Error::new(ErrorKind::Forbidden, format!("cannot use /dev/kfd: {error}"));
-                return Err(error.cured_by("join the group that owns it, usually `render`"));
-            }
-        }
+        rocm::check_driver(&self.root.join("")).map_err(|Unusable { need, cause, cure }| {
+            let kind = if need == Need::Driver { ErrorKind::Absent } else { ErrorKind::Forbidden };
+            Error { kind, cause, cure: cure.map(Into::into) }
+        })?;
         let sdk = Sdk::get().map_err(|cause| absent(cause).cured_by("set ROCM_PATH to ROCm 6.3 or later"))?;
         Counting::of(sdk).map_err(absent)
     }
@@ -125,7 +123,8 @@ impl Component for Rocm {
             Ok(Claim { device: *device, counter: counter.id, is_sum: counter.is_sum, instance })
         };
         let claims = events.iter().map(claim).collect::<Result<_>>()?;
-        let mut reader = RocmReader { counting: self.counting()?, claims, state: State::New };
+        let mut reader =
+            RocmReader { counting: Sdk::get().and_then(Counting::of).map_err(absent)?, claims, state: State::New };
         // A launcher only tries its events, and must not take the counters from the program.
         if rocm::has(rocm::HIP) {
             reader.set_enabled(true)?;

@@ -89,7 +89,8 @@ impl Counting {
                 _ => c"rocprofiler_create_counter_config",
             };
             // SAFETY: the types are those of the known releases.
-            let bound = unsafe { Functions::bind(sdk.library).and_then(|it| Ok((it, sdk.library.function(create_config)?))) };
+            let bound =
+                unsafe { Functions::bind(sdk.library).and_then(|it| Ok((it, sdk.library.function(create_config)?))) };
             let (functions, create_config) = bound.map_err(|missing| missing.to_string())?;
             Ok(Self { sdk, functions, create_config })
         };
@@ -161,7 +162,8 @@ impl Service {
     pub fn configure(&self, counters: &[u64]) -> Result<u64, String> {
         let mut config = 0;
         // SAFETY: the SDK only reads the list. An id that is not zero would name a set to extend.
-        let status = unsafe { (self.counting.create_config)(self.agent, counters.as_ptr(), counters.len(), &mut config) };
+        let status =
+            unsafe { (self.counting.create_config)(self.agent, counters.as_ptr(), counters.len(), &mut config) };
         self.counting.sdk.check("count these together", status).map(|()| config)
     }
 
@@ -207,7 +209,9 @@ mod tests {
         for sum in ["", "reduce(SQ_WAVES,sum)", "reduce(TCC_HIT, sum) + reduce(TCC_MISS, sum)"] {
             assert!(super::adds_up(sum), "{sum}");
         }
-        for other in ["reduce(TA_BUSY,avr)", "100*GRBM_GUI_ACTIVE/GRBM_COUNT", "reduce(A,sum)/reduce(B,sum)", "simd_count"] {
+        for other in
+            ["reduce(TA_BUSY,avr)", "100*GRBM_GUI_ACTIVE/GRBM_COUNT", "reduce(A,sum)/reduce(B,sum)", "simd_count"]
+        {
             assert!(!super::adds_up(other), "{other}");
         }
     }

@@ -10,7 +10,6 @@ use hodo_record::{Shield, background, clock};
 
 /// What a kill can lose.
 const PERIOD: Duration = Duration::from_millis(200);
-const STACK_BYTES: usize = 256 << 10;
 
 /// Empties the tracer's buffer. With `true`, it also waits a little for work that has just ended.
 type Flush = fn(bool);
@@ -50,19 +49,18 @@ pub fn use_gpu(set_up: impl FnOnce(), flush: Flush) -> bool {
         set_up();
         _ = FLUSH.set(flush);
         gpu::on_drain(drain);
-        if let Err(error) = background::spawn("rocm", STACK_BYTES, flush_periodically) {
+        if let Err(error) = background::spawn_among_program("rocm", flush_periodically) {
             hodo_record::warn(format!("a kill would lose the GPU's latest work: cannot start a thread: {error}"));
         }
     });
     true
 }
 
-/// HSA has threads of its own, so this one cannot be what keeps a process alive.
-fn flush_periodically() -> bool {
+fn flush_periodically() {
     loop {
         std::thread::sleep(PERIOD);
         if IS_EXITING.load(Relaxed) {
-            return false;
+            return;
         }
         flush(false, false);
     }

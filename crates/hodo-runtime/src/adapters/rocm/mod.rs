@@ -74,7 +74,8 @@ fn join_sdk() -> Result<(), Refusal> {
     if !rocm::suits_sdk() {
         return Err(Refusal::Unusable("the program's ROCm has no rocprofiler-sdk".into()));
     }
-    let sdk = Sdk::get().map_err(|it| if rocm::has(rocm::SDK) { Refusal::Unknown(it) } else { Refusal::Unusable(it) })?;
+    let sdk =
+        Sdk::get().map_err(|it| if rocm::has(rocm::SDK) { Refusal::Unknown(it) } else { Refusal::Unusable(it) })?;
     if sdk.stage() == Stage::Waiting && rocm::has("libpapi") {
         // The program may add a GPU's events later, when the SDK takes no more services.
         _ = Catalog::for_papi(&Sysroot::from_environment()).component("rocm").inspect(|it| it.prepare());

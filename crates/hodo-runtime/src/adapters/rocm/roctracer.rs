@@ -101,7 +101,8 @@ fn open_pool(functions: &Functions) -> Result<(), String> {
     for node in NODES.get_or_init(|| topology::gpus(&Sysroot::from_environment())) {
         gpu::describe_device(delivery::device(node.index), &node.name);
     }
-    let (properties, mut pool) = (Properties { mode: 0, buffer_bytes: BUFFER_BYTES, allocator: [0; 2], receive, word: 0 }, 0);
+    let (properties, mut pool) =
+        (Properties { mode: 0, buffer_bytes: BUFFER_BYTES, allocator: [0; 2], receive, word: 0 }, 0);
     // SAFETY: the properties are copied, and the pool is never closed.
     unsafe {
         check("open a pool", (functions.open_pool)(&properties, &mut pool))?;
@@ -190,7 +191,11 @@ unsafe extern "C" fn receive(begin: *const Record, end: *const Record, _: usize)
 }
 
 #[inline]
-unsafe fn decode<'a>(record: &'a Record, nodes: &[topology::Node], clock: impl Fn(u64) -> u64) -> Option<Operation<'a>> {
+unsafe fn decode<'a>(
+    record: &'a Record,
+    nodes: &[topology::Node],
+    clock: impl Fn(u64) -> u64,
+) -> Option<Operation<'a>> {
     let (kind, name, bytes) = match (record.domain, record.work, record.bytes_or_name) {
         (HIP_WORK, DISPATCH, 0) => (Kind::Kernel, c"", 0),
         // SAFETY: roctracer has copied the name into the buffer.

@@ -159,5 +159,14 @@ unsafe fn decode<'a>(header: &Header, gpus: &[Gpu], kernels: &'a Kernels) -> Opt
         _ => return None,
     };
     let (&Record { start_ns, end_ns, correlation, .. }, device) = (record, delivery::device(index));
-    Some(Operation { device, stream, kind, name, start_ns, end_ns, bytes, launch: gpu::recall(Vendor::Amd, correlation) })
+    Some(Operation {
+        device,
+        stream,
+        kind,
+        name,
+        start_ns,
+        end_ns,
+        bytes,
+        launch: gpu::recall(Vendor::Amd, correlation),
+    })
 }
