@@ -1,6 +1,7 @@
 // librocprofiler-sdk: device counting. The packaged headers have its records and numbers, but not its functions.
 //
-// Instance i of SQ_WAVES counts i + 1 for each of a kernel's groups, and GRBM_COUNT its nanoseconds. Two raw counters fit.
+// Instance i of SQ_WAVES counts i + 1 for each of a kernel's groups, and GRBM_COUNT its nanoseconds. Two raw counters
+// fit.
 #include <algorithm>
 
 #include "sdk.hpp"
@@ -49,7 +50,8 @@ Config configs[64];
 uint64_t config_count;
 
 Device *device_of(rocprofiler_context_id_t context) {
-    auto *found = std::find_if(devices, devices + DEVICES, [=](auto &device) { return device.context == context.handle; });
+    auto *found =
+        std::find_if(devices, devices + DEVICES, [=](auto &device) { return device.context == context.handle; });
     return found == devices + DEVICES ? nullptr : found;
 }
 
@@ -71,7 +73,8 @@ rocprofiler_status_t create_config(rocprofiler_agent_id_t agent, const uint64_t 
 } // namespace
 
 void count(const work &done) {
-    if (done.kind == KERNEL) devices[done.device].groups += done.groups, devices[done.device].ns += done.end - done.start;
+    if (done.kind == KERNEL)
+        devices[done.device].groups += done.groups, devices[done.device].ns += done.end - done.start;
 }
 
 bool run_counting(rocprofiler_context_id_t context, bool is_on) {
@@ -94,26 +97,32 @@ rocprofiler_status_t rocprofiler_iterate_agent_supported_counters(
     return callback(agent, ids, COUNTERS, word);
 }
 
-rocprofiler_status_t rocprofiler_query_counter_info(uint64_t id, rocprofiler_counter_info_version_id_t version, Info *info) {
+rocprofiler_status_t rocprofiler_query_counter_info(uint64_t id, rocprofiler_counter_info_version_id_t version,
+                                                    Info *info) {
     REQUIRE(version == ROCPROFILER_COUNTER_INFO_VERSION_0 && id < COUNTERS);
     return *info = INFOS[id], OK;
 }
 
-rocprofiler_status_t rocprofiler_query_record_counter_id(uint64_t instance, uint64_t *id) { return *id = instance >> 48, OK; }
+rocprofiler_status_t rocprofiler_query_record_counter_id(uint64_t instance, uint64_t *id) {
+    return *id = instance >> 48, OK;
+}
 
-rocprofiler_status_t rocprofiler_create_profile_config(rocprofiler_agent_id_t agent, uint64_t *list, size_t count, uint64_t *id) {
+rocprofiler_status_t rocprofiler_create_profile_config(rocprofiler_agent_id_t agent, uint64_t *list, size_t count,
+                                                       uint64_t *id) {
     REQUIRE(release() < 100);
     return create_config(agent, list, count, id);
 }
 
-rocprofiler_status_t rocprofiler_create_counter_config(rocprofiler_agent_id_t agent, uint64_t *list, size_t count, uint64_t *id) {
+rocprofiler_status_t rocprofiler_create_counter_config(rocprofiler_agent_id_t agent, uint64_t *list, size_t count,
+                                                       uint64_t *id) {
     REQUIRE(release() >= 100);
     return create_config(agent, list, count, id);
 }
 
 rocprofiler_status_t rocprofiler_configure_device_counting_service(rocprofiler_context_id_t context,
                                                                    rocprofiler_buffer_id_t buffer,
-                                                                   rocprofiler_agent_id_t agent, Choose choose, void *word) {
+                                                                   rocprofiler_agent_id_t agent, Choose choose,
+                                                                   void *word) {
     Device &device = devices[agent.handle - FIRST_GPU_AGENT];
     REQUIRE(initialized == -1 && release() >= 5 && !device.context);
     // The real one locks the device against other profilers.
@@ -121,8 +130,10 @@ rocprofiler_status_t rocprofiler_configure_device_counting_service(rocprofiler_c
     return device.context = context.handle, device.buffer = buffer, device.choose = choose, device.word = word, OK;
 }
 
-rocprofiler_status_t rocprofiler_sample_device_counting_service(rocprofiler_context_id_t context, rocprofiler_user_data_t,
-                                                                rocprofiler_counter_flag_t flags, void *output, size_t *) {
+rocprofiler_status_t rocprofiler_sample_device_counting_service(rocprofiler_context_id_t context,
+                                                                rocprofiler_user_data_t,
+                                                                rocprofiler_counter_flag_t flags, void *output,
+                                                                size_t *) {
     Device *device = device_of(context);
     REQUIRE(device && device->config && !finalized && flags == ROCPROFILER_COUNTER_FLAG_NONE && !output);
     Buffer &buffer = buffer_of(device->buffer);

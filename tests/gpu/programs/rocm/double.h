@@ -53,4 +53,14 @@ static inline uint64_t device_time(void) {
 
 #ifdef __cplusplus
 }
+
+/* Runs a tool's callback for a buffer. With DOUBLE_TIME, it prints the records and the CPU's nanoseconds for them. */
+template <typename Callback> void timed(size_t records, Callback callback) {
+    timespec before, after;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
+    callback();
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &after);
+    long ns = (after.tv_sec - before.tv_sec) * 1000000000 + after.tv_nsec - before.tv_nsec;
+    if (getenv("DOUBLE_TIME")) dprintf(1, "%zu %ld\n", records, ns);
+}
 #endif

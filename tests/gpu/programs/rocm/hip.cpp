@@ -163,7 +163,8 @@ struct Traced {
     ~Traced() { tell(false); }
 };
 
-#define DECLARE(name) Traced traced{ROCPROFILER_HIP_RUNTIME_API_ID_##name, HIP_API_ID_##name, #name}
+#define DECLARE(name)                                                                                                  \
+    Traced traced { ROCPROFILER_HIP_RUNTIME_API_ID_##name, HIP_API_ID_##name, #name }
 #define TRACE(name)                                                                                                    \
     DECLARE(name);                                                                                                     \
     traced.tell(true)
@@ -227,4 +228,31 @@ hipError_t hipStreamSynchronize(hipStream_t stream) {
     TRACE(hipStreamSynchronize);
     wait_for(stream ? stream : streams[device]);
     return hipSuccess;
+}
+
+// The rest is for the check of real GPUs.
+
+static_assert(hipDeviceAttributeWarpSize == 87 && hipDeviceAttributeWallClockRate == 10017 &&
+              hipStreamNonBlocking == 1);
+
+hipError_t hipDeviceSynchronize() {
+    TRACE(hipDeviceSynchronize);
+    return wait_for_all(), hipSuccess;
+}
+
+hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int) {
+    return *value = attribute == hipDeviceAttributeWarpSize ? 64 : 100000, hipSuccess;
+}
+
+hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned) { return hipStreamCreate(stream); }
+hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t) { return *bytes = size_t{64} << 30, hipSuccess; }
+hipError_t hipMalloc(void **address, size_t) { return *address = nullptr, hipSuccess; }
+hipError_t hipHostMalloc(void **address, size_t, unsigned) { return *address = nullptr, hipSuccess; }
+hipError_t hipModuleLoadData(hipModule_t *module, const void *) { return *module = nullptr, hipSuccess; }
+
+extern "C" {
+int hiprtcCreateProgram(void **, const char *, const char *, int, void *, void *) { return 0; }
+int hiprtcCompileProgram(void *, int, void *) { return 0; }
+int hiprtcGetCodeSize(void *, size_t *size) { return *size = 1, 0; }
+int hiprtcGetCode(void *, char *code) { return *code = 0; }
 }

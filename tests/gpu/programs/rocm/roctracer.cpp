@@ -44,7 +44,8 @@ struct Pool {
         REQUIRE(owner == getpid());
         const char *begin = reinterpret_cast<const char *>(records.data());
         const char *end = reinterpret_cast<const char *>(records.data() + records.size());
-        if (begin != end) std::thread(properties.buffer_callback_fun, begin, end, properties.buffer_callback_arg).join();
+        auto run = [&] { properties.buffer_callback_fun(begin, end, properties.buffer_callback_arg); };
+        if (begin != end) std::thread([&] { timed(records.size(), run); }).join();
         records.clear();
         for (auto &name : names) name.assign(name.size(), '?');
         names.clear();
@@ -77,7 +78,8 @@ const char *roctracer_op_string(uint32_t domain, uint32_t operation, uint32_t) {
     return hip_api_name(operation);
 }
 
-roctracer_status_t roctracer_enable_domain_callback(activity_domain_t domain, activity_rtapi_callback_t callback, void *) {
+roctracer_status_t roctracer_enable_domain_callback(activity_domain_t domain, activity_rtapi_callback_t callback,
+                                                    void *) {
     void *hip = dlopen("libamdhip64.so.6", RTLD_LAZY | RTLD_NOLOAD);
     REQUIRE(hip && domain == ACTIVITY_DOMAIN_HIP_API && roctracer_version_major() == 4);
     on_call = callback;
@@ -92,7 +94,8 @@ roctracer_status_t roctracer_open_pool_expl(const roctracer_properties_t *proper
     return ROCTRACER_STATUS_SUCCESS;
 }
 
-roctracer_status_t roctracer_enable_op_activity_expl(activity_domain_t domain, uint32_t operation, roctracer_pool_t *pool) {
+roctracer_status_t roctracer_enable_op_activity_expl(activity_domain_t domain, uint32_t operation,
+                                                     roctracer_pool_t *pool) {
     REQUIRE(domain == ACTIVITY_DOMAIN_HIP_OPS && operation < HIP_OP_ID_NUMBER && pool);
     pools[operation] = static_cast<Pool *>(pool);
     return ROCTRACER_STATUS_SUCCESS;

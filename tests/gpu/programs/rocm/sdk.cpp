@@ -73,7 +73,8 @@ rocprofiler_external_correlation_id_request_cb_t requests[ROCPROFILER_EXTERNAL_C
 std::atomic<const char *> names[2048];
 thread_local bool is_delivering;
 
-void call_back(rocprofiler_callback_tracing_kind_t kind, int operation, rocprofiler_callback_phase_t phase, void *payload) {
+void call_back(rocprofiler_callback_tracing_kind_t kind, int operation, rocprofiler_callback_phase_t phase,
+               void *payload) {
     rocprofiler_user_data_t word{};
     if (!is_tracing || !callbacks[kind]) return;
     if (release() >= 100) return callbacks[kind]({{}, 0, {}, kind, operation, phase, payload}, &word, nullptr);
@@ -123,12 +124,14 @@ void on_done(const work *done) {
         record.size = sizeof record, record.kind = kind, record.operation = ROCPROFILER_KERNEL_DISPATCH_COMPLETE;
         record.correlation_id = id, record.start_timestamp = done->start, record.end_timestamp = done->end;
         auto &info = record.dispatch_info;
-        info.size = sizeof info, info.agent_id = {gpu}, info.queue_id = {uint64_t(done->queue)}, info.kernel_id = done->kernel;
+        info.size = sizeof info, info.agent_id = {gpu}, info.queue_id = {uint64_t(done->queue)},
+        info.kernel_id = done->kernel;
         buffer->add(ROCPROFILER_BUFFER_CATEGORY_TRACING, kind, &record, sizeof record);
     } else {
         uint64_t to = done->direction == hipMemcpyDeviceToHost ? CPU_AGENT : gpu;
         uint64_t from = done->direction == hipMemcpyHostToDevice ? CPU_AGENT : gpu;
-        CopyRecord record{sizeof record, kind, uint32_t(done->direction + 1), id, 0, done->start, done->end, to, from, done->bytes};
+        CopyRecord record{sizeof record, kind,       uint32_t(done->direction + 1), id, 0, done->start, done->end, to,
+                          from,          done->bytes};
         buffer->add(ROCPROFILER_BUFFER_CATEGORY_TRACING, kind, &record, sizeof record);
     }
 }
@@ -177,7 +180,7 @@ void Buffer::deliver() {
     std::vector<rocprofiler_record_header_t *> list;
     for (auto &header : headers) list.push_back(&header);
     auto run = [&] { is_delivering = true, callback(context, {}, list.data(), list.size(), word, dropped); };
-    if (!list.empty()) std::thread(run).join();
+    if (!list.empty()) std::thread([&] { timed(list.size(), run); }).join();
     headers.clear(), bytes.clear();
 }
 
@@ -252,8 +255,9 @@ rocprofiler_status_t rocprofiler_stop_context(rocprofiler_context_id_t context) 
 }
 
 rocprofiler_status_t rocprofiler_create_buffer(rocprofiler_context_id_t context, size_t size, size_t watermark,
-                                               rocprofiler_buffer_policy_t policy, rocprofiler_buffer_tracing_cb_t callback,
-                                               void *word, rocprofiler_buffer_id_t *id) {
+                                               rocprofiler_buffer_policy_t policy,
+                                               rocprofiler_buffer_tracing_cb_t callback, void *word,
+                                               rocprofiler_buffer_id_t *id) {
     REQUIRE(initialized == -1 && id->handle == 0 && watermark <= size && policy == ROCPROFILER_BUFFER_POLICY_LOSSLESS);
     buffers[buffer_count] = new Buffer{context, size, callback, word};
     return id->handle = ++buffer_count, OK;
@@ -285,11 +289,11 @@ rocprofiler_status_t rocprofiler_configure_external_correlation_id_request_servi
 // The packaged headers declare these two without C's linkage.
 extern "C" rocprofiler_status_t configure_callbacks(rocprofiler_context_id_t, rocprofiler_callback_tracing_kind_t,
                                                     const rocprofiler_tracing_operation_t *, size_t,
-                                                    rocprofiler_callback_tracing_cb_t, void *)
-    __asm__("rocprofiler_configure_callback_tracing_service");
-extern "C" rocprofiler_status_t configure_buffer(rocprofiler_context_id_t, rocprofiler_buffer_tracing_kind_t,
-                                                 const rocprofiler_tracing_operation_t *, size_t, rocprofiler_buffer_id_t)
-    __asm__("rocprofiler_configure_buffer_tracing_service");
+                                                    rocprofiler_callback_tracing_cb_t,
+                                                    void *) __asm__("rocprofiler_configure_callback_tracing_service");
+extern "C" rocprofiler_status_t
+configure_buffer(rocprofiler_context_id_t, rocprofiler_buffer_tracing_kind_t, const rocprofiler_tracing_operation_t *,
+                 size_t, rocprofiler_buffer_id_t) __asm__("rocprofiler_configure_buffer_tracing_service");
 
 rocprofiler_status_t configure_callbacks(rocprofiler_context_id_t context, rocprofiler_callback_tracing_kind_t kind,
                                          const rocprofiler_tracing_operation_t *, size_t count,
@@ -299,7 +303,8 @@ rocprofiler_status_t configure_callbacks(rocprofiler_context_id_t context, rocpr
 }
 
 rocprofiler_status_t configure_buffer(rocprofiler_context_id_t context, rocprofiler_buffer_tracing_kind_t kind,
-                                      const rocprofiler_tracing_operation_t *, size_t count, rocprofiler_buffer_id_t id) {
+                                      const rocprofiler_tracing_operation_t *, size_t count,
+                                      rocprofiler_buffer_id_t id) {
     REQUIRE(initialized == -1 && count == 0 && !buffer_for[kind] && buffer_of(id).context.handle == context.handle);
     return buffer_for[kind] = &buffer_of(id), OK;
 }
