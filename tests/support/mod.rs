@@ -1,6 +1,8 @@
 //! What the end-to-end tests share: an installed hodo, compilers, and a directory to work in.
 #![allow(dead_code, reason = "each test program uses a part of it")]
 
+pub mod exports;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -168,20 +168,9 @@ fn spread(spread: Spread, key: impl Fn(&str) -> String) -> Value {
 
 /// Adds `amounts`, for the region itself, and `inclusive_amounts`.
 fn with_amounts(mut object: Value, region: &RegionTotal) -> Value {
-    let amount = |(quantity, Tally { count, sum, min, max }): (&Quantity, &Tally)| {
-        let name = match quantity {
-            Quantity::Sent => "sent",
-            Quantity::Received => "received",
-            Quantity::Collective => "collective",
-            Quantity::OneSided => "one_sided",
-            Quantity::Read => "read",
-            Quantity::Written => "written",
-            Quantity::Allocated => "allocated",
-            Quantity::KokkosCopied => "kokkos_copied",
-            Quantity::KokkosAllocated => "kokkos_allocated",
-            Quantity::InUse => return ("in_use", json!({"max_bytes": max})),
-        };
-        (name, json!({"count": count, "bytes": sum, "min_bytes": min, "max_bytes": max}))
+    let amount = |(quantity, Tally { count, sum, min, max }): (&Quantity, &Tally)| match quantity {
+        Quantity::InUse => (quantity.name(), json!({"max_bytes": max})),
+        _ => (quantity.name(), json!({"count": count, "bytes": sum, "min_bytes": min, "max_bytes": max})),
     };
     object["amounts"] = region.amounts.iter().map(amount).collect();
     object["inclusive_amounts"] = region.inclusive_amounts.iter().map(amount).collect();

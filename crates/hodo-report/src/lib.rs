@@ -1,14 +1,17 @@
 //! Views of a recording. Each is a module that reads a [`Selection`] of a [`Profile`].
 
+mod caveats;
 mod counts;
 mod derived;
 mod findings;
 pub mod folded;
 mod gpu;
 pub mod json;
+pub mod perfetto;
 mod regions;
 mod selection;
 mod spread;
+pub mod tables;
 pub mod terminal;
 mod times;
 mod totals;

@@ -68,7 +68,7 @@ impl<'a> Selection<'a> {
         }
     }
 
-    fn sum_lane(&self, threads: &[&'a Thread], times: &mut Times) {
+    pub(crate) fn sum_lane(&self, threads: &[&'a Thread], times: &mut Times) {
         let paths = &self.profile.paths;
         times.clear();
         times.at(ROOT).exclusive_s = threads.iter().fold(0.0, |sum, thread| sum + self.outside_s(thread));

@@ -11,6 +11,7 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::anyhow;
 use hodo_format::directory::PartName;
 use hodo_report::terminal::Screen;
+use tempfile::NamedTempFile;
 
 /// `COLUMNS` overrides the terminal's width, and gives a pipe one.
 pub fn screen(stream: &(impl RawStream + AsFd)) -> Screen {
@@ -51,12 +52,14 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
     if fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
         return content(&mut File::create(path)?);
     }
-    let directory = std::path::absolute(path)?.with_file_name("");
-    let mut file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(directory)
-        .map_err(|error| error.kind())?;
+    let mut file = temporary_file(&std::path::absolute(path)?.with_file_name(""))?;
     content(file.as_file_mut())?;
     file.persist(path)?;
     Ok(())
+}
+
+/// A file that gets its name when it is whole.
+pub fn temporary_file(directory: &Path) -> io::Result<NamedTempFile> {
+    let made = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(directory);
+    made.map_err(|error| error.kind().into())
 }

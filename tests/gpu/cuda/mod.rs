@@ -1,6 +1,7 @@
 //! The CUDA adapter, against doubles and against the real libraries' failures.
 
 pub mod double;
+mod exports;
 mod layouts;
 mod missing;
 mod tracing;

@@ -3,6 +3,7 @@
 mod build;
 mod caliper;
 mod calls;
+mod export;
 mod hooks;
 mod instrument;
 mod mpi;
@@ -26,7 +27,7 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 12] = [
+const SUITES: [(&str, Suite); 13] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
@@ -39,6 +40,7 @@ const SUITES: [(&str, Suite); 12] = [
     ("hooks", hooks::run),
     ("instrument", instrument::run),
     ("calls", calls::run),
+    ("export", export::run),
 ];
 
 #[derive(clap::Args)]

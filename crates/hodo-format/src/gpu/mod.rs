@@ -96,6 +96,16 @@ pub enum Direction {
 }
 
 impl Kind {
+    /// Its name for programs.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kernel => "kernel",
+            Self::Copy(_) => "copy",
+            Self::Fill => "fill",
+            Self::Other => "other",
+        }
+    }
+
     /// What reports call an operation of this kind that has no name.
     pub fn label(self) -> &'static str {
         match self {

@@ -101,6 +101,22 @@ pub struct Messages {
 }
 
 impl Quantity {
+    /// Its name for programs.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sent => "sent",
+            Self::Received => "received",
+            Self::Collective => "collective",
+            Self::OneSided => "one_sided",
+            Self::Read => "read",
+            Self::Written => "written",
+            Self::Allocated => "allocated",
+            Self::InUse => "in_use",
+            Self::KokkosCopied => "kokkos_copied",
+            Self::KokkosAllocated => "kokkos_allocated",
+        }
+    }
+
     pub(super) fn of_attribute(name: &str) -> Option<Self> {
         Some(match name {
             amount::MPI_SENT_OUTSIDE => Self::Sent,

@@ -87,6 +87,19 @@ pub enum Edge {
     Open,
 }
 
+impl Edge {
+    /// What exports call it. An exact time needs no remark.
+    #[inline]
+    pub fn word(self) -> Option<&'static str> {
+        match self {
+            Self::Exact => None,
+            Self::Clipped => Some("clipped"),
+            Self::Unmeasured => Some("unmeasured"),
+            Self::Open => Some("open"),
+        }
+    }
+}
+
 /// A logged visit to a region.
 #[derive(Clone, Copy, Debug)]
 pub struct Visit {
@@ -177,7 +190,7 @@ pub struct Series {
     pub track: Option<usize>,
     /// A counter's name, or one of `usage.*`.
     pub name: String,
-    /// Such as `s`, `B` or `J`; empty for plain events.
+    /// Such as `s`, `bytes` or `J`; empty for plain events.
     pub unit: String,
     /// Whether a reading is a present value, rather than an amount.
     pub is_level: bool,

@@ -58,7 +58,13 @@ impl<V: Visitor> Stream<'_, V> {
                 let place = Place::Inside { serial: source.name.serial, node: site.node };
                 Some((thread, self.profile.sources.path(source.process, place)?))
             }
-            None => None,
+            None => {
+                // Any thread may have launched it.
+                part.threads
+                    .iter()
+                    .try_for_each(|it| self.thread(source, source.process.1, it.thread.tid).map(drop))?;
+                None
+            }
         };
         (self.scope.path)(site.map_or(ROOT, |(_, path)| path)).then_some(())?;
         let (writer, stream) = (&part.writer, part.gpu.streams[key.stream as usize]);
@@ -68,7 +74,9 @@ impl<V: Visitor> Stream<'_, V> {
 
     fn operation(&mut self, current: Current<'_>, alike: Alike, kind: Kind, logged: Logged) -> io::Result<()> {
         let (Current { source, part, clock }, window) = (current, &self.scope.window);
-        let whole_ns = [logged.start_ns, logged.end_ns].map(|ns| clock.of_monotonic(ns));
+        // The length is the vendor's, whatever the host's clock drifts by.
+        let start_ns = clock.of_monotonic(logged.start_ns);
+        let whole_ns = [start_ns, start_ns.saturating_add(logged.end_ns - logged.start_ns)];
         let (begin_ns, end_ns) = (whole_ns[0].max(*window.start()), whole_ns[1].min(*window.end()));
         if begin_ns > end_ns || (source.live && logged.start_ns > source.end_ns) {
             return Ok(());

@@ -17,13 +17,13 @@ const USAGE: [(Description<'_>, Field); 9] = [
     (("usage.user_time", "s", 1e-9, false), |it| Some(it.user_ns)),
     (("usage.system_time", "s", 1e-9, false), |it| Some(it.system_ns)),
     // A program that has ended has none, which is no measurement.
-    (("usage.resident_memory", "B", 1.0, true), |it| Some(it.resident_bytes).filter(|&bytes| bytes > 0)),
+    (("usage.resident_memory", "bytes", 1.0, true), |it| Some(it.resident_bytes).filter(|&bytes| bytes > 0)),
     (("usage.minor_faults", "", 1.0, false), |it| Some(it.minor_faults)),
     (("usage.major_faults", "", 1.0, false), |it| Some(it.major_faults)),
     (("usage.voluntary_switches", "", 1.0, false), |it| Some(it.voluntary_switches)),
     (("usage.involuntary_switches", "", 1.0, false), |it| Some(it.involuntary_switches)),
-    (("usage.read", "B", 1.0, false), |it| Some(it.io_bytes?.0)),
-    (("usage.written", "B", 1.0, false), |it| Some(it.io_bytes?.1)),
+    (("usage.read", "bytes", 1.0, false), |it| Some(it.io_bytes?.0)),
+    (("usage.written", "bytes", 1.0, false), |it| Some(it.io_bytes?.1)),
 ];
 
 pub(super) fn describe(counter: &Counter) -> Description<'_> {

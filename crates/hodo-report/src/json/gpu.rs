@@ -31,14 +31,9 @@ fn activity(selection: &Selection<'_>, activity: &Activity<'_>) -> Value {
     let region = |(path, own): (&Option<usize>, _)| {
         totals(own, json!({"path": path.map(|path| selection.profile.path_names(path))}))
     };
-    let (kind, direction) = match activity.kind {
-        Kind::Kernel => ("kernel", None),
-        Kind::Copy(direction) => ("copy", Some(direction)),
-        Kind::Fill => ("fill", None),
-        Kind::Other => ("other", None),
-    };
+    let direction = if let Kind::Copy(direction) = activity.kind { Some(direction) } else { None };
     let facts = json!({
-        "kind": kind,
+        "kind": activity.kind.name(),
         "name": activity.name,
         "direction": direction.map(|direction| match direction {
             Direction::HostToDevice => "host_to_device",

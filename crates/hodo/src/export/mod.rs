@@ -1,0 +1,120 @@
+mod parquet;
+
+use std::io::{self, IsTerminal, Write};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use clap::ValueEnum;
+use hodo_format::directory::Choice;
+use hodo_query::recording::{export_cali, export_json_split};
+use hodo_record::settings::parse_seconds;
+use hodo_report::{Selection, folded, perfetto, tables};
+use hodo_text::printable;
+
+use crate::{input, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to write
+    #[arg(long, value_enum)]
+    format: Format,
+    /// Write to this file instead of stdout; for parquet, to this folder
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Start each folded stack with the regions that it ran in
+    #[arg(long)]
+    with_regions: bool,
+    #[command(flatten)]
+    input: input::Args,
+    /// Only events from this many seconds after the run's start
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Filters")]
+    from: Option<Duration>,
+    /// Only events up to then
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Filters")]
+    to: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// A timeline for ui.perfetto.dev
+    Perfetto,
+    /// A folder of tables for DuckDB and pandas
+    Parquet,
+    /// Stacks for flame graph tools
+    Folded,
+    /// All rows, in Caliper's format
+    Cali,
+    /// Each region's time and calls, in Caliper's format for Hatchet
+    JsonSplit,
+}
+
+impl Args {
+    fn window(&self) -> anyhow::Result<RangeInclusive<u64>> {
+        let ns = |time: Duration| time.as_nanos() as u64;
+        let window = self.from.map_or(0, ns)..=self.to.map_or(u64::MAX, ns);
+        ensure!(window.start() < window.end(), "the window is empty: --to must be later than --from");
+        let has_times = matches!(self.format, Format::Perfetto | Format::Parquet);
+        ensure!(has_times || self.from.or(self.to).is_none(), "only perfetto and parquet take --from and --to");
+        Ok(window)
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let (path, window) = (args.output.as_deref(), args.window()?);
+    ensure!(!args.with_regions || args.format == Format::Folded, "only folded stacks take --with-regions");
+    let warnings = match args.format {
+        Format::Perfetto => {
+            let shows_bytes = output::is_stdout(path) && io::stdout().is_terminal();
+            ensure!(!shows_bytes, "a Perfetto trace is binary; name a file, as with -o run.pftrace");
+            let profile = args.input.open()?;
+            timeline(&Selection::new(&profile, &args.input.filter()), window, path)?
+        }
+        Format::Parquet => {
+            let folder =
+                path.filter(|_| !output::is_stdout(path)).context("the tables need a folder; name one with -o")?;
+            let profile = args.input.open()?;
+            let selection = Selection::new(&profile, &args.input.filter());
+            let warnings = selection.event_warnings(&window);
+            parquet::write(folder, |sink| tables::write(&selection, window, &warnings, sink))?;
+            warnings
+        }
+        Format::Folded => {
+            let profile = args.input.open()?;
+            let selection = Selection::new(&profile, &args.input.filter());
+            output::write(path, |out| folded::write(&selection, args.with_regions, out))?;
+            profile.warnings
+        }
+        Format::Cali => rows(&args, |recording, run, out| export_cali(recording, run, out))?,
+        Format::JsonSplit => rows(&args, |recording, run, out| export_json_split(recording, run, out))?,
+    };
+    warnings.iter().for_each(|text| _ = writeln!(io::stderr(), "hodo: warning: {}", printable(text)));
+    Ok(())
+}
+
+/// Writes a Perfetto trace, and returns its warnings.
+pub fn timeline(
+    selection: &Selection<'_>,
+    window: RangeInclusive<u64>,
+    path: Option<&Path>,
+) -> anyhow::Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    output::write(path, |out| perfetto::write(selection, window, out).map(|all| warnings = all))?;
+    Ok(warnings)
+}
+
+type Exporter = fn(&Path, Choice<'_>, &mut dyn Write) -> hodo_query::Result<Vec<String>>;
+
+fn rows(args: &Args, exporter: Exporter) -> anyhow::Result<Vec<String>> {
+    ensure!(args.input.filter().is_empty(), "Caliper's formats take no filters; use hodo query with WHERE");
+    let (recording, mut warnings) = (args.input.recording()?, Vec::new());
+    output::write(args.output.as_deref(), |out| {
+        warnings = exporter(&recording, args.input.choice(), out).map_err(|error| match error {
+            hodo_query::Error::Write(cause) => cause,
+            other => io::Error::other(other),
+        })?;
+        Ok(())
+    })?;
+    Ok(warnings)
+}
