@@ -121,6 +121,19 @@ fn a_linked_program_needs_no_launcher() {
 }
 
 #[test]
+fn a_caliper_channel_starts_the_tracer() {
+    for rocm in Rocm::BOTH {
+        let sandbox = Sandbox::new();
+        let mut command = rocm.command(&sandbox, built("caliper"));
+        succeed(command.env("CALI_CONFIG", "rocm-activity-profile,output=out.json,output.format=json"));
+        let rows: Vec<serde_json::Value> = serde_json::from_str(&sandbox.read("out.json")).unwrap();
+        let of_steps = rows.iter().filter(|row| row["path"] == "solve/step/hipModuleLaunchKernel");
+        let seconds: f64 = of_steps.filter_map(|row| row["time (gpu)"].as_f64()).sum();
+        assert_eq!((seconds * 1e6).round(), 3000.0, "{rows:?}");
+    }
+}
+
+#[test]
 fn hip_may_be_loaded_late_and_a_wheel_keeps_to_its_own_rocm() {
     for rocm in Rocm::BOTH {
         let sandbox = Sandbox::new();

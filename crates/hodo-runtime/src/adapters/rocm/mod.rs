@@ -76,11 +76,12 @@ fn join_sdk() -> Result<(), Refusal> {
     }
     let sdk =
         Sdk::get().map_err(|it| if rocm::has(rocm::SDK) { Refusal::Unknown(it) } else { Refusal::Unusable(it) })?;
-    if sdk.stage() == Stage::Waiting && rocm::has("libpapi") {
+    if sdk.stage() == Stage::Waiting && may_count() {
         // The program may add a GPU's events later, when the SDK takes no more services.
         _ = Catalog::for_papi(&Sysroot::from_environment()).component("rocm").inspect(|it| it.prepare());
     }
-    let is_invited = std::env::var(rocm::TOOLS).is_ok_and(|tools| tools.contains(rocm::TOOL_FILE));
+    let is_named = std::env::var(rocm::TOOLS).is_ok_and(|tools| tools.contains(rocm::TOOL_FILE));
+    let is_invited = is_named && crate::copies::is_shared_library();
     match sdk.stage() {
         // The SDK will come by itself, and until then the program's own tools can still join it.
         Stage::Waiting if is_invited => Ok(()),
@@ -88,6 +89,11 @@ fn join_sdk() -> Result<(), Refusal> {
         Stage::Taken => sdk.join().map_err(Refusal::Taken),
         _ => sdk.join().and_then(|()| sdk::outcome()).map_err(Refusal::Unusable),
     }
+}
+
+fn may_count() -> bool {
+    let names_event = |list: String| ["rocm:::", "rocp_sdk:::"].iter().any(|prefix| list.contains(prefix));
+    rocm::has("libpapi") || ["CALI_CONFIG", "CALI_PAPI_COUNTERS"].into_iter().flat_map(std::env::var).any(names_event)
 }
 
 fn not_measured(cause: &str) -> String {
