@@ -84,7 +84,6 @@ pub fn provide_runtime(
 
 fn offer(command: &mut Command, runtime: &Path, adapters: &[&Adapter], records: &mut Vec<Record>) {
     command.env(LIBRARY, runtime);
-    crate::rocm::offer(command, runtime, adapters);
     let names_another =
         |name: &&&str| env::var_os(name).is_some_and(|it| !it.is_empty() && !Path::new(&it).ends_with(TOOLS));
     for adapter in adapters {

@@ -156,6 +156,7 @@ impl Launch {
 
         let mut command = Command::new(&self.program);
         relay.restore_in(&mut command);
+        crate::rocm::offer(&mut command, kit, &self.adapters);
         environment::swap_openmp(&mut command, &self.adapters).map_err(Error::Libomp).inspect_err(abandon)?;
         let mut records = Vec::from_iter(usage::processors().map(Record::Processors));
         let (mut sampler, sampled) = self.prepare_sampling(schedule, has_ranks, &mut records).inspect_err(abandon)?;
@@ -245,6 +246,7 @@ impl Launch {
         let names = &self.events.names;
         command.envs((self.events.for_regions && !names.is_empty()).then(|| (settings::COUNTERS, names.join(","))));
         self.wish.iter().for_each(|wish| environment::instrument(&mut command, wish, &mut Vec::new()));
+        crate::rocm::offer(&mut command, kit, &self.adapters);
         environment::provide_runtime(kit, &self.adapters, &mut command, vec!["were measured"], &mut Vec::new());
         Error::Program(self.program.clone(), command.exec())
     }

@@ -47,7 +47,11 @@ pub fn built(name: &str) -> PathBuf {
         for (name, file, flags) in [
             ("workload", "workload.c", "-lhodo -l:libamdhip64.so.6"),
             ("libworkload.so", "workload.c", "-shared -fPIC -lhodo -l:libamdhip64.so.6"),
-            ("caliper", "workload.c", "-lcaliper -lhodo -l:libamdhip64.so.6"),
+            (
+                "caliper",
+                "workload.c",
+                "-Dhodo_begin=cali_begin_region -Dhodo_end=cali_end_region -lcaliper -l:libamdhip64.so.6",
+            ),
             ("loader", "loader.c", "-ldl"),
             ("libearly.so", "early.c", "-shared -fPIC -l:libamdhip64.so.6"),
             ("early", "workload.c", "-lhodo -learly -l:libamdhip64.so.6"),

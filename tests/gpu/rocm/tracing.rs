@@ -112,6 +112,14 @@ fn the_work_lies_within_the_life_of_its_process() {
 }
 
 #[test]
+fn looking_into_the_program_is_no_part_of_its_run() {
+    let sandbox = Sandbox::new();
+    let mut command = Rocm::Full.command(&sandbox, prefix().join("bin/hodo"));
+    succeed(command.args(["run", "-o", "r", "--"]).arg(built("workload")));
+    assert_eq!(sandbox.report("r")["run"]["processes"], 1);
+}
+
+#[test]
 fn a_linked_program_needs_no_launcher() {
     for rocm in Rocm::BOTH {
         let sandbox = Sandbox::new();

@@ -44,6 +44,11 @@ struct sdk *double_register(void);
 /* In libhsa-runtime64: what that gave when HSA started. */
 struct sdk *double_sdk(void);
 
+static inline int setting(const char *variable, int otherwise) {
+    const char *value = getenv(variable);
+    return value ? atoi(value) : otherwise;
+}
+
 /* As on a machine that has been suspended for an hour. */
 static inline uint64_t device_time(void) {
     struct timespec now;

@@ -69,7 +69,7 @@ int hear(activity_domain_t domain, uint32_t operation, void *data) {
 
 } // namespace
 
-uint32_t roctracer_version_major() { return getenv("DOUBLE_ROCTRACER") ? atoi(getenv("DOUBLE_ROCTRACER")) : 4; }
+uint32_t roctracer_version_major() { return setting("DOUBLE_ROCTRACER", 4); }
 
 uint32_t roctracer_version_minor() { return 1; }
 

@@ -108,7 +108,7 @@ void on_queue(work *next) {
 }
 
 void on_done(const work *done) {
-    static const int drop_each = getenv("DOUBLE_DROP") ? atoi(getenv("DOUBLE_DROP")) : 0;
+    static const int drop_each = setting("DOUBLE_DROP", 0);
     static std::atomic<int> records;
     count(*done);
     auto kind = done->kernel ? ROCPROFILER_BUFFER_TRACING_KERNEL_DISPATCH : ROCPROFILER_BUFFER_TRACING_MEMORY_COPY;
@@ -158,7 +158,7 @@ void ask(rocprofiler_configure_func_t configure) {
 } // namespace
 
 int release() {
-    static const int number = getenv("DOUBLE_SDK") ? atoi(getenv("DOUBLE_SDK")) : 102;
+    static const int number = setting("DOUBLE_SDK", 102);
     return number;
 }
 
