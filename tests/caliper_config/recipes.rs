@@ -276,7 +276,8 @@ fn a_wrong_config_is_explained_and_the_program_runs() {
 
 #[test]
 fn what_is_not_available_says_so_and_the_rest_runs() {
-    let notices = "== CALIPER: nvtx: this recipe is not available yet: it needs GPU support\n\
+    let notices = "== CALIPER: nvtx: regions are not forwarded to nvtx: NVTX_INJECTION64_PATH names no other tool; \
+        run the program under one, such as `nsys profile`\n\
         == CALIPER: runtime-report: option umpire.totals is not available yet: it needs Umpire support; the rest runs\n";
     let report = Program::new("nested.c").report("nvtx,runtime-report(umpire.totals,profile.mpi=false)");
     assert_eq!(report, notices.to_owned() + &table(HEADING, ["# # # #"; 5]));

@@ -1,6 +1,7 @@
 //! GPUs and the vendors' tools: real clients where they need no GPU, and doubles on the real headers elsewhere.
 
 mod cuda;
+mod marks;
 mod rocm;
 #[path = "../support/mod.rs"]
 mod support;

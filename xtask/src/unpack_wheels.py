@@ -1,5 +1,6 @@
-"""Unpacks parts of wheels: unpack_wheels.py LIST DIRECTORY. tests/vendors.txt is such a list."""
+"""Unpacks parts of wheels and crates: unpack_wheels.py LIST DIRECTORY. tests/vendors.txt is such a list."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,11 +21,21 @@ def unpack(requirement: str, directories: list[str], destination: Path) -> None:
                         wheel.extract(member, destination)
 
 
+def unpack_crate(requirement: str, directories: list[str], destination: Path) -> None:
+    name, version = requirement.split("@")
+    with tempfile.TemporaryDirectory() as project:
+        package = '[package]\nname = "unpack"\nedition = "2024"\n[lib]\npath = "none.rs"\n[workspace]\n'
+        Path(project, "Cargo.toml").write_text(f'{package}[dependencies]\n{name} = "={version}"\n')
+        subprocess.run(["cargo", "vendor", "--quiet", "--respect-source-config"], cwd=project, check=True)
+        for directory in map(PurePosixPath, directories):
+            shutil.copytree(Path(project, "vendor", name, directory), destination / directory.name)
+
+
 def main(listing: Path, destination: Path) -> None:
     for line in listing.read_text().splitlines():
         if words := line.partition("#")[0].split():
             folder, requirement, *directories = words
-            unpack(requirement, directories, destination / folder)
+            (unpack_crate if "@" in requirement else unpack)(requirement, directories, destination / folder)
 
 
 if __name__ == "__main__":

@@ -31,9 +31,10 @@ pub fn get() -> Option<&'static Library> {
     LIBRARY.get_or_init(|| bind(std::ptr::null_mut()).or_else(load)).as_ref()
 }
 
-/// Loads the library only when a recording is asked for. `hodo run` says where it is.
+/// Loads the library only when a recording or forwarding is asked for. `hodo run` says where it is.
 fn load() -> Option<Library> {
-    env::var_os("HODO_OUTPUT").filter(|output| !output.is_empty() && getauxval(AT_SECURE) == 0)?;
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    ((is_set("HODO_OUTPUT") || is_set("HODO_FORWARD")) && getauxval(AT_SECURE) == 0).then_some(())?;
     let path = CString::new(env::var_os("HODO_LIBRARY").unwrap_or("libhodo.so.1".into()).into_vec()).ok()?;
     // SAFETY: the path is a terminated string, and the user named this library to be loaded.
     let library = bind(unsafe { dlopen(path.as_ptr(), RTLD_NOW) });

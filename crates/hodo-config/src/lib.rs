@@ -4,6 +4,7 @@
 //! set by hand; a [`Setup`] is what either means. Nothing here measures. The recipes are the files under `data/`.
 
 mod arguments;
+mod binding;
 mod catalog;
 mod cursor;
 mod gpu;
@@ -20,6 +21,7 @@ mod setup;
 mod spec;
 mod variables;
 
+pub use binding::Binding;
 pub use catalog::Catalog;
 pub use help::explain;
 pub use hooked::Hooked;

@@ -8,7 +8,7 @@ use hodo_query::QuerySpec;
 use hodo_query::recording::{Columns, Filter, MpiFilter, Pattern, SampleColumns};
 
 use crate::cursor::split_list;
-use crate::{Hooked, Output, Pairs, Plan, Series, Settings, Share, patterns, services, truth};
+use crate::{Binding, Hooked, Output, Pairs, Plan, Series, Settings, Share, patterns, services, truth};
 
 /// The level of the attribute `phase`.
 const PHASE_LEVEL: u32 = 4;
@@ -48,6 +48,8 @@ pub struct Setup {
     pub adapters: Vec<&'static Adapter>,
     /// Its services that follow I/O, memory, Kokkos and Adiak.
     pub hooked: Hooked,
+    /// Its services that pass regions on to the vendors' tools.
+    pub bindings: Vec<Binding>,
     /// Whether rows have `mpi.rank` even if the program does not use MPI.
     pub ranked: bool,
     /// Whether it is flushed on entering `MPI_Finalize`.
@@ -111,7 +113,7 @@ impl Reader<'_> {
         parsed.map_err(|error| self.problems.push(format!("{name}: config parse error: {error}"))).ok()
     }
 
-    fn patterns(&mut self, name: &str) -> Vec<Pattern> {
+    pub(crate) fn patterns(&mut self, name: &str) -> Vec<Pattern> {
         let parsed = patterns::parse(self.settings.get(name).unwrap_or_default());
         parsed.map_err(|error| self.problems.push(format!("{name}: filter parse error: {error}"))).unwrap_or_default()
     }
@@ -133,7 +135,7 @@ impl Reader<'_> {
         }
     }
 
-    fn adapters(&self) -> Vec<&'static Adapter> {
+    pub(crate) fn adapters(&self) -> Vec<&'static Adapter> {
         let lists_calls = MPI_LISTS.iter().any(|name| self.settings.get(name).is_some());
         let all = self.services.iter().filter_map(|name| services::find(name)?.adapter);
         all.filter(|adapter| **adapter != MPI || lists_calls).collect()
@@ -265,6 +267,7 @@ impl Setup {
             events: reader.has("papi").then(|| reader.events()).flatten(),
             adapters: reader.adapters(),
             hooked: Hooked::read(&mut reader),
+            bindings: Binding::all(&mut reader),
             ranked: reader.has("mpi")
                 || reader.has("mpireport") && !from_recipe
                 || reader.switch("CALI_REPORT_RANK", false),

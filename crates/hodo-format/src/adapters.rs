@@ -13,14 +13,24 @@ pub struct Adapter {
     pub automatic: bool,
     /// The attributes of the nodes that it puts on the call path.
     pub attributes: &'static [&'static str],
+    /// For an interface that programs annotate with: the attribute of its ranges, which hodo's own views show as plain
+    /// regions. Each named domain has another, with a dot and its name after this.
+    pub ranges: Option<&'static str>,
     /// The variables through which another library finds it: each names `libhodo-tools.so.1`.
     pub variables: &'static [&'static str],
     /// What an automatic one does beyond that when the user names it.
     pub when_named: Option<&'static Adapter>,
 }
 
-const PLAIN: Adapter =
-    Adapter { name: "", description: "", automatic: false, attributes: &[], variables: &[], when_named: None };
+const PLAIN: Adapter = Adapter {
+    name: "",
+    description: "",
+    automatic: false,
+    attributes: &[],
+    ranges: None,
+    variables: &[],
+    when_named: None,
+};
 
 /// A node's value is the name of the C function, such as `MPI_Send`.
 pub const MPI: Adapter = Adapter {
@@ -72,6 +82,7 @@ pub const KOKKOS: Adapter = Adapter {
     description: "Kokkos kernels and regions",
     automatic: true,
     attributes: &["kokkos.kernel"],
+    ranges: None,
     variables: &["KOKKOS_TOOLS_LIBS"],
     when_named: Some(&Adapter { name: "kokkos", variables: &["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"], ..PLAIN }),
 };
@@ -113,16 +124,24 @@ pub const NVTX: Adapter = Adapter {
     name: "nvtx",
     description: "NVTX ranges",
     automatic: true,
+    ranges: Some("nvtx.range"),
     variables: &["NVTX_INJECTION64_PATH"],
+    when_named: Some(&Adapter { name: "nvtx", variables: &["NVTX_INJECTION64_PATH"], ..PLAIN }),
     ..PLAIN
 };
 
 /// Its ranges are regions.
-pub const ROCTX: Adapter = Adapter { name: "roctx", description: "ROCTx ranges", automatic: true, ..PLAIN };
+pub const ROCTX: Adapter =
+    Adapter { name: "roctx", description: "ROCTx ranges", automatic: true, ranges: Some("roctx.range"), ..PLAIN };
 
 /// Its tasks are regions. It is not automatic, since TBB and OpenMP runtimes do extra work for any collector.
-pub const ITT: Adapter =
-    Adapter { name: "itt", description: "Intel ITT tasks", variables: &["INTEL_LIBITTNOTIFY64"], ..PLAIN };
+pub const ITT: Adapter = Adapter {
+    name: "itt",
+    description: "Intel ITT tasks",
+    ranges: Some("itt.task"),
+    variables: &["INTEL_LIBITTNOTIFY64"],
+    ..PLAIN
+};
 
 /// Every adapter.
 pub const ALL: &[&Adapter] = &[
@@ -166,6 +185,8 @@ impl Adapter {
 
     /// The adapter that puts this attribute on the call path.
     pub fn of_attribute(name: &str) -> Option<&'static Self> {
-        ALL.iter().copied().find(|adapter| adapter.attributes.contains(&name))
+        let is_range =
+            |stem| name.strip_prefix(stem).is_some_and(|rest: &str| rest.is_empty() || rest.starts_with('.'));
+        ALL.iter().copied().find(|adapter| adapter.attributes.contains(&name) || adapter.ranges.is_some_and(is_range))
     }
 }

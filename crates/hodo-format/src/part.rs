@@ -28,6 +28,8 @@ pub struct Part {
     pub sought: Vec<Sought>,
     /// The instrumented functions whose counts stop early.
     pub throttled: Vec<String>,
+    /// See [`Record::GivenName`].
+    pub given_names: Vec<(u32, String)>,
     /// The writer's orderly end.
     pub end: Option<End>,
     /// The attributes.
@@ -276,6 +278,7 @@ impl Part {
             warnings: Vec::new(),
             sought: Vec::new(),
             throttled: Vec::new(),
+            given_names: Vec::new(),
             end: None,
             attributes: Vec::new(),
             metadata: Vec::new(),
@@ -345,7 +348,7 @@ impl Part {
             Record::Tally(cell, Subject::Visits(id) | Subject::Amounts(id)) => {
                 within(*id, &self.attributes).and(self.check_cell(cell))
             }
-            Record::Cell(cell) | Record::Tally(cell, Subject::SentTo(_)) => self.check_cell(cell),
+            Record::Cell(cell) | Record::Tally(cell, Subject::SentTo(_) | Subject::Detached) => self.check_cell(cell),
             Record::Gpu(record) => self.gpu.check(record, self),
             Record::Total(total) => within(total.counter, &self.counters),
             Record::Frame(frame) => within(frame.parent, &self.frames).and(self.check_code(frame.code)),
@@ -386,6 +389,7 @@ impl Part {
             Record::Processors(processors) => self.processors = Some(processors),
             Record::Queueing(queueing) => self.queueing = Some(queueing),
             Record::Clock(clock) => self.clocks.push(clock),
+            Record::GivenName(tid, name) => self.given_names.push((tid, name)),
             Record::Throttled(name) => self.throttled.push(name),
             Record::Gpu(record) => self.gpu.add(record),
             Record::Sought(sought) => self.sought.push(sought),

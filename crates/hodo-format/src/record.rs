@@ -55,6 +55,8 @@ pub enum Record {
     /// The instrumented function of this name proved tiny and hot, and its later calls were not counted.
     Throttled(String),
     Gpu(crate::gpu::Record),
+    /// The name that an annotation gave to the thread with this number of the kernel's. It wins over the kernel's name.
+    GivenName(u32, String),
 }
 
 impl From<crate::gpu::Record> for Record {
@@ -307,6 +309,9 @@ pub enum Subject {
     Amounts(u32),
     /// The sizes of the messages that were sent to this rank of `MPI_COMM_WORLD`.
     SentTo(u32),
+    /// The ranges that the thread started here and that went on outside the call path, those that some thread ended,
+    /// and how long those lasted, in ticks. Each is also a visit to the node, without length.
+    Detached,
 }
 
 /// How samples were taken.

@@ -42,6 +42,11 @@ pub fn describe(command: &mut Command, settings: &Settings) {
     command.envs(env::var_os(settings::STAGE).map(|place| (settings::STAGE, place)));
 }
 
+pub fn forward_to(command: &mut Command, targets: &[&Adapter]) {
+    let names: Vec<_> = targets.iter().map(|target| target.name).collect();
+    command.envs((!names.is_empty()).then(|| (settings::FORWARD, names.join(","))));
+}
+
 /// The records let the report say so if no process answers the wish.
 pub fn instrument(command: &mut Command, wish: &Wish, records: &mut Vec<Record>) {
     for (name, value) in wish.variables() {

@@ -1,4 +1,4 @@
-//! Tells from a command whether it may come to use MPI, so that no other program needs to load the runtime.
+//! Tells from a command whether it may come to use MPI or ROCTx, so that no other program needs to load the runtime.
 
 use std::collections::HashSet;
 use std::env;
@@ -33,14 +33,16 @@ const MOST_FILES: usize = 16;
 const MOST_WORDS: usize = 10_000;
 const SCRIPT_BYTES: u64 = 1 << 20;
 
-pub fn foresee<'a>(command: impl Iterator<Item = &'a OsString> + Clone) -> Prospect {
+/// Also says whether a program that it met links ROCTx.
+pub fn foresee<'a>(command: impl Iterator<Item = &'a OsString> + Clone) -> (Prospect, bool) {
     let command = command.take(MOST_WORDS / 100);
     if command.clone().any(|word| is_starter(&name_of(word))) {
-        return Prospect::StartsRanks;
+        return (Prospect::StartsRanks, false);
     }
     let mut search = Search::default();
     let leads = |word: &OsString| search.follow(word, find_program(word)) || search.read(word.as_bytes());
-    if command.into_iter().any(leads) { Prospect::MayUseMpi } else { Prospect::Serial }
+    let prospect = if command.into_iter().any(leads) { Prospect::MayUseMpi } else { Prospect::Serial };
+    (prospect, search.met_roctx)
 }
 
 /// The file that a shell would run for this word.
@@ -60,6 +62,12 @@ pub fn is_mpi_library(path: &str) -> bool {
     suffix.is_some_and(|rest| [".so", "_", "ch", "fort", "cxx"].iter().any(|start| rest.starts_with(start)))
 }
 
+/// Whether this file name is that of one of the two ROCTx libraries.
+pub fn is_roctx_library(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    ["libroctx64", "librocprofiler-sdk-roctx"].iter().any(|stem| name.starts_with(stem))
+}
+
 fn name_of(word: &OsStr) -> String {
     Path::new(word).file_name().unwrap_or_default().to_string_lossy().into()
 }
@@ -72,6 +80,7 @@ fn is_starter(name: &str) -> bool {
 struct Search {
     files: HashSet<PathBuf>,
     words: usize,
+    met_roctx: bool,
 }
 
 impl Search {
@@ -95,7 +104,9 @@ impl Search {
         let (Ok(mut opened), mut text) = (File::open(&file), Vec::new()) else { return false };
         _ = opened.by_ref().take(4).read_to_end(&mut text);
         if text == b"\x7fELF" {
-            return libraries_of(&file).split_whitespace().any(is_mpi_library);
+            let listing = libraries_of(&file);
+            self.met_roctx |= listing.split_whitespace().any(is_roctx_library);
+            return listing.split_whitespace().any(is_mpi_library);
         }
         _ = opened.take(SCRIPT_BYTES).read_to_end(&mut text);
         self.read(&text)

@@ -60,6 +60,8 @@ pub struct Launch {
     pub events: Events,
     /// What measures the program without annotations.
     pub adapters: Vec<&'static Adapter>,
+    /// The interfaces that regions are passed on to.
+    pub forward: Vec<&'static Adapter>,
     /// The functions to instrument.
     pub wish: Option<Wish>,
     /// Whether some adapter was asked for by name, so that every process must load the runtime.
@@ -145,7 +147,7 @@ impl Launch {
             return Err(Error::Program(self.program.clone(), io::Error::from_raw_os_error(libc::ENOENT)));
         }
         let words = || [&self.program].into_iter().chain(&self.arguments);
-        let prospect = if job.is_some() { Prospect::MayUseMpi } else { foresee(words()) };
+        let (prospect, links_roctx) = if job.is_some() { (Prospect::MayUseMpi, false) } else { foresee(words()) };
         let has_ranks = job.is_some() || prospect == Prospect::StartsRanks;
         let period = if has_ranks && !self.has_chosen_rate { PERIOD_FOR_RANKS } else { self.schedule.period };
         let schedule = Schedule { period, ..self.schedule };
@@ -171,6 +173,7 @@ impl Launch {
             (crate::rocm::is_possible(&self.adapters), "had their AMD GPUs measured"),
             (adapts, "had their calls measured"),
             (self.wish.is_some(), "were instrumented"),
+            (links_roctx && self.adapters.contains(&&adapters::ROCTX), "had their ROCTx ranges measured"),
         ];
         let done_inside: Vec<_> = needs.iter().filter(|(needed, _)| *needed).map(|(_, it)| *it).collect();
         let may_miss_mpi = wants_mpi && done_inside.is_empty();
@@ -195,6 +198,7 @@ impl Launch {
         let mut last_words = store.reserve(LAST_WORDS).unwrap_or_default();
         records.iter().for_each(|record| _ = store.append(record));
         environment::describe(&mut command, &settings);
+        environment::forward_to(&mut command, &self.forward);
         ranks::forward(&mut command, &self.arguments);
         let parts = settings.stage.as_ref().unwrap_or(&output);
         let regions = Regions::in_directory(parts.clone(), settings.run.clone(), host);
@@ -242,6 +246,7 @@ impl Launch {
         let mut command = Command::new(&self.program);
         let with = [env::var(settings::WITH).unwrap_or_default(), environment::adapter_list(&self.adapters)];
         command.args(&self.arguments).env(settings::WITH, with.join(","));
+        environment::forward_to(&mut command, &self.forward);
         command.envs(self.trace.then_some((settings::TRACE, "on")));
         let names = &self.events.names;
         command.envs((self.events.for_regions && !names.is_empty()).then(|| (settings::COUNTERS, names.join(","))));

@@ -56,6 +56,13 @@ pub fn install_family(family: &'static Family) {
     install(&[]);
 }
 
+/// Like [`install`], for functions that few programs have: the libraries that are loaded now are looked at only if
+/// `are_present`. `dlsym` gives these hooks too, in place of their functions.
+pub fn install_rare(hooks: &'static [Hook], are_present: bool) {
+    redirect::add_rare(hooks, are_present);
+    install(&[]);
+}
+
 /// The calls that should go through a hook and do not.
 pub fn misses() -> Vec<Miss> {
     redirect::misses()

@@ -80,10 +80,24 @@ extern "C" fn after_dlopen(handle: *mut c_void, flags: usize) -> *mut c_void {
     handle
 }
 
-extern "C" fn route_dlsym() -> Route {
+unsafe extern "C" fn route_dlsym(handle: *const c_char, name: usize) -> Route {
     if HAS_UNSEEN_LOADS.load(SeqCst) {
         redirect::catch_up(Order::ProgramFirst);
         libraries::have_loaded();
     }
-    Route { way_back: 0, function: DLSYM.get() }
+    // What `RTLD_NEXT` finds depends on the caller, and so does what `RTLD_DEFAULT` finds beyond the global scope.
+    // SAFETY: the arguments are the program's, and the second is a string.
+    let is_hooked = unsafe {
+        handle != libc::RTLD_NEXT.cast()
+            && name != 0
+            && redirect::is_rare(CStr::from_ptr(name as _))
+            && !DLSYM.get()(handle, name).is_null()
+    };
+    Route { way_back: 0, function: if is_hooked { dlsym_hooked } else { DLSYM.get() } }
+}
+
+unsafe extern "C-unwind" fn dlsym_hooked(handle: *const c_char, name: usize) -> *mut c_void {
+    // SAFETY: as in `route_dlsym`.
+    let (found, name) = unsafe { (DLSYM.get()(handle, name), CStr::from_ptr(name as _)) };
+    redirect::stand_in(name, found as usize).map_or(found, |hook| hook as _)
 }

@@ -1,9 +1,10 @@
 //! Points references at hooks.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::CStr;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::binding::{Binding, Order, Scope};
 use crate::dynamic::{Dynamic, Reference, Use};
@@ -73,13 +74,31 @@ static STATE: Mutex<State> = Mutex::new(State {
 
 static IS_USED: AtomicBool = AtomicBool::new(false);
 
+/// The hooks that `dlsym` gives. One table is all that anybody needs.
+static RARE: OnceLock<&'static [Hook]> = OnceLock::new();
+
 fn with_state<T>(work: impl FnOnce(&mut State, &[Object], History) -> T) -> Option<T> {
     loader::with_objects(|objects, now| work(&mut STATE.lock().unwrap_or_else(PoisonError::into_inner), objects, now))
 }
 
 pub fn add_tables(tables: &[&'static [Hook]]) {
     IS_USED.store(true, Relaxed);
-    with_state(|state, _, _| tables.iter().for_each(|table| state.add(table)));
+    with_state(|state, _, _| tables.iter().for_each(|table| _ = state.add(table).then(|| state.start_over())));
+}
+
+pub fn add_rare(table: &'static [Hook], are_present: bool) {
+    _ = RARE.set(table);
+    with_state(|state, _, _| (state.add(table) && are_present).then(|| state.start_over()));
+}
+
+pub fn is_rare(name: &CStr) -> bool {
+    RARE.get().is_some_and(|table| table.iter().any(|hook| hook.name == name))
+}
+
+/// What `dlsym` should give for this function of a rare name.
+pub fn stand_in(name: &CStr, function: usize) -> Option<usize> {
+    let hooks: Vec<_> = RARE.get()?.iter().filter(|hook| hook.name == name).collect();
+    with_state(|_, objects, _| hook_for(objects, function, &hooks))?
 }
 
 pub fn add_family(family: &'static Family) {
@@ -119,16 +138,17 @@ pub fn catch_up(order: Order) {
 }
 
 impl State {
-    fn add(&mut self, table: &'static [Hook]) {
+    /// Returns whether the table is new.
+    fn add(&mut self, table: &'static [Hook]) -> bool {
         if table.is_empty() || self.tables.iter().any(|&known| std::ptr::eq(known, table)) {
-            return;
+            return false;
         }
         self.tables.push(table);
         let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
         table.iter().for_each(|hook| by_name.entry(hook.name.to_bytes()).or_default().push(hook));
         by_name.into_iter().for_each(|(name, hooks)| self.layers.entry(name).or_default().push(hooks));
         table.iter().for_each(|hook| self.note_initial(hook.name.to_bytes()));
-        self.start_over();
+        true
     }
 
     fn note_initial(&mut self, name: &[u8]) {
@@ -251,19 +271,19 @@ impl Round<'_> {
             _ => value,
         };
         let outer = &layers[entered.map_or(0, |layer| layer + 1)..];
-        match outer.iter().try_fold(bound, |function, hooks| self.hook_for(function, hooks)) {
+        match outer.iter().try_fold(bound, |function, hooks| hook_for(self.objects, function, hooks)) {
             Some(hook) if hook == value => Plan::Keep,
             Some(hook) => rewrite(bound, hook),
             None => Plan::Miss(Cause::OtherFunction),
         }
     }
+}
 
-    /// The replacement that stands in for this function. A hook is free if its original has been unloaded.
-    fn hook_for(&self, function: usize, hooks: &[&Hook]) -> Option<usize> {
-        let is_loaded = |address| self.objects.iter().any(|object| object.contains(address));
-        let is_free = |hook: &&&Hook| is_loaded(function) && !is_loaded(hook.original());
-        let hook = hooks.iter().find(|hook| hook.original() == function).or_else(|| hooks.iter().find(is_free))?;
-        hook.stand_in_for(function);
-        Some(hook.replacement())
-    }
+/// The replacement that stands in for this function. A hook is free if its original has been unloaded.
+fn hook_for(objects: &[Object], function: usize, hooks: &[&Hook]) -> Option<usize> {
+    let is_loaded = |address| objects.iter().any(|object| object.contains(address));
+    let is_free = |hook: &&&Hook| is_loaded(function) && !is_loaded(hook.original());
+    let hook = hooks.iter().find(|hook| hook.original() == function).or_else(|| hooks.iter().find(is_free))?;
+    hook.stand_in_for(function);
+    Some(hook.replacement())
 }

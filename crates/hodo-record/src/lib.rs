@@ -16,6 +16,7 @@ mod mapping;
 pub mod meeting;
 pub mod private;
 mod process;
+pub mod ranges;
 pub mod settings;
 pub mod stage;
 mod store;
@@ -34,7 +35,7 @@ pub use locate::Locator;
 pub use process::complain;
 pub use store::{Full, Journal, Segments, Store, describe_writer};
 pub use sys::{KeepErrno, Shield, ThreadExitHook, on_fork, privileged, usage_from};
-pub use thread::{Kept, Scope, Spawner, Value};
+pub use thread::{Ending, Follower, Kept, Scope, Spawner, Value};
 
 use crate::attribute::REGION;
 use crate::current::{with_known_thread, with_process, with_thread, with_thread_quickly};
@@ -216,6 +217,19 @@ pub fn always_count(counters: Arc<dyn Counters>) {
         process.always_counted.push(counters);
         process.open_epoch(Demand::default())
     });
+}
+
+/// Lets `follower` hear of every thread's begins from now on, instead of the previous one.
+pub fn follow(follower: Option<Arc<dyn Follower>>) {
+    with_process(|process| {
+        process.follower = follower;
+        process::GENERATION.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+    });
+}
+
+/// Names the thread with this number of the kernel's, or else the calling one. The kernel's name for it stays.
+pub fn name_thread(tid: Option<u32>, name: String) {
+    with_process(|process| process.name_thread(tid.unwrap_or_else(process::own_tid), name));
 }
 
 /// Adds records to this process's part.

@@ -11,11 +11,12 @@ use hodo_format::layout::header;
 use hodo_format::record::{self, Entry, Node, Record, Role};
 
 use crate::clock::{Ticker, monotonic_ns};
+use crate::ranges::Started;
 use crate::settings::{Sampled, Settings};
 use crate::stage::Staged;
 use crate::store::{Full, Store, describe_writer};
 use crate::thread::{Seat, Variables};
-use crate::{Attribute, Counters, Demand, Shield, current, gpu, sys};
+use crate::{Attribute, Counters, Demand, Follower, Shield, current, gpu, sys};
 
 /// Visits at least this long go into the log of a recording.
 const RESOLUTION_NS: u64 = 100_000;
@@ -69,6 +70,7 @@ pub struct Process {
     pub always_counted: Vec<Arc<dyn Counters>>,
     /// In a forked child, the nodes of the part that its open visits were last in.
     pub inherited_nodes: HashMap<Node, u32>,
+    pub follower: Option<Arc<dyn Follower>>,
     told: HashSet<String>,
     written: Written,
 }
@@ -84,6 +86,8 @@ struct Written {
     nodes: HashMap<Node, u32>,
     /// The storage of threads that have ended.
     vacant: Vec<Seat>,
+    given_names: HashMap<u32, String>,
+    started: Started,
     coarsenings: u32,
     finished: bool,
     gpu: gpu::Shared,
@@ -102,6 +106,7 @@ impl Process {
             shared: Variables::default(),
             always_counted: Vec::new(),
             inherited_nodes: HashMap::default(),
+            follower: None,
             told: HashSet::default(),
             written: Written::default(),
         };
@@ -265,10 +270,20 @@ impl Process {
             Some(seat) => seat,
             None => Seat::new(self.store()?)?,
         };
-        let tid = rustix::thread::gettid().as_raw_pid() as u32;
+        let tid = own_tid();
         self.append(&Record::Thread(record::Thread { tid, name, start, state: seat.offset }))?;
         self.written.threads += 1;
         Ok((self.written.threads - 1, seat))
+    }
+
+    pub fn name_thread(&mut self, tid: u32, name: String) {
+        if self.written.given_names.insert(tid, name.clone()).as_ref() != Some(&name) {
+            _ = self.append(&Record::GivenName(tid, name));
+        }
+    }
+
+    pub fn started(&mut self) -> &mut Started {
+        &mut self.written.started
     }
 
     pub fn remove_thread(&mut self, end: record::ThreadEnd, seat: Seat) {
@@ -373,6 +388,10 @@ impl Process {
         self.epochs.iter_mut().for_each(|epoch| epoch.start = now);
         self.epochs.len() as u32 - 1
     }
+}
+
+pub fn own_tid() -> u32 {
+    rustix::thread::gettid().as_raw_pid() as u32
 }
 
 /// Prints a line on stderr: in one write, so that processes do not mix, and without a lock that a fork could keep.

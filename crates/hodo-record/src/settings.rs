@@ -36,6 +36,9 @@ pub const TOTALS: &str = "HODO_COUNTER_TOTALS";
 /// The adapters to run beside the automatic ones, with commas between them. `no-NAME` turns one off.
 pub const WITH: &str = "HODO_WITH";
 
+/// The vendors' interfaces that regions are passed on to, with commas between them. It needs no [`OUTPUT`].
+pub const FORWARD: &str = "HODO_FORWARD";
+
 /// The recording to write without [`OUTPUT`]. It must be set before the recorder starts.
 pub static DEFAULT_OUTPUT: OnceLock<OsString> = OnceLock::new();
 
@@ -134,6 +137,18 @@ pub fn choose_adapters(list: &str, mut complain: impl FnMut(String)) -> Vec<&'st
         chosen.extend([adapter].into_iter().chain(adapter.when_named).filter(|_| name == word));
     }
     chosen
+}
+
+/// The interfaces that this value of [`FORWARD`] names. `complain` hears of the words that mean nothing.
+pub fn choose_forwarding(list: &str, mut complain: impl FnMut(String)) -> Vec<&'static Adapter> {
+    let all = || adapters::ALL.iter().copied().filter(|adapter| adapter.ranges.is_some());
+    let list = list.to_ascii_lowercase();
+    let words: Vec<_> = list.split(',').map(str::trim).filter(|word| !word.is_empty()).collect();
+    for word in words.iter().filter(|&&word| all().all(|adapter| adapter.name != word)) {
+        let names: Vec<_> = all().map(|adapter| adapter.name).collect();
+        complain(format!("regions cannot be forwarded to {word:?}, only to {}", names.join(", ")));
+    }
+    all().filter(|adapter| words.contains(&adapter.name)).collect()
 }
 
 fn parse_switch(text: &str) -> Result<bool, &'static str> {

@@ -206,6 +206,7 @@ fn regions(selection: &Selection<'_>) -> impl Iterator<Item = Value> {
             "min_s": region.range_s.map(|(min, _)| min),
             "max_s": region.range_s.map(|(_, max)| max),
             "open": region.open,
+            "detached_s": region.detached_s,
             "threads": region.threads,
             "wall_s": region.wall_s,
             "concurrent_threads": region.lanes,

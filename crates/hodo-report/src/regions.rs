@@ -29,6 +29,8 @@ pub struct RegionTotal {
     /// The shortest and the longest visit.
     pub range_s: Option<(f64, f64)>,
     pub open: bool,
+    /// Of the inclusive time, that of ranges outside the call path, if it had any. The enclosing region does not have it.
+    pub detached_s: Option<f64>,
     /// How many visited it.
     pub threads: usize,
     /// The weight of the samples in the region itself.
@@ -66,6 +68,8 @@ struct Visitors {
     range_s: Option<(f64, f64)>,
     open: bool,
     threads: usize,
+    detached_s: Option<f64>,
+    unended: i64,
 }
 
 impl RegionTotal {
@@ -140,11 +144,16 @@ impl Selection<'_> {
         let (profile, mut totals, mut visitors) = (self.profile, self.sum_times(), ByPath::<Visitors>::default());
         for (&index, thread) in self.threads.iter().zip(self.threads()) {
             for visits in self.visits(thread) {
-                let Visitors { range_s, open, threads } = visitors.at(visits.path);
+                let Visitors { range_s, open, threads, .. } = visitors.at(visits.path);
                 (*range_s, *open, *threads) = (widen(*range_s, visits.range_s), *open | visits.open, *threads + 1);
                 if !visits.counts.is_empty() {
                     totals.entry(visits.path).or_default().add_counts(profile, index, visits.counts);
                 }
+            }
+            for it in self.detached(thread) {
+                let Visitors { range_s, detached_s, unended, .. } = visitors.at(it.path);
+                (*range_s, *unended) = (widen(*range_s, it.range_s), unended.saturating_add(it.unended));
+                *detached_s.get_or_insert_default() += it.total_s;
             }
             for it in self.amounts(thread) {
                 totals.entry(it.path).or_default().amounts.entry(it.quantity).or_default().add(it.tally);
@@ -158,8 +167,9 @@ impl Selection<'_> {
         // Children have higher numbers than their parents, so each total is complete when its turn comes.
         let mut done = BTreeMap::new();
         while let Some((path, mut total)) = totals.pop_last() {
-            if let Some(&Visitors { range_s, open, threads }) = visitors.get(path) {
-                (total.range_s, total.open, total.threads) = (range_s, open, threads);
+            if let Some(&Visitors { range_s, open, threads, detached_s, unended }) = visitors.get(path) {
+                (total.range_s, total.open, total.threads) = (range_s, open || unended > 0, threads);
+                total.detached_s = detached_s;
             }
             total.amounts.iter().for_each(|(&kind, &own)| total.inclusive_amounts.entry(kind).or_default().add(own));
             total.inclusive_gpu.add(&total.gpu);

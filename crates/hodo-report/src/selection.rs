@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use hodo_query::profile::gpu::Work;
-use hodo_query::profile::{Amounts, Messages, Profile, Quantity, ROOT, RankSet, Samples, Tally, Thread, Visits};
+use hodo_query::profile::{
+    Amounts, Detached, Messages, Profile, Quantity, ROOT, RankSet, Samples, Tally, Thread, Visits,
+};
 use hodo_query::trace::{self, Scope, Visitor};
 use regex_lite::Regex;
 
@@ -145,6 +147,11 @@ impl<'a> Selection<'a> {
     /// What passes of a thread's time between its regions.
     pub(crate) fn outside_s(&self, thread: &Thread) -> f64 {
         if self.includes(ROOT) && thread.visits().len() > 0 { thread.outside_s } else { 0.0 }
+    }
+
+    /// What passes of the ranges outside the call path that a thread started.
+    pub(crate) fn detached(&self, thread: &'a Thread) -> impl Iterator<Item = &'a Detached> {
+        thread.detached.iter().filter(|ranges| self.includes(ranges.path))
     }
 
     /// What passes of the messages that a thread sent.

@@ -88,5 +88,11 @@ impl<'a> Selection<'a> {
                 times.at(paths[path].parent).inclusive_s += inclusive_s;
             }
         }
+        // They may overlap each other, and outlast the region around them.
+        for ranges in threads.iter().flat_map(|thread| self.detached(thread)) {
+            let time = reach(times, paths, ranges.path);
+            time.inclusive_s += ranges.total_s;
+            time.wall_s = time.wall_s.max(ranges.range_s.map_or(0.0, |(_, longest_s)| longest_s));
+        }
     }
 }

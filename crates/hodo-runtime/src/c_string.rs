@@ -9,7 +9,25 @@ use hodo_record::{Kept, Value};
 #[repr(transparent)]
 pub struct CText(*const c_char);
 
+#[cfg_attr(not(all(feature = "nvtx", feature = "vtune")), allow(dead_code))]
 impl CText {
+    /// # Safety
+    /// It is null or a terminated string, for as long as the result is used.
+    #[inline(always)]
+    pub unsafe fn new(start: *const c_char) -> Self {
+        Self(start)
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
+    #[inline(always)]
+    pub fn as_c_str(&self) -> &CStr {
+        // SAFETY: a `CText` is an argument that a header says is a terminated string, or comes from `new`.
+        unsafe { CStr::from_ptr(self.start()) }
+    }
+
     #[inline(always)]
     fn start(self) -> *const c_char {
         if self.0.is_null() { c"(null)".as_ptr() } else { self.0 }
@@ -28,8 +46,7 @@ impl CText {
 impl Value for CText {
     #[inline(always)]
     fn bytes(&self) -> &[u8] {
-        // SAFETY: a `CText` only ever arrives as an argument, which the header says is a terminated string.
-        unsafe { CStr::from_ptr(self.start()) }.to_bytes()
+        self.as_c_str().to_bytes()
     }
 
     #[inline(always)]

@@ -42,6 +42,7 @@ extern "C" fn at_load() {
         counting::start_if_asked(&settings);
         adapters::start_all(&settings.adapters);
     }
+    adapters::forward::start_if_asked();
     caliper::install();
     IS_LOADING.store(false, Relaxed);
 }

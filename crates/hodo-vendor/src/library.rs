@@ -59,6 +59,11 @@ impl Library {
         Ok(unsafe { std::mem::transmute_copy(&found) })
     }
 
+    /// What `dlopen` gave.
+    pub fn handle(self) -> *mut c_void {
+        self.0 as _
+    }
+
     /// Where it came from.
     pub fn path(self) -> PathBuf {
         /// The start of `struct link_map`.

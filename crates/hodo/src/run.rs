@@ -37,6 +37,9 @@ pub struct Recording {
     trace: bool,
     #[arg(long, value_name = "A,B", env = settings::WITH, help = adapter_help())]
     with: Vec<String>,
+    /// Pass the regions on to these, for the tool that the program also runs under: nvtx, roctx, itt
+    #[arg(long, value_name = "A,B", env = settings::FORWARD)]
+    forward: Vec<String>,
     /// Print no report
     #[arg(short, long)]
     quiet: bool,
@@ -109,6 +112,9 @@ fn lacked_by(adapter: &Adapter) -> Option<&'static str> {
         "mpi" => (cfg!(feature = "mpi"), "MPI (WITH_MPI)"),
         "openmp" => (cfg!(feature = "ompt"), "OpenMP (WITH_OMPT)"),
         "adiak" => (cfg!(feature = "adiak"), "Adiak (WITH_ADIAK)"),
+        "nvtx" => (cfg!(feature = "nvtx"), "NVTX (WITH_NVTX)"),
+        "roctx" => (cfg!(feature = "roctx"), "ROCTx (WITH_ROCTX)"),
+        "itt" => (cfg!(feature = "vtune"), "ITT (WITH_VTUNE)"),
         "workers" | "pthread" | "io" | "malloc" => (cfg!(feature = "intercept"), "interception (WITH_GOTCHA)"),
         _ => return None,
     };
@@ -164,6 +170,10 @@ impl Recording {
         };
         let mut problem = None;
         let adapters = settings::choose_adapters(&self.with.join(","), |text| problem = Some(text));
+        let forward = settings::choose_forwarding(&self.forward.join(","), |text| problem = Some(text));
+        if let Some(lack) = forward.iter().copied().find_map(lacked_by) {
+            return fail(&format!("this hodo was built without {lack}"), 125);
+        }
         if let Some(problem) = problem {
             return fail(&problem, 2);
         }
@@ -182,6 +192,7 @@ impl Recording {
                 .unwrap_or_else(|| Path::new(name).with_added_extension("hodo")),
             trace: self.trace,
             adapters,
+            forward,
             insists,
             wish,
             method: (cfg!(feature = "sampler") && !self.no_sample).then_some(method),

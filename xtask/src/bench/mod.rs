@@ -6,6 +6,7 @@ mod calls;
 mod export;
 mod hooks;
 mod instrument;
+mod marks;
 mod mpi;
 mod papi;
 mod regions;
@@ -27,7 +28,7 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 13] = [
+const SUITES: [(&str, Suite); 14] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
@@ -41,6 +42,7 @@ const SUITES: [(&str, Suite); 13] = [
     ("instrument", instrument::run),
     ("calls", calls::run),
     ("export", export::run),
+    ("marks", marks::run),
 ];
 
 #[derive(clap::Args)]

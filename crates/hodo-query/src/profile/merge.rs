@@ -73,6 +73,7 @@ impl Merger {
     fn add(&mut self, name: &PartName, part: &Part, live: bool) {
         let process = self.threads.process(&name.host, name.pid);
         self.lives.note(part);
+        self.threads.given_names.extend(part.given_names.iter().map(|(tid, name)| ((process, *tid), name.clone())));
         if name.role == Role::Launch {
             self.spawned += part.tasks.iter().filter(|task| task.pid == task.tid).count();
         } else if live {

@@ -35,7 +35,7 @@ pub(crate) use processes::ProcessKey;
 pub use rank_set::RankSet;
 pub(crate) use sources::Source;
 pub use sources::Sources;
-pub use thread::{Amounts, Messages, Quantity, Tally, Thread, Visits};
+pub use thread::{Amounts, Detached, Messages, Quantity, Tally, Thread, Visits};
 pub use warnings::unfinished_ranks;
 
 /// The index of the root in [`Profile::paths`] and [`Profile::calls`].

@@ -1,7 +1,7 @@
 //! Numbers a run's hosts and threads.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use super::{Interner, Observer, Thread};
 
@@ -19,6 +19,7 @@ struct Entry {
 pub(super) struct Threads {
     hosts: Interner<String>,
     entries: Interner<(ProcessKey, u32), Entry>,
+    pub given_names: BTreeMap<(ProcessKey, u32), String>,
 }
 
 impl Threads {
@@ -55,7 +56,10 @@ impl Threads {
 
     pub fn finish(self, rank_of: impl Fn(ProcessKey) -> Option<u32>) -> Vec<Thread> {
         let mut entries = self.entries.items;
-        entries.iter_mut().for_each(|entry| entry.thread.rank = rank_of(entry.process));
+        for Entry { thread, process, .. } in &mut entries {
+            thread.rank = rank_of(*process);
+            self.given_names.get(&(*process, thread.tid)).inspect(|&name| thread.name.clone_from(name));
+        }
         let mut measured: Vec<_> = entries.iter_mut().filter(|entry| entry.until_ns.is_some()).collect();
         measured.sort_by_key(|entry| (entry.thread.rank, entry.process.0, entry.thread.observer.life_ns.0));
         measured.chunk_by_mut(|a, b| a.thread.rank == b.thread.rank).for_each(assign_lanes);

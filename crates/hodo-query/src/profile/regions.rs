@@ -12,7 +12,7 @@ use super::paths::{Paths, Places};
 use super::processes::{ProcessKey, Threads};
 use super::thread::Draft;
 use super::warnings::Warnings;
-use super::{Amounts, Messages, Quantity, ROOT, Tally, Thread};
+use super::{Amounts, Detached, Messages, Quantity, ROOT, Tally, Thread};
 
 #[derive(Default)]
 pub(super) struct Regions {
@@ -126,6 +126,15 @@ impl Reading<'_> {
     }
 
     fn add_tally(&self, subject: Subject, cell: &Statistics, quantities: &[Option<Quantity>], thread: &mut Thread) {
+        if subject == Subject::Detached {
+            let seconds = |ticks| self.part.clock.length_ns(ticks) / 1e9;
+            return thread.detached.push(Detached {
+                path: self.places.path(cell.key.node),
+                unended: cell.begun.wrapping_sub(cell.ended).cast_signed(),
+                total_s: cell.visits.map_or(0.0, |spread| seconds(spread.sum)),
+                range_s: cell.visits.map(|spread| (seconds(spread.min), seconds(spread.max))),
+            });
+        }
         let Some(sizes) = cell.visits.filter(|_| cell.ended > 0) else { return };
         let (path, tally) = (
             self.places.path(cell.key.node),
@@ -136,7 +145,7 @@ impl Reading<'_> {
             Subject::Amounts(attribute) => {
                 thread.amounts.extend(quantities[attribute as usize].map(|quantity| Amounts { path, quantity, tally }));
             }
-            Subject::Visits(_) => {}
+            Subject::Visits(_) | Subject::Detached => {}
         }
     }
 }

@@ -28,6 +28,8 @@ pub struct Thread {
     pub amounts: Vec<Amounts>,
     /// The messages that it sent. A path and receiver may come more than once.
     pub messages: Vec<Messages>,
+    /// The ranges outside the call path that it started. A path may come more than once.
+    pub detached: Vec<Detached>,
     pub(super) rows: Rows,
 }
 
@@ -98,6 +100,19 @@ pub struct Messages {
     pub to: u32,
     /// The sizes.
     pub tally: Tally,
+}
+
+/// Ranges that count as calls where they started, and whose time is no thread's: any thread may end them, in any order.
+#[derive(Clone, Copy, Debug)]
+pub struct Detached {
+    /// Their region.
+    pub path: usize,
+    /// How many started, less those that ended. Only the sum for a path has a meaning.
+    pub unended: i64,
+    /// The sum of the lengths of those that ended.
+    pub total_s: f64,
+    /// The shortest and the longest of these.
+    pub range_s: Option<(f64, f64)>,
 }
 
 impl Quantity {

@@ -80,7 +80,7 @@ fn any(patterns: &[Pattern], name: &[u8]) -> bool {
 
 impl Filter {
     /// Whether a change of `attribute` counts, branches aside. Patterns apply to text values only.
-    pub(super) fn admits(&self, attribute: &Attribute, value: Option<&[u8]>) -> bool {
+    pub fn admits(&self, attribute: &Attribute, value: Option<&[u8]>) -> bool {
         let is_wanted = |name| (self.include.is_empty() || any(&self.include, name)) && !any(&self.exclude, name);
         !self.silent
             && attribute.properties & property::SKIP_EVENTS == 0

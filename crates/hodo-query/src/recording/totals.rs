@@ -228,7 +228,12 @@ impl<'a> Totals<'a> {
                 let sizes = tally.visits.map(|spread| Summary::of(tally.ended, spread, |bytes| bytes));
                 self.group(thread, node, tags, None).metrics.add("mpi.bytes.sent", sizes);
             }
-            Subject::Amounts(_) | Subject::SentTo(_) => {}
+            Subject::Detached if !self.selection.filter.disowns(part, node) => {
+                let ns = |ticks| part.clock.length_ns(ticks) as u64;
+                let lengths = tally.visits.map(|spread| Summary::of(tally.ended, spread, ns));
+                self.group(thread, node, tags, None).metrics.add("event.duration.ns", lengths);
+            }
+            Subject::Amounts(_) | Subject::SentTo(_) | Subject::Detached => {}
             Subject::Visits(id) => {
                 let value = self.tags(tags).find(|(_, entry)| entry.attribute == id).map(|(_, it)| &it.value[..]);
                 let counts = self.verdicts[node as usize].in_branch

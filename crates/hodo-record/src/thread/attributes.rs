@@ -31,6 +31,12 @@ impl Thread {
                 format!("{} ended without a begin; that end was ignored", describe(attribute.id, None))
             });
         }
+        match change {
+            _ if self.following.is_none() => {}
+            Change::Push(value) => _ = self.tell_begin(attribute.id, value),
+            Change::Pop => _ = self.tell_end(attribute.id),
+            Change::Set(_) => {}
+        }
         let is_event = !attribute.has(property::SKIP_EVENTS);
         let since = matches!(change, Change::Pop)
             .then(|| self.begun.iter().rposition(|&(id, _)| id == attribute.id))

@@ -24,7 +24,8 @@ struct Known {
 
 #[derive(Default)]
 pub struct Calls {
-    /// Those of the functions that have been entered: native code and each interpreter have their own.
+    /// Those of the functions that have been entered: native code and each interpreter have their own. Other tools'
+    /// ranges are among them.
     attributes: Vec<u32>,
     known: Option<Box<[Known; PLACES]>>,
 }
@@ -59,9 +60,7 @@ impl Thread {
 
     pub fn enter_named_call(&mut self, attribute: u32, name: &[u8]) -> Scope {
         let _errno = KeepErrno::new();
-        if !self.calls.attributes.contains(&attribute) {
-            self.calls.attributes.push(attribute);
-        }
+        self.let_overlap(attribute);
         // A function always gets its end, so a stray end inside it casts no doubt on it.
         if self.is_call(self.tree.current) {
             self.suspects.remove(&self.tree.current);
@@ -106,6 +105,12 @@ impl Thread {
         }
     }
 
+    pub(super) fn let_overlap(&mut self, attribute: u32) {
+        if !self.calls.attributes.contains(&attribute) {
+            self.calls.attributes.push(attribute);
+        }
+    }
+
     pub(super) fn has_calls(&self) -> bool {
         !self.calls.attributes.is_empty()
     }
@@ -125,7 +130,7 @@ impl Thread {
     }
 
     /// Ends the visit to `open`. Each inside it whose slot `goes_on` moves out of it, and counts there as a call.
-    fn end_across(&mut self, open: u32, goes_on: impl Fn(&Self, u32) -> bool) {
+    pub(super) fn end_across(&mut self, open: u32, goes_on: impl Fn(&Self, u32) -> bool) {
         let mut moved = Vec::new();
         while self.tree.current != open {
             let slot = self.tree.slot(self.tree.current);
@@ -139,7 +144,8 @@ impl Thread {
         }
         self.ascend();
         for (attribute, value, was_counted) in moved.into_iter().rev() {
-            if self.enter(attribute, value.as_slice()) != Scope::UNCOUNTED && !was_counted {
+            let scope = self.unfollowed(|thread| thread.enter(attribute, value.as_slice()));
+            if scope != Scope::UNCOUNTED && !was_counted {
                 self.meter.iter().for_each(|meter| meter.uncount_begin());
             }
         }

@@ -21,6 +21,7 @@ use super::tree::{Line, NO_CELL, Slot, TOP, Tree};
 use crate::clock::Ticker;
 use crate::mapping::Words;
 use crate::process::{self, Process};
+use crate::ranges::Begin;
 use crate::store::{Full, Store};
 use crate::{Demand, KeepErrno};
 
@@ -75,7 +76,7 @@ pub struct Meter {
     calibration_due: u64,
     /// This epoch's cells by slot and tags, each with its spreads.
     cells: HashMap<(u32, u32), Words>,
-    /// This epoch's tallies by slot, tags and subject.
+    /// This epoch's tallies by slot, tags and subject; those of detached ranges by thread and node.
     tallies: HashMap<(u32, u32, Subject), Words>,
     recent_tallies: Recent,
     counting: Counting,
@@ -221,16 +222,23 @@ impl Meter {
     /// Like [`Self::leave`], for a visit that goes on elsewhere. Returns whether its call could be taken back.
     pub fn withdraw(&mut self, tree: &mut Tree) -> bool {
         let line = self.cell;
-        let before = line.each_ref().map(|word| word.load(Relaxed));
-        let was_counted = before[cell::BEGUN] > before[cell::ENDED];
+        let was_counted = line[cell::BEGUN].load(Relaxed) > line[cell::ENDED].load(Relaxed);
         if was_counted {
             self.uncount_begin();
         }
+        self.leave_untimed(tree);
+        add(&line[cell::ENDED], u64::MAX);
+        was_counted
+    }
+
+    /// Like [`Self::leave`], for a visit whose length is not that of a whole one.
+    pub fn leave_untimed(&mut self, tree: &mut Tree) {
+        let line = self.cell;
+        let before = line.each_ref().map(|word| word.load(Relaxed));
         self.leave(tree);
-        for word in [cell::ENDED, cell::TOTAL, cell::INVERTED_MIN, cell::MAX] {
+        for word in [cell::TOTAL, cell::INVERTED_MIN, cell::MAX] {
             line[word].store(before[word], Relaxed);
         }
-        was_counted
     }
 
     pub fn uncount_begin(&self) {
@@ -406,6 +414,20 @@ impl Meter {
         self.find_tally(tree, Subject::Visits(attribute)).inspect(|words| add(&words[cell::BEGUN], 1));
     }
 
+    /// The begin of the innermost visit, as that of a detached range.
+    pub fn detach(&self) -> Begin {
+        Begin { thread: self.thread, node: self.node, time: self.last }
+    }
+
+    /// Counts a detached range's start, or else its end, for the thread and the node that it started in.
+    pub fn tally_detached(&mut self, Begin { thread, node, time }: Begin, end: Option<u64>) {
+        let key = (thread, node, Subject::Detached);
+        let known = self.tallies.get(&key).copied();
+        let Some(words) = known.or_else(|| self.add_tally_for(key, (thread, node, ROOT)).ok()) else { return };
+        add(&words[if end.is_some() { cell::ENDED } else { cell::BEGUN }], 1);
+        end.inspect(|end| spread(&words[cell::TOTAL..], end.saturating_sub(time)));
+    }
+
     #[inline(always)]
     fn find_tally(&mut self, tree: &Tree, subject: Subject) -> Option<Line> {
         self.recent_tallies.get(tree.current, self.stamp, subject).or_else(|| self.search_tally(tree.current, subject))
@@ -421,9 +443,18 @@ impl Meter {
 
     #[cold]
     fn add_tally(&mut self, key: (u32, u32, Subject)) -> Result<Words, Full> {
+        self.add_tally_for(key, (self.thread, self.node, self.tags))
+    }
+
+    #[cold]
+    fn add_tally_for(
+        &mut self,
+        key: (u32, u32, Subject),
+        (thread, node, tags): (u32, u32, u32),
+    ) -> Result<Words, Full> {
         let mut process = process::lock();
         let (offset, words) = process.store()?.words(LINE_WORDS)?;
-        let Self { thread, node, tags, epoch, .. } = *self;
+        let epoch = self.epoch;
         process.append(&Record::Tally(record::Cell { thread, node, tags, epoch, offset, spreads: 0 }, key.2))?;
         self.tallies.insert(key, words);
         Ok(words)

@@ -3,10 +3,12 @@
 mod attributes;
 mod calls;
 mod counting;
+mod following;
 mod log;
 mod messages;
 mod meter;
 mod quick;
+mod ranges;
 mod recent;
 mod ring;
 mod spawner;
@@ -19,6 +21,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use calls::Calls;
 pub use calls::{Pace, ROUND};
+pub use following::{Ending, Follower};
+use following::{FOLLOWED, Following};
 use hodo_format::layout::header;
 use hodo_format::log::Note;
 use meter::Meter;
@@ -73,6 +77,11 @@ pub struct Thread {
     /// When values outside the path began, by attribute, while their changes are counted.
     begun: Vec<(u32, u64)>,
     calls: Calls,
+    /// By attribute, how many of its ranges are open, once it has had one.
+    levels: Vec<Option<u32>>,
+    following: Option<Box<Following>>,
+    /// Whether the visits that begin now are none of the follower's business.
+    is_quiet: bool,
 }
 
 impl Thread {
@@ -93,6 +102,9 @@ impl Thread {
             shared: Variables::default(),
             begun: Vec::new(),
             calls: Calls::default(),
+            levels: Vec::new(),
+            following: None,
+            is_quiet: false,
         }
     }
 
@@ -112,6 +124,9 @@ impl Thread {
             && self.meter.as_mut().is_none_or(|meter| meter.enter(&mut self.tree, child).is_ok())
         {
             self.tree.current = child;
+            if self.following.is_some() {
+                self.tell_begin(attribute, value.bytes());
+            }
             return Scope(child);
         }
         self.skip_visit(attribute, value.bytes());
@@ -147,6 +162,9 @@ impl Thread {
 
     #[inline(always)]
     fn ascend(&mut self) {
+        if self.following.is_some() {
+            self.tell_end(self.tree.slot(self.tree.current).attribute);
+        }
         if let Some(meter) = &mut self.meter {
             meter.leave(&mut self.tree);
         }
@@ -230,6 +248,9 @@ impl Thread {
     /// Enters the epochs that began since this thread's latest event, and takes up the shared values.
     #[cold]
     pub fn catch_up(&mut self) {
+        if self.generation == GENERATION.load(Relaxed) | FOLLOWED {
+            return;
+        }
         let _errno = KeepErrno::new();
         if std::mem::take(&mut self.forked) {
             self.tree.slots.iter_mut().for_each(|slot| (slot.node, slot.stamp) = (0, 0));
@@ -242,6 +263,7 @@ impl Thread {
         let process = process::lock();
         let (generation, epochs) = (GENERATION.load(Relaxed), process.epochs[self.next_epoch..].to_vec());
         self.shared.clone_from(&process.shared);
+        self.take_up(process.follower.clone());
         drop(process);
         if !self.uncounted.is_empty() && epochs.is_empty() {
             return;
@@ -255,6 +277,7 @@ impl Thread {
             let entries = self.shared.entries().chain(self.own.entries()).collect();
             meter.trace(&self.tree, meter.last(), Note::Context(entries));
         }
+        let generation = if self.following.is_some() { generation | FOLLOWED } else { generation };
         self.generation = if self.uncounted.is_empty() && !self.starved { generation } else { STALE };
     }
 

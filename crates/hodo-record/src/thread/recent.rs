@@ -22,6 +22,7 @@ fn place(slot: u32, subject: Subject) -> usize {
     let number = match subject {
         Subject::Visits(id) | Subject::Amounts(id) => !id,
         Subject::SentTo(rank) => rank,
+        Subject::Detached => 0,
     };
     // Neighbours in a grid have ranks that differ by powers of two.
     ((number ^ slot.rotate_left(20)).wrapping_mul(0x9e37_79b1) >> (u32::BITS - PLACES.ilog2())) as usize

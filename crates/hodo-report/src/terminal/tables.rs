@@ -94,7 +94,8 @@ pub fn region_shares(selection: &Selection<'_>) -> impl Iterator<Item = f64> {
 }
 
 pub fn region_name(selection: &Selection<'_>, total: &RegionTotal) -> String {
-    format!("{}{}", selection.profile.paths[total.path].name, if total.open { " (open)" } else { "" })
+    let (detached, open) = (total.detached_s.map_or("", |_| " (detached)"), if total.open { " (open)" } else { "" });
+    format!("{}{detached}{open}", selection.profile.paths[total.path].name)
 }
 
 pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {

@@ -5,25 +5,39 @@ pub mod adiak;
 pub mod calls;
 #[cfg(feature = "cupti")]
 mod cuda;
-#[cfg(feature = "cupti")]
+#[cfg(any(feature = "nvtx", feature = "vtune"))]
+mod door;
+#[cfg(any(feature = "cupti", feature = "nvtx", feature = "vtune"))]
 mod environment;
+#[cfg_attr(not(all(feature = "nvtx", feature = "roctx")), allow(dead_code))]
+pub mod forward;
 #[cfg(feature = "intercept")]
 pub mod instrument;
 #[cfg(feature = "intercept")]
 pub mod io;
+#[cfg(feature = "vtune")]
+mod itt;
 mod kokkos;
 #[cfg(feature = "intercept")]
 pub mod malloc;
+#[cfg_attr(not(all(feature = "intercept", feature = "nvtx")), allow(dead_code))]
+mod memo;
 #[cfg(feature = "mpi")]
 pub mod mpi;
+#[cfg(feature = "nvtx")]
+mod nvtx;
 #[cfg(feature = "intercept")]
 pub mod openmp;
 #[cfg(feature = "intercept")]
 mod pthread;
 mod python;
+#[cfg_attr(not(all(feature = "nvtx", feature = "vtune")), allow(dead_code))]
+mod ranges;
 #[cfg(feature = "roctracer")]
 pub mod rocm;
 mod rocm_tool;
+#[cfg(feature = "roctx")]
+mod roctx;
 mod symbols;
 #[cfg(feature = "intercept")]
 mod workers;
@@ -61,6 +75,12 @@ const BUILT: &[(&Adapter, Start)] = &[
     (&adapters::CUDA, cuda::start),
     #[cfg(feature = "roctracer")]
     (&adapters::ROCM, rocm::start),
+    #[cfg(feature = "nvtx")]
+    (&adapters::NVTX, nvtx::receiver::start),
+    #[cfg(all(feature = "roctx", feature = "intercept"))]
+    (&adapters::ROCTX, roctx::receiver::start),
+    #[cfg(feature = "vtune")]
+    (&adapters::ITT, itt::receiver::start),
 ];
 
 /// A bit for each of [`adapters::ALL`].

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use hodo_record::Shield;
 use hodo_sample::symbols::Symbolizer;
 
-use super::memo::Memo;
+use crate::adapters::memo::Memo;
 
 const RTLD_DL_LINKMAP: c_int = 2;
 

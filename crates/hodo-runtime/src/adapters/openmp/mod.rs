@@ -28,7 +28,6 @@ mod code;
 mod gnu;
 mod llvm;
 mod marks;
-mod memo;
 #[cfg(feature = "ompt")]
 mod ompt;
 mod tasks;

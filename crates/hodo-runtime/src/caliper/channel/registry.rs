@@ -12,6 +12,7 @@ use hodo_record::clock;
 use super::loops::{self, Monitor};
 use super::needs::{self, Needs};
 use super::reduce::Reduced;
+use crate::adapters::forward;
 use crate::caliper::annotate::Id;
 use crate::caliper::config::log;
 use crate::caliper::services;
@@ -91,6 +92,9 @@ impl Channel {
             log::problem(&format!("{}: cannot take samples: {reason}", self.setup.name));
         }
         for problem in self.setup.adapters.iter().filter_map(|adapter| crate::adapters::start(adapter).err()) {
+            log::problem(&format!("{}: {problem}", self.setup.name));
+        }
+        for problem in self.setup.bindings.iter().filter_map(|binding| forward::attach(binding.target).err()) {
             log::problem(&format!("{}: {problem}", self.setup.name));
         }
         for problem in services::start(&self.setup.hooked, &|name| self.needs.reads(name)) {
@@ -176,6 +180,7 @@ impl Channels {
     fn open_epoch(&mut self) -> Option<u32> {
         let running = || self.running.iter().map(|id| &self.all[id]);
         loops::watch(running().any(|it| it.monitor.is_some()), running().any(|it| it.setup.columns.iterations));
+        forward::choose(running().flat_map(|channel| channel.setup.bindings.clone()).collect());
         hodo_record::demand(needs::demand(running().map(|channel| channel.needs.clone()).collect()))
     }
 
