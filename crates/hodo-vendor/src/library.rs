@@ -92,6 +92,11 @@ fn take_error() -> String {
     printable(&text.unwrap_or_default()).to_string()
 }
 
+pub(crate) fn is_privileged() -> bool {
+    // SAFETY: the call only reads the auxiliary vector.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
 fn is_dynamic() -> bool {
     loaded_path("libc").is_some()
 }

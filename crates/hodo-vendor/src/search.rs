@@ -1,6 +1,7 @@
 //! The order in which places are tried.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use hodo_text::printable;
@@ -44,7 +45,7 @@ impl Search {
 
     /// Adds the places that these variables name.
     pub fn under_variables(self, variables: &[&str]) -> Self {
-        variables.iter().fold(self, |search, variable| search.under(env::var_os(variable)))
+        variables.iter().fold(self, |search, variable| search.under(value_of(variable)))
     }
 
     /// Adds places relative to the directory of another library, if the process has loaded that.
@@ -64,7 +65,7 @@ impl Search {
         if let Some(loaded) = Library::loaded(self.stem) {
             return Ok(loaded);
         }
-        let is_set = |&variable| Some((variable, env::var_os(variable).filter(|value| !value.is_empty())?));
+        let is_set = |&variable| Some((variable, value_of(variable)?));
         if let Some((variable, value)) = self.variables.iter().find_map(is_set) {
             return self.open_in(&[Some(value.clone().into())]).map_err(|missing| match missing {
                 Missing::StaticProgram => missing,
@@ -90,6 +91,11 @@ impl Search {
         }
         Err(failure.unwrap_or_else(|| Missing::NotFound(self.files.clone())))
     }
+}
+
+/// Whoever starts a setuid program must not choose the code that it loads.
+fn value_of(variable: &str) -> Option<OsString> {
+    env::var_os(variable).filter(|value| !value.is_empty() && !crate::library::is_privileged())
 }
 
 fn files_in(place: &Path, file: &str) -> Vec<PathBuf> {
