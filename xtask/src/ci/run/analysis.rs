@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::Run;
 use super::steps::Outcome;
-use crate::shell::{capture, command, show};
+use crate::shell::{capture, command, show, target};
 use crate::{setup, test};
 
 const HEADERS: &str = "crates/hodo-runtime/prefix/include";
@@ -32,12 +32,14 @@ fn clang(file: &Path) -> Command {
     clang.arg("-DHODO_BUILT_WITH_MPI=1");
     // Debian's alternatives put one MPI's headers there.
     clang.arg(format!("-isystem/usr/include/{}-linux-gnu/mpi", std::env::consts::ARCH));
+    clang.args(["cuda-13", "rocm"].map(|vendor| format!("-isystem{}/{vendor}/include", target("vendors").display())));
     clang.args(DEFINITIONS.iter().filter(|(name, _)| file == Path::new(name)).map(|(_, definition)| definition));
     clang
 }
 
 fn analyse() -> Result<Outcome> {
     test::packages()?;
+    setup::vendors()?;
     let names = capture(&mut command("git", "ls-files -z --cached --others --exclude-standard *.c *.cpp *.h *.hpp"))?;
     let files: Vec<_> = names.split_terminator('\0').filter(|name| crate::shell::repository(name).exists()).collect();
     ensure!(!files.is_empty(), "git lists no C or C++");
