@@ -58,6 +58,19 @@ fn a_linked_program_gets_cupti_only_when_it_starts_the_driver() {
 }
 
 #[test]
+fn a_caliper_channel_starts_tracing_before_or_after_the_driver() {
+    let sandbox = Sandbox::new();
+    let program = Double::of(12).compile(&sandbox, &source("channel.c"), &["-lcaliper"]);
+    for order in ["before", "after"] {
+        let output = succeed(sandbox.command(&program).arg(order));
+        assert_eq!(text(&output.stderr), "");
+        let report = text(&output.stdout);
+        let row = report.lines().find(|line| line.contains("cudaLaunchKernel"));
+        assert!(row.is_some_and(|row| row.contains(" 0.012345")), "{order}: {report}");
+    }
+}
+
+#[test]
 fn nothing_is_loaded_unless_it_is_wanted() {
     let sandbox = Sandbox::new();
     let (mut refused, mut unmeasured) = (launched(&sandbox, 12, "init a loaded"), linked(&sandbox, "init a loaded"));

@@ -4,6 +4,7 @@ mod build;
 mod caliper;
 mod calls;
 mod export;
+mod gpu;
 mod hooks;
 mod instrument;
 mod marks;
@@ -28,7 +29,7 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 14] = [
+const SUITES: [(&str, Suite); 15] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
@@ -43,6 +44,7 @@ const SUITES: [(&str, Suite); 14] = [
     ("calls", calls::run),
     ("export", export::run),
     ("marks", marks::run),
+    ("gpu", gpu::run),
 ];
 
 #[derive(clap::Args)]

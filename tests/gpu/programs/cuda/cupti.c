@@ -1,5 +1,6 @@
 /* Stands in for libcupti's callback and activity interfaces. It delivers records backwards, with one of an unknown kind
- * in each buffer, and fills what they leave unset with noise. DOUBLE_VERSION overrides its version.
+ * in each buffer, and fills what they leave unset with noise. DOUBLE_VERSION overrides its version, and
+ * DOUBLE_CLOCK_ERROR makes it tell a wrong time.
  */
 #include "double.h"
 #include "records.h"
@@ -81,7 +82,15 @@ static size_t write_record(void *place, const struct double_work *work, uint64_t
     return size_of(place);
 }
 
-static void deliver(uint64_t now) {
+static void walk(uint8_t *buffer, size_t used) {
+    static volatile uint64_t total;
+    for (CUpti_Activity *record = NULL; cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;)
+        if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+            total += ((Kernel *)record)->end - ((Kernel *)record)->start;
+}
+
+static struct double_costs deliver(uint64_t now) {
+    struct double_costs costs = {pending_count, 0, 0};
     bool was_in_callback = double_in_callback;
     double_in_callback = may_not_flush = true;
     while (pending_count) {
@@ -95,15 +104,22 @@ static void deliver(uint64_t now) {
         ((CUpti_Activity *)buffer)->kind = UNKNOWN_KIND;
         while (pending_count && used + sizeof(Kernel) <= size)
             used += write_record(buffer + used, &pending[--pending_count], now);
+        uint64_t start = double_cpu_ns();
+        walk(buffer, used);
+        uint64_t walked = double_cpu_ns();
         complete(NULL, 0, buffer, size, used);
+        costs.walk_ns += walked - start;
+        costs.client_ns += double_cpu_ns() - walked;
     }
     double_in_callback = was_in_callback;
     may_not_flush = false;
+    return costs;
 }
 
 static void on_work(const struct double_work *work) {
     if (!kinds[work->kind]) return;
     pthread_mutex_lock(&lock);
+    /* The real one would wait for the operations to end. */
     if (pending_count == MOST_PENDING) deliver(UINT64_MAX);
     if (work->dropped) dropped++;
     else pending[pending_count++] = *work;
@@ -115,6 +131,13 @@ static size_t count_pending(void) {
     size_t count = pending_count;
     pthread_mutex_unlock(&lock);
     return count;
+}
+
+static struct double_costs time_delivery(void) {
+    pthread_mutex_lock(&lock);
+    struct double_costs costs = deliver(UINT64_MAX);
+    pthread_mutex_unlock(&lock);
+    return costs;
 }
 
 static void fail(void) {
@@ -141,7 +164,8 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **text) {
 }
 
 CUptiResult cuptiGetTimestamp(uint64_t *now) {
-    *now = double_now();
+    const char *error = getenv("DOUBLE_CLOCK_ERROR");
+    *now = double_now() + (error ? atoi(error) : 0);
     return CUPTI_SUCCESS;
 }
 
@@ -157,7 +181,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data) {
-    static const struct double_tool tool = {on_call, on_work, count_pending, fail};
+    static const struct double_tool tool = {on_call, on_work, count_pending, fail, time_delivery};
     if (subscriber) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     subscriber_data = data;
     subscriber = callback;

@@ -12,10 +12,11 @@
 #define DOUBLE_DEVICES 2
 
 #define DRIVER_CALLS(X)                                                                                                \
-    X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxReset_v2)    \
-    X(cuCtxSetCurrent) X(cuCtxGetCurrent) X(cuCtxSynchronize) X(cuModuleLoadData) X(cuModuleGetFunction)               \
-    X(cuStreamCreate) X(cuStreamSynchronize) X(cuMemAlloc_v2) X(cuMemFree_v2) X(cuMemcpyHtoD_v2) X(cuMemcpyDtoH_v2)    \
-    X(cuMemcpyPeer) X(cuMemsetD8_v2) X(cuLaunchKernel) X(cuGraphLaunch)
+    X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceTotalMem_v2) X(cuDevicePrimaryCtxRetain)           \
+    X(cuDevicePrimaryCtxReset_v2) X(cuCtxSetCurrent) X(cuCtxGetCurrent) X(cuCtxSynchronize) X(cuModuleLoadData)        \
+    X(cuModuleGetFunction) X(cuStreamCreate) X(cuMemAlloc_v2) X(cuMemAllocHost_v2) X(cuMemcpyHtoD_v2)                  \
+    X(cuMemcpyDtoH_v2) X(cuMemcpyPeer) X(cuMemsetD8_v2) X(cuLaunchKernel) X(cuStreamBeginCapture_v2)                   \
+    X(cuStreamEndCapture) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch)
 
 #define RUNTIME_CALLS(X)                                                                                               \
     X(cudaSetDevice_v3020) X(cudaGetLastError_v3020) X(cudaStreamCreate_v3020) X(cudaMemcpy_v3020)                     \
@@ -46,6 +47,11 @@ struct double_call {
     uint64_t data;
 };
 
+/* The thread CPU time that a flush spent in the client, and in a plain walk over the same buffers. */
+struct double_costs {
+    uint64_t records, client_ns, walk_ns;
+};
+
 /* How CUPTI listens to the driver. */
 struct double_tool {
     void (*call)(struct double_call *call, CUpti_ApiCallbackSite site);
@@ -54,6 +60,8 @@ struct double_tool {
     size_t (*pending)(void);
     /* For test programs: it gives up, and detaches itself. */
     void (*fail)(void);
+    /* For the benchmark: it flushes. */
+    struct double_costs (*time_delivery)(void);
 };
 
 /* Reports a call from here to the end of the block. */
@@ -69,6 +77,7 @@ void double_leave(struct double_call *call);
 void double_require(bool holds, const char *rule);
 void double_require_driver(void);
 uint64_t double_now(void);
+uint64_t double_cpu_ns(void);
 
 /* For test programs: what happens to the calling thread's next operation. */
 void double_leave_untimed(void);

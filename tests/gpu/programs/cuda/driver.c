@@ -1,4 +1,4 @@
-/* Stands in for libcuda.so.1. DOUBLE_NO_GPU makes it find no device. */
+/* Stands in for libcuda.so.1. DOUBLE_NO_GPU makes it find no device, and DOUBLE_SLOWDOWN stretches its kernels. */
 #include "double.h"
 
 #include <dlfcn.h>
@@ -33,6 +33,12 @@ static struct CUctx_st contexts[DOUBLE_DEVICES] = {{0}, {1}};
 /* The first are the devices' default streams. Their ids start at 7, like the real ones. */
 static struct CUstream_st streams[STREAMS] = {{0, 0}, {1, 0}};
 static atomic_int stream_count = DOUBLE_DEVICES, descriptor;
+/* Nothing touches it. */
+static char memory;
+/* The one graph that can be captured. */
+static struct double_node captured[8];
+static int captured_count;
+static CUstream capturing;
 static atomic_uint correlations;
 static atomic_bool is_up, is_down, is_child;
 static __thread bool in_injection, leaves_untimed, drops;
@@ -51,11 +57,14 @@ void double_require_driver(void) {
     double_require(!is_up || fcntl(descriptor, F_GETFD) >= 0, "the calling thread has the driver's descriptors");
 }
 
-uint64_t double_now(void) {
+static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000000ull + now.tv_nsec;
 }
+
+uint64_t double_now(void) { return read_clock(CLOCK_REALTIME); }
+uint64_t double_cpu_ns(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 void double_leave_untimed(void) { leaves_untimed = true; }
 void double_drop(void) { drops = true; }
@@ -148,6 +157,8 @@ static CUresult move(CUpti_ActivityKind kind, CUpti_ActivityMemcpyKind direction
 }
 
 static void launch(CUstream stream, const char *name, uint64_t ns) {
+    const char *slowdown = getenv("DOUBLE_SLOWDOWN");
+    if (slowdown) ns *= atof(slowdown);
     submit(stream, ns, (struct double_work){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = name});
 }
 
@@ -166,6 +177,12 @@ CUresult cuDeviceGet(CUdevice *handle, int ordinal) {
 CUresult cuDeviceGetName(char *name, int size, CUdevice handle) {
     CALL(cuDeviceGetName);
     snprintf(name, size, "Double %c100", 'A' + handle);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice handle) {
+    CALL(cuDeviceTotalMem_v2);
+    *bytes = 16ull << 30;
     return CUDA_SUCCESS;
 }
 
@@ -220,20 +237,15 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamSynchronize(CUstream stream) {
-    CALL(cuStreamSynchronize);
-    return wait_for(stream);
-}
-
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     CALL(cuMemAlloc_v2);
-    *(void **)address = malloc(bytes);
+    *address = (CUdeviceptr)&memory;
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemFree(CUdeviceptr address) {
-    CALL(cuMemFree_v2);
-    free((void *)address);
+CUresult cuMemAllocHost(void **address, size_t bytes) {
+    CALL(cuMemAllocHost_v2);
+    *address = &memory;
     return CUDA_SUCCESS;
 }
 
@@ -261,7 +273,28 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void **arguments,
                         void **extra) {
     CALL(cuLaunchKernel);
-    launch(stream, (const char *)function, *(uint64_t *)arguments[0]);
+    struct double_node node = {(const char *)function, *(uint64_t *)arguments[0]};
+    if (capturing && stream == capturing) captured[captured_count++] = node;
+    else launch(stream, node.name, node.ns);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+    CALL(cuStreamBeginCapture_v2);
+    capturing = stream;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
+    CALL(cuStreamEndCapture);
+    capturing = NULL;
+    *graph = (CUgraph)captured;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, unsigned long long flags) {
+    CALL(cuGraphInstantiateWithFlags);
+    *executable = (CUgraphExec)graph;
     return CUDA_SUCCESS;
 }
 
