@@ -3,6 +3,7 @@
 mod bench;
 mod ci;
 mod fuzz;
+mod gpu;
 mod pmu;
 mod setup;
 mod shell;
@@ -24,6 +25,8 @@ enum Task {
     Fuzz(fuzz::Args),
     /// Build for aarch64, and count known loops on an emulated PMU
     Pmu(pmu::Args),
+    /// Check this machine's GPUs against known answers
+    Gpu(gpu::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -34,5 +37,6 @@ fn main() -> anyhow::Result<()> {
         Task::Ci(args) => ci::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
         Task::Pmu(args) => pmu::run(&args),
+        Task::Gpu(args) => gpu::run(&args),
     }
 }
