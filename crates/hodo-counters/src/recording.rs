@@ -1,6 +1,7 @@
 //! Events as the recorder takes them.
 
 use std::os::fd::AsRawFd;
+use std::path::Path;
 use std::sync::Arc;
 
 use hodo_format::counter::{self, Count, Counter, Total};
@@ -104,20 +105,50 @@ impl Chosen {
 
     /// Starts counting them for a whole program.
     pub fn total(&self, target: Target) -> Result<Totals> {
-        let start_ns = clock::monotonic_ns();
-        let start = |share: Self| {
-            let (mut open, zeros) = (share.start(target)?, vec![Count::default(); share.events.len()]);
-            let mut starts = zeros.clone();
-            open.read(&mut starts)?;
-            Ok(Share { open, counters: share.counters, starts, latest: (zeros, start_ns), has_failed: false })
-        };
-        Ok(Totals { shares: self.by_component().into_iter().map(start).collect::<Result<_>>()?, start_ns })
+        Totals::start(self.by_component(), |share| share.start(target))
+    }
+
+    /// Starts counting them for a running process: for these threads, and for all that they start.
+    pub fn total_of_running(&self, pid: u32, threads: &[u32]) -> Result<Totals> {
+        Totals::start(self.each().collect(), |one| {
+            let inherit = one.events[0].scope == Scope::Thread;
+            let mut readers = Vec::new();
+            for &id in if inherit { threads } else { std::slice::from_ref(&pid) } {
+                let options = Options { target: Target::Attached(id), inherit, multiplex: true, ..Options::default() };
+                match one.catalog.open(&one.events, &options) {
+                    Ok(reader) => readers.push(reader),
+                    Err(_) if inherit && !Path::new(&format!("/proc/{id}/cwd")).exists() => {}
+                    Err(error) => return Err(error.about("cannot count", &one.counters[0].name)),
+                }
+            }
+            Ok(one.read_by(Box::new(Sum(readers))))
+        })
     }
 
     fn start(&self, target: Target) -> Result<Open> {
-        let reader = self.catalog.open(&self.events, &Options { target, multiplex: true, ..Options::default() })?;
+        Ok(self.read_by(self.catalog.open(&self.events, &Options { target, multiplex: true, ..Options::default() })?))
+    }
+
+    fn read_by(&self, reader: Box<dyn Reader>) -> Open {
         let kinds = self.events.iter().map(|event| event.kind).collect();
-        Ok(Open { reader, readings: vec![Reading::default(); self.events.len()], kinds })
+        Open { reader, readings: vec![Reading::default(); self.events.len()], kinds }
+    }
+}
+
+/// One event, open for several threads.
+struct Sum(Vec<Box<dyn Reader>>);
+
+impl Reader for Sum {
+    fn read(&mut self, readings: &mut [Reading]) -> Result<()> {
+        let (mut sum, mut one) = (Reading::default(), [Reading::default()]);
+        for reader in &mut self.0 {
+            reader.read(&mut one)?;
+            sum.count = sum.count.wrapping_add(one[0].count);
+            sum.enabled_ns += one[0].enabled_ns;
+            sum.running_ns += one[0].running_ns;
+        }
+        readings.fill(sum);
+        Ok(())
     }
 }
 
@@ -156,6 +187,17 @@ impl Open {
 }
 
 impl Totals {
+    fn start(shares: Vec<Chosen>, open: impl Fn(&Chosen) -> Result<Open>) -> Result<Self> {
+        let start_ns = clock::monotonic_ns();
+        let start = |share: Chosen| {
+            let (mut open, zeros) = (open(&share)?, vec![Count::default(); share.events.len()]);
+            let mut starts = zeros.clone();
+            open.read(&mut starts)?;
+            Ok(Share { open, counters: share.counters, starts, latest: (zeros, start_ns), has_failed: false })
+        };
+        Ok(Self { shares: shares.into_iter().map(start).collect::<Result<_>>()?, start_ns })
+    }
+
     /// The records that must come before those of [`Self::read`].
     pub fn describe(&self) -> impl Iterator<Item = Record> {
         self.shares.iter().flat_map(|share| &share.counters).cloned().map(Record::Counter)

@@ -118,6 +118,20 @@ impl Run {
     /// Lists one run of the recording in `directory`.
     pub fn find(directory: &Path, choice: Choice<'_>) -> Result<Self, Unreadable> {
         let refuse = |problem| Unreadable { path: directory.into(), problem };
+        let mut runs = Self::all(directory)?;
+        let count = runs.len();
+        let number = match choice {
+            Choice::Newest => count,
+            Choice::Number(wanted) if (1..=count).contains(&wanted) => wanted,
+            Choice::Number(wanted) => return Err(refuse(Problem::NoSuchRun { wanted, runs: count })),
+            Choice::Id(id) => runs.iter().find(|run| run.parts[0].run == id).ok_or(refuse(Problem::NoParts))?.number,
+        };
+        Ok(runs.swap_remove(number - 1))
+    }
+
+    /// Lists its runs, oldest first. There is at least one.
+    pub fn all(directory: &Path) -> Result<Vec<Self>, Unreadable> {
+        let refuse = |problem| Unreadable { path: directory.into(), problem };
         let entries = match fs::read_dir(directory) {
             Err(error) if error.kind() == io::ErrorKind::NotADirectory => return Err(refuse(Problem::NoParts)),
             entries => entries.map_err(blame(directory))?,
@@ -138,16 +152,12 @@ impl Run {
         runs.sort_by_key(|parts| parts[0].0);
 
         let count = runs.len();
-        let number = match choice {
-            _ if count == 0 => return Err(refuse(Problem::NoParts)),
-            Choice::Newest => count,
-            Choice::Number(wanted) if (1..=count).contains(&wanted) => wanted,
-            Choice::Number(wanted) => return Err(refuse(Problem::NoSuchRun { wanted, runs: count })),
-            Choice::Id(id) => 1 + runs.iter().position(|parts| parts[0].1.run == id).ok_or(refuse(Problem::NoParts))?,
+        let run = |(number, parts): (usize, Vec<(u64, PartName)>)| {
+            let parts: Vec<_> = parts.into_iter().map(|(_, name)| name).collect();
+            let unborn = unborn.iter().filter(|name| name.run == parts[0].run && !parts.contains(name));
+            Self { directory: directory.into(), unborn: unborn.cloned().collect(), parts, number, runs: count }
         };
-        let parts: Vec<_> = runs.swap_remove(number - 1).into_iter().map(|(_, name)| name).collect();
-        unborn.retain(|name| name.run == parts[0].run && !parts.contains(name));
-        Ok(Self { directory: directory.into(), parts, unborn, number, runs: count })
+        if count == 0 { Err(refuse(Problem::NoParts)) } else { Ok((1..).zip(runs).map(run).collect()) }
     }
 
     /// A run whose parts another process has listed.

@@ -70,6 +70,12 @@ pub struct Part {
     pub usage: Vec<Usage>,
     /// How the launched program ended.
     pub exit: Option<Exit>,
+    /// The series that the run belongs to.
+    pub series: Option<Series>,
+    /// See [`Record::Attached`].
+    pub attached: Option<u32>,
+    /// How the watch of that process ended.
+    pub detached: Option<Detached>,
     /// When the launcher last saw each of the program's descendants.
     pub last_seen: Vec<LastSeen>,
     /// The counters of the whole program.
@@ -299,6 +305,9 @@ impl Part {
             symbols: Vec::new(),
             usage: Vec::new(),
             exit: None,
+            series: None,
+            attached: None,
+            detached: None,
             last_seen: Vec::new(),
             counters: Vec::new(),
             totals: Vec::new(),
@@ -424,6 +433,9 @@ impl Part {
             Record::Usage(usage) => self.usage.push(usage),
             Record::LastSeen(seen) => self.last_seen.push(seen),
             Record::Exit(exit) => self.exit = Some(exit),
+            Record::Series(series) => self.series = Some(series),
+            Record::Attached(pid) => self.attached = Some(pid),
+            Record::Detached(detached) => self.detached = Some(detached),
             Record::Counter(counter) => self.counters.push(counter),
             Record::Total(total) => self.totals.push(total),
         }

@@ -57,6 +57,10 @@ pub enum Record {
     Gpu(crate::gpu::Record),
     /// The name that an annotation gave to the thread with this number of the kernel's. It wins over the kernel's name.
     GivenName(u32, String),
+    Series(Series),
+    /// The launcher watches this process, which ran already. Its usage and counts start with the watch.
+    Attached(u32),
+    Detached(Detached),
 }
 
 impl From<crate::gpu::Record> for Record {
@@ -501,6 +505,26 @@ pub struct Exit {
     pub status: Status,
     /// Its totals, and when it ended.
     pub usage: Usage,
+}
+
+/// The run is one of several of the same command, made one after the other.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Series {
+    /// What all of them share, and no others.
+    pub id: String,
+    /// Its place among them, from 1.
+    pub round: u32,
+    /// How many were asked for.
+    pub rounds: u32,
+}
+
+/// The launcher stopped watching a process that it had not started. Only a parent learns an exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Detached {
+    /// When, on the monotonic clock.
+    pub ns: u64,
+    /// Whether the process had ended.
+    pub ended: bool,
 }
 
 /// See [`Exit`].

@@ -105,6 +105,8 @@ fn run(selection: &Selection<'_>) -> Value {
         "outside_ranks": selection.root().exclusive_ranks.map(|ranks| spread(ranks, |stem| format!("{stem}_s"))),
         "exit": exit(run.ending),
         "running": run.ending == Ending::Running,
+        "attached": run.attached.map(|pid| json!({"pid": pid, "ended": run.ending == Ending::Detached { ended: true }})),
+        "series": run.series,
         "host": run.host,
         "cpu": run.cpu,
         "start": start_time(run),
@@ -177,7 +179,7 @@ fn with_amounts(mut object: Value, region: &RegionTotal) -> Value {
     object
 }
 
-fn exit(ending: Ending) -> Value {
+pub(crate) fn exit(ending: Ending) -> Value {
     if let Ending::Ended(status) = ending { json!(status) } else { Value::Null }
 }
 

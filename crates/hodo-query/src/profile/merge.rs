@@ -84,6 +84,7 @@ impl Merger {
         self.warnings.unseen_end |= !exact && has_open_regions;
         // A launcher goes on after its program, to name the samples.
         let last_ns = part.exit.filter(|_| name.role == Role::Launch).map_or(end_ns, |exit| exit.usage.ns);
+        let last_ns = part.detached.map_or(last_ns, |detached| detached.ns);
         self.partitions.add(part, last_ns);
         self.programs.add(process, part, live, last_ns);
         self.clocks.add(part);
@@ -99,6 +100,8 @@ impl Merger {
         let overview = &mut self.overview;
         overview.sampling = overview.sampling.take().or_else(|| part.sampling.clone());
         overview.sampled_event = overview.sampled_event.take().or_else(|| part.sampled_event.clone());
+        overview.series = overview.series.take().or_else(|| part.series.clone());
+        overview.attached = overview.attached.or(part.attached);
         overview.overhead_s += overhead_s(part);
         // Where ranks disagree, the first rank has the last word.
         let is_first = part.rank.is_none_or(|rank| rank.rank == 0);

@@ -27,7 +27,7 @@ pub use counts::{Counted, Observer};
 use hodo_format::adapters::Adapter;
 use hodo_format::counter::Counter;
 use hodo_format::directory::{Run, Unreadable};
-use hodo_format::record::{Kind, Module, Sampling, Status, Usage};
+use hodo_format::record::{Kind, Module, Sampling, Series, Status, Usage};
 use hodo_format::timeline::Timeline;
 pub use interner::Interner;
 pub use partitions::Partition;
@@ -80,12 +80,16 @@ pub struct Profile {
 }
 
 /// See [`Profile::run`].
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Overview {
     /// The recording.
     pub recording: PathBuf,
     /// The run's place in it, from 1, and how many runs it holds.
     pub number: (usize, usize),
+    /// The series of repeated runs that it belongs to.
+    pub series: Option<Series>,
+    /// The process, if that ran already. Times, usage and counts then cover only the watch.
+    pub attached: Option<u32>,
     /// The program and its arguments.
     pub command: Vec<String>,
     /// The host of the first process.
@@ -125,6 +129,11 @@ pub enum Ending {
     Running,
     /// In this way.
     Ended(Status),
+    /// The watch of an [attached](Overview::attached) process is over.
+    Detached {
+        /// Whether because the process ended, with a status that only its parent knows.
+        ended: bool,
+    },
     /// Nothing recorded it.
     #[default]
     Unknown,

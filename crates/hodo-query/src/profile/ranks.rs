@@ -56,10 +56,11 @@ impl Program {
         (self.rank, self.end_ns) = (part.rank.or(self.rank), self.end_ns.max(end_ns));
         let readings = part.usage.iter().copied().chain(part.exit.map(|exit| exit.usage));
         self.readings.extend(readings.map(|usage| Usage { ns: usage.ns.saturating_sub(writer.start_ns), ..usage }));
-        self.ending = match part.exit {
-            Some(exit) => Ending::Ended(exit.status),
-            None if live => Ending::Running,
-            None => self.ending,
+        self.ending = match (part.exit, part.detached) {
+            (Some(exit), _) => Ending::Ended(exit.status),
+            (_, Some(detached)) => Ending::Detached { ended: detached.ended },
+            _ if live => Ending::Running,
+            _ => self.ending,
         };
     }
 
@@ -70,7 +71,7 @@ impl Program {
     /// The greatest is the one that explains the run's end best: the first to fail by itself.
     fn badness(&self) -> impl Ord + use<> {
         let class = match self.ending {
-            Ending::Ended(Status::Code(0)) => 0,
+            Ending::Ended(Status::Code(0)) | Ending::Detached { .. } => 0,
             Ending::Unknown => 1,
             Ending::Running => 2,
             Ending::Ended(Status::Signal(SIGTERM)) => 3,

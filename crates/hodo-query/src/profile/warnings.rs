@@ -47,7 +47,7 @@ fn of_ending(ending: Ending, launched: bool, running: usize) -> Option<String> {
         Ending::Ended(Status::Signal(signal)) => {
             format!("signal {signal} killed the program; the counts are exact up to then")
         }
-        Ending::Unknown | Ending::Running | Ending::Ended(Status::Code(_)) => return None,
+        Ending::Unknown | Ending::Running | Ending::Detached { .. } | Ending::Ended(Status::Code(_)) => return None,
     })
 }
 
@@ -259,7 +259,7 @@ impl Warnings {
                 self.unplaced_samples
             ));
         }
-        let (Some(sampling), Some(usage), Ending::Ended(_)) =
+        let (Some(sampling), Some(usage), Ending::Ended(_) | Ending::Detached { .. }) =
             (&profile.run.sampling, profile.run.usage, profile.run.ending)
         else {
             return;

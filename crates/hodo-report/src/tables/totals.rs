@@ -26,7 +26,7 @@ fn status(ending: Ending) -> (Option<i32>, Option<i32>) {
     match ending {
         Ending::Ended(Status::Code(code)) => (Some(code), None),
         Ending::Ended(Status::Signal(signal)) => (None, Some(signal)),
-        Ending::Running | Ending::Unknown => (None, None),
+        Ending::Running | Ending::Detached { .. } | Ending::Unknown => (None, None),
     }
 }
 

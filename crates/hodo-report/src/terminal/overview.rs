@@ -24,6 +24,11 @@ fn quoted(word: &str) -> String {
     if plain { word.into() } else { shlex::try_quote(word).map_or_else(|_| word.into(), Into::into) }
 }
 
+/// The command line, as a shell would take it.
+pub fn command(run: &Overview) -> String {
+    run.command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
 pub fn cpu_s(usage: &Usage) -> f64 {
     (usage.user_ns as f64 + usage.system_ns as f64) / 1e9
 }
@@ -32,6 +37,8 @@ pub fn ending(ending: Ending) -> String {
     match ending {
         Ending::Running => "still running".into(),
         Ending::Unknown => "end unknown".into(),
+        Ending::Detached { ended: false } => "left running".into(),
+        Ending::Detached { ended: true } => "ended, status unknown".into(),
         Ending::Ended(Status::Code(code)) => format!("exit code {code}"),
         Ending::Ended(Status::Signal(signal)) => {
             let name = SIGNALS.get((signal as usize).wrapping_sub(1)).map(|name| format!(" (SIG{name})"));
@@ -41,7 +48,7 @@ pub fn ending(ending: Ending) -> String {
 }
 
 /// How many ranks ran, and where.
-fn job(profile: &Profile) -> Option<String> {
+pub fn job(profile: &Profile) -> Option<String> {
     let hosts = Vec::from_iter(profile.ranks.iter().map(|rank| &*rank.host).collect::<BTreeSet<_>>());
     let hosts = if hosts.len() > MOST_HOSTS { counted(hosts.len() as u64, "host", "hosts") } else { hosts.join(", ") };
     (!profile.ranks.is_empty()).then(|| format!("{} on {hosts}", counted(profile.ranks.len() as u64, "rank", "ranks")))
@@ -62,8 +69,9 @@ fn mishaps(profile: &Profile) -> Vec<String> {
 
 pub fn head(page: &mut Page<'_>, profile: &Profile) -> io::Result<()> {
     let run = &profile.run;
-    page.line(STRONG, &run.command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "))?;
-    let mut facts = vec![ending(run.ending), format!("{} wall", time(run.wall_s))];
+    page.line(STRONG, &command(run))?;
+    let span = run.attached.map_or("wall".into(), |pid| format!("of process {pid}"));
+    let mut facts = vec![ending(run.ending), format!("{} {span}", time(run.wall_s))];
     facts.extend(run.usage.iter().flat_map(|usage| {
         let in_kernel = 100.0 * units::share(usage.system_ns as f64 / 1e9, cpu_s(usage));
         [

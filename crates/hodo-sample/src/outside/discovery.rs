@@ -67,14 +67,22 @@ impl Sampler {
         }
     }
 
-    /// Looks at every descendant of the calling thread.
+    /// Looks at every descendant of the calling thread, or at the attached process and its own.
     pub(super) fn survey(&mut self, sink: &mut dyn Sink) {
-        self.discover(children_of(std::process::id(), os::thread_id()).collect(), true, sink);
+        let roots = match self.attached {
+            Some(pid) => vec![Task { pid, tid: pid, parent_pid: 0, parent_tid: 0 }],
+            None => children_of(std::process::id(), os::thread_id()).collect(),
+        };
+        self.discover(roots, true, sink);
     }
 
     /// Catches up with these threads, and with those that they have started unseen.
     fn discover(&mut self, mut tasks: Vec<Task>, revisit: bool, sink: &mut dyn Sink) {
         while let Some(task @ Task { pid, tid, .. }) = tasks.pop() {
+            // The sampler may descend from the process that it attached to.
+            if pid == std::process::id() {
+                continue;
+            }
             let needs_event = self.per_thread && self.threads.known.insert(tid);
             if !(needs_event || revisit) {
                 continue;
@@ -91,7 +99,10 @@ impl Sampler {
                     self.threads.waiting.push(task);
                 }
                 Err(Refusal::Ended) => {
-                    sink.event(Event::Lost { samples: 0, cause: ENDED_UNSEEN });
+                    // What had ended before the watch began is no loss.
+                    if !(revisit && self.attached.is_some()) {
+                        sink.event(Event::Lost { samples: 0, cause: ENDED_UNSEEN });
+                    }
                     self.threads.known.remove(&tid);
                     self.processes.exit(pid, tid, now_ns, sink);
                 }

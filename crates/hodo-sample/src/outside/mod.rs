@@ -1,4 +1,4 @@
-//! Samples child processes through perf_event.
+//! Samples other processes through perf_event.
 //!
 //! ```no_run
 //! # use hodo_sample::{Sink, outside::{Sampler, Settings}};
@@ -35,7 +35,7 @@ use self::processes::Processes;
 use self::record::{Record, Task};
 use self::ring::Ring;
 use self::source::Source;
-use crate::{Event, Sink, os};
+use crate::{Event, Sink, os, procfs};
 
 /// Each inherited event adds some microseconds to every thread creation; beyond this many, that shows.
 const MOST_INHERITED_EVENTS: usize = 32;
@@ -107,6 +107,8 @@ pub struct Sampler {
     cpus: usize,
     /// Empty except in per-thread mode.
     threads: Threads,
+    /// The process that ran already, if that is sampled instead of children.
+    attached: Option<u32>,
     paused_since_ns: Option<u64>,
     /// Records were missed, so /proc must tell what exists now.
     needs_survey: bool,
@@ -155,6 +157,18 @@ impl Sampler {
         }
     }
 
+    /// Samples a running process and its descendants from the first [`drain`](Self::drain) on, with an event for each
+    /// thread. They get no signal and never stop, and the kernel removes the events however the caller ends.
+    pub fn for_process(pid: u32, settings: &Settings) -> Result<Self, Error> {
+        let cpus = os::online_cpus();
+        let shape = Shape::wanted(settings, cpus);
+        let open = |tid| shape.smallest().open(&[Target::Thread { tid }], true, None);
+        // The main thread may have ended before the others.
+        procfs::threads(pid).into_iter().fold(open(pid), |tried, tid| tried.or_else(|_| open(tid)))?;
+        let sampler = Self::new(settings, Vec::new(), shape, cpus, true);
+        Ok(Self { attached: Some(pid), needs_survey: !settings.start_paused, ..sampler })
+    }
+
     fn new(settings: &Settings, sources: Vec<Source>, shape: Shape, cpus: usize, per_thread: bool) -> Self {
         Self {
             sources,
@@ -163,6 +177,7 @@ impl Sampler {
             shape,
             cpus,
             threads: Threads::default(),
+            attached: None,
             paused_since_ns: settings.start_paused.then_some(0),
             needs_survey: false,
             next_totals_ns: 0,

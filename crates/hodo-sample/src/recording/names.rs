@@ -1,28 +1,53 @@
 //! Gives the instructions in a part their names.
 
+use std::fs::{self, File};
+use std::os::fd::AsRawFd;
+use std::path::Path;
+
 use foldhash::{HashMap, HashSet};
 use hodo_format::record::{self, Code, Record};
 use hodo_record::{Full, Store};
 
+use crate::elf_file::DELETED_SUFFIX;
 use crate::symbols::{Location, Symbolizer};
 
 /// Names instructions from the files on this machine, opening each module once.
 pub struct Resolver {
     dwarf: bool,
     modules: HashMap<record::Module, Result<Symbolizer, String>>,
+    /// Paths as another process sees them, each with the file or directory that it means there.
+    detours: Vec<(String, File)>,
 }
 
 impl Resolver {
     /// Without `dwarf`, it reads only symbol tables, which is cheap enough for inside the measured program.
     pub fn new(dwarf: bool) -> Self {
-        Self { dwarf, modules: HashMap::default() }
+        Self { dwarf, modules: HashMap::default(), detours: Vec::new() }
+    }
+
+    /// Also finds the files of a process in a container, and its program if that has been replaced since it started.
+    pub fn for_process(pid: u32) -> Self {
+        let [root, program] = ["root", "exe"].map(|link| format!("/proc/{pid}/{link}"));
+        let name = fs::read_link(&program).ok().and_then(|path| path.into_os_string().into_string().ok());
+        let detour = |(seen, link): (Option<&str>, _)| Some((seen?.into(), File::open(link).ok()?));
+        let links = [(name.as_ref().map(|name| name.trim_end_matches(DELETED_SUFFIX)), program), (Some("/"), root)];
+        Self { detours: links.into_iter().filter_map(detour).collect(), ..Self::new(true) }
+    }
+
+    fn open_by_detour(&self, module: &crate::Module) -> Option<Symbolizer> {
+        self.detours.iter().find_map(|(seen, file)| {
+            let rest = Path::new(module.path.trim_end_matches(DELETED_SUFFIX)).strip_prefix(seen).ok()?;
+            let path = format!("/proc/self/fd/{}/{}", file.as_raw_fd(), rest.display());
+            Symbolizer::open_through(module, path.trim_end_matches('/').into()).ok()
+        })
     }
 
     /// The functions at `address`, innermost first, or why the module's names cannot be had.
     pub fn resolve(&mut self, module: &record::Module, address: u64) -> Result<Vec<Location>, String> {
         if !self.modules.contains_key(module) {
             let open = if self.dwarf { Symbolizer::open } else { Symbolizer::open_symbols_only };
-            let opened = open(&crate::Module { path: module.path.clone(), build_id: module.build_id.clone() });
+            let file = crate::Module { path: module.path.clone(), build_id: module.build_id.clone() };
+            let opened = open(&file).or_else(|error| self.open_by_detour(&file).ok_or(error));
             self.modules.insert(module.clone(), opened.map_err(|error| error.to_string()));
         }
         self.modules[module].as_ref().map(|symbolizer| symbolizer.resolve(address)).map_err(String::clone)

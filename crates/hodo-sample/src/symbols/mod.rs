@@ -56,6 +56,10 @@ fn describe(build_id: &[u8]) -> String {
     if build_id.is_empty() { "none".to_owned() } else { hex(build_id) }
 }
 
+fn file_name(module: &Module) -> String {
+    module.path.trim_end_matches(DELETED_SUFFIX).rsplit('/').next().unwrap_or_default().to_owned()
+}
+
 /// Where names come from.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -108,6 +112,12 @@ impl Symbolizer {
         Self::open_symbols_only(&Module { path: path.to_owned(), build_id: file.build_id })
     }
 
+    /// Opens a module whose file can be reached only by another path.
+    pub fn open_through(module: &Module, path: String) -> Result<Self, Error> {
+        let file_name = file_name(module);
+        Ok(Self { file_name, ..Self::open(&Module { path, build_id: module.build_id.clone() })? })
+    }
+
     /// Opens a module. If its file is gone or has changed, a debug file with the right build id will do.
     pub fn open_with(module: &Module, options: &Options) -> Result<Self, Error> {
         let directories = &options.debug_directories;
@@ -120,9 +130,8 @@ impl Symbolizer {
             .chain([&file])
             .filter(|_| options.dwarf)
             .find_map(|file| dwarf::DebugInfo::read(file, directories));
-        let path = module.path.trim_end_matches(DELETED_SUFFIX);
         Ok(Self {
-            file_name: path.rsplit('/').next().unwrap_or(path).to_owned(),
+            file_name: file_name(module),
             symbols: SymbolTable::read(debug_file.iter().chain([&file])),
             stubs: OnceCell::new(),
             unwind_tables: OnceCell::new(),
