@@ -4,10 +4,10 @@ mod adapters;
 mod counters;
 mod findings;
 mod gpu;
-mod overview;
-mod page;
+pub(crate) mod overview;
+pub(crate) mod page;
 mod ranks;
-mod tables;
+pub(crate) mod tables;
 pub(crate) mod units;
 
 use std::io::{self, Write};

@@ -13,6 +13,7 @@ use crate::totals::heaviest;
 
 /// The name of the root, where it has a row.
 pub const OUTSIDE: &str = "[outside regions]";
+const MOST_LEVELS: usize = 5;
 
 /// Which rows a table shows.
 #[derive(Clone, Copy)]
@@ -91,6 +92,14 @@ fn sampled_title(subject: &str, selection: &Selection<'_>) -> String {
 /// Each region's part of the measured time.
 pub fn region_shares(selection: &Selection<'_>) -> impl Iterator<Item = f64> {
     selection.regions().iter().map(|total| share(total.inclusive_s, selection.root().inclusive_s))
+}
+
+/// The last few names of a path, which come innermost first.
+pub fn short_path<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+    let mut shown: Vec<_> = names.by_ref().take(MOST_LEVELS).collect();
+    shown.extend(names.next().map(|_| "..."));
+    shown.reverse();
+    shown.join("/")
 }
 
 pub fn region_name(selection: &Selection<'_>, total: &RegionTotal) -> String {
