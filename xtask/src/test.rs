@@ -3,7 +3,7 @@ use anyhow::Result;
 use crate::shell::{cargo, command, repository, show, target};
 use crate::{ci, setup};
 
-const PACKAGES: &str = "bindfs binutils bsdutils chromium clang cmake dwz environment-modules g++ gcc gfortran lammps libc6-dev libjemalloc2 libmpich-dev libomp-dev libopenmpi-dev libpapi-dev libpfm4-dev librocm-smi-dev libtcmalloc-minimal4 libtrilinos-kokkos-dev lld make man-db mpich ninja-build papi-tools pkg-config python3-mpi4py python3-venv util-linux zsh";
+const PACKAGES: &str = "bindfs binutils bsdutils chromium clang cmake dwz environment-modules g++ gcc gfortran lammps libc6-dev libjemalloc2 libmpich-dev libomp-dev libopenmpi-dev libpapi-dev libpfm4-dev librocm-smi-dev libtcmalloc-minimal4 libtrilinos-kokkos-dev lld make man-db mpich ninja-build papi-tools pkg-config python3-mpi4py python3-venv tmux util-linux zsh";
 
 /// Installs the programs that building and testing need.
 pub fn packages() -> Result<()> {

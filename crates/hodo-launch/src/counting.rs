@@ -55,6 +55,15 @@ impl Counting {
         Ok(Self { totals, needs_runtime })
     }
 
+    /// Opens the events for a running process, whose family has these threads.
+    pub fn attach(names: &[String], pid: u32, threads: &[u32], records: &mut Vec<Record>) -> Result<Self, Error> {
+        let mut all = Chosen::new(Arc::new(Catalog::new(&Sysroot::from_environment())));
+        names.iter().try_for_each(|name| all.add(name, name))?;
+        let totals = all.total_of_running(pid, threads)?;
+        records.extend(totals.describe());
+        Ok(Self { totals: Some(totals), needs_runtime: false })
+    }
+
     /// The totals so far.
     pub fn read(&mut self) -> Vec<Record> {
         self.totals.as_mut().map(Totals::read).unwrap_or_default()

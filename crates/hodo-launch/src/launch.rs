@@ -7,7 +7,7 @@ use std::{env, fs, io};
 
 use hodo_format::adapters::{self, Adapter};
 use hodo_format::directory::{Choice, PartName, Run};
-use hodo_format::record::{Exit, Record, Role, Status};
+use hodo_format::record::{Exit, Record, Role, Series, Status};
 use hodo_instrument::Wish;
 use hodo_record::settings::{self, Sampled, Schedule, Settings, new_run_id};
 use hodo_record::{Full, Job, Store, clock, describe_writer};
@@ -21,13 +21,13 @@ use crate::counting::{Counting, Events};
 use crate::foresight::{Prospect, find_program, foresee, is_mpi_library};
 use crate::kit::Kit;
 use crate::meeting::{Meeting, Turn};
-use crate::sampling::{Method, SampledEvent, Scheduled};
+use crate::sampling::{Method, SampledEvent, Scheduled, Subject};
 use crate::signals::{self, Relay};
 use crate::usage::{self, Watch};
 use crate::{environment, ranks};
 
 /// Room for the records that tell how the program ended.
-const LAST_WORDS: usize = 256;
+pub(crate) const LAST_WORDS: usize = 256;
 
 const UNFORESEEN_MPI: &str =
     "a process used MPI, which the command gave no sign of; add `--with mpi` to measure its calls and tell its rank";
@@ -66,6 +66,8 @@ pub struct Launch {
     pub wish: Option<Wish>,
     /// Whether some adapter was asked for by name, so that every process must load the runtime.
     pub insists: bool,
+    /// The series that the run belongs to.
+    pub series: Option<Series>,
 }
 
 /// A finished run.
@@ -116,6 +118,15 @@ pub enum Error {
     /// LLVM's OpenMP runtime was asked for, and is not to be had.
     #[error("cannot run with libomp: {0}")]
     Libomp(String),
+    /// A running process cannot be watched, for this reason.
+    #[error("cannot attach to process {0}: {1}")]
+    Attach(u32, String),
+    /// A rank was asked to repeat its program.
+    #[error(
+        "--repeat cannot follow mpirun or srun, since a rank can join its job only once; put it first, as in \
+         `hodo run --repeat 5 -- mpirun ...`, or start the job five times and give `hodo diff` REC@all"
+    )]
+    RepeatedRank,
     /// The launcher cannot do its own work.
     #[error("cannot watch the program: {0}")]
     Watch(io::Error),
@@ -127,6 +138,7 @@ impl Error {
         match self {
             Self::Program(_, cause) if cause.kind() == io::ErrorKind::NotFound => 127,
             Self::Program(..) => 126,
+            Self::RepeatedRank => 2,
             _ => 125,
         }
     }
@@ -161,6 +173,7 @@ impl Launch {
         crate::rocm::offer(&mut command, kit, &self.adapters);
         environment::swap_openmp(&mut command, &self.adapters).map_err(Error::Libomp).inspect_err(abandon)?;
         let mut records = Vec::from_iter(usage::processors().map(Record::Processors));
+        records.extend(self.series.clone().map(Record::Series));
         let (mut sampler, sampled) = self.prepare_sampling(schedule, has_ranks, &mut records).inspect_err(abandon)?;
         let counting = Counting::prepare(&self.events, &mut command, &mut records);
         let mut counting = counting.map_err(Error::from).inspect_err(abandon)?;
@@ -212,6 +225,7 @@ impl Launch {
         };
 
         step_aside();
+        take_all_descriptors();
         let mut collector = Collector::new(Box::new(|| Some(store)), start_ns, regions);
         _ = collector.store();
         let cpu_before = clock::thread_cpu_ns();
@@ -264,23 +278,13 @@ impl Launch {
         records: &mut Vec<Record>,
     ) -> Result<(Option<Scheduled>, Sampled), Error> {
         let Some(method) = self.method else { return Ok((None, Sampled::No)) };
-        if let Some(event) = &self.sampled_event {
-            let (name, trigger) = event.resolve()?;
-            let sampler = Scheduled::new((method, has_ranks), schedule, self.stack_bytes, Some(trigger))
-                .map_err(Error::Sampler)?;
-            let schedule = Schedule { period: Duration::from_nanos(trigger.period), ..schedule };
-            records.extend([schedule.describe(sampler.method()), Record::SampledEvent(name)]);
-            return Ok((Some(sampler), Sampled::Outside));
-        }
-        match (method != Method::Timer).then(|| Scheduled::new((method, has_ranks), schedule, self.stack_bytes, None)) {
-            Some(Ok(sampler)) => {
-                records.push(schedule.describe(sampler.method()));
-                return Ok((Some(sampler), Sampled::Outside));
-            }
-            Some(Err(reason)) if method != Method::Automatic => return Err(Error::Sampler(reason)),
-            Some(Err(reason)) => {
+        let (subject, event) = (Subject::Children { method, shares_node: has_ranks }, self.sampled_event.as_ref());
+        match (method != Method::Timer).then(|| Scheduled::new(subject, schedule, (self.stack_bytes, event), records)) {
+            Some(Ok(sampler)) => return Ok((Some(sampler), Sampled::Outside)),
+            Some(Err(Error::Sampler(reason))) if method == Method::Automatic && event.is_none() => {
                 records.push(Record::Warning(format!("sampled with timers inside the program, because {reason}")))
             }
+            Some(Err(error)) => return Err(error),
             None => {}
         }
         records.push(schedule.describe("timer"));
@@ -288,10 +292,14 @@ impl Launch {
     }
 }
 
-/// Now that the program has inherited them, lets go of its input and output, and takes all the descriptors allowed.
+/// Now that the program has inherited them, lets go of its input and output.
 fn step_aside() {
     // A pipe ends only when everyone has closed it.
     _ = fs::File::open("/dev/null").map(|null| (stdio::dup2_stdin(&null), stdio::dup2_stdout(&null)));
+}
+
+/// Each sampled thread may need one.
+pub(crate) fn take_all_descriptors() {
     let limit = getrlimit(Resource::Nofile);
     _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
 }
@@ -304,26 +312,36 @@ fn watch(
     collector: &mut Collector,
 ) -> io::Result<Exit> {
     let mut watch = Watch::new(program, start_ns);
-    let append = |collector: &mut Collector, records: Vec<Record>| {
-        records.iter().for_each(|record| _ = collector.store().and_then(|store| store.append(record)));
-    };
     loop {
-        let readings = watch.read();
-        if !readings.is_empty() {
-            append(collector, readings);
-            append(collector, counting.read());
-        }
-        let now_ns = clock::monotonic_ns();
-        let pause = sampler
-            .as_mut()
-            .map_or(Duration::MAX, |sampler| sampler.step(Duration::from_nanos(now_ns - start_ns), collector));
-        relay.wait(program, pause.min(Duration::from_nanos(watch.due_ns.saturating_sub(now_ns))));
+        relay.wait(program, observe(&mut watch, sampler.as_deref_mut(), counting, collector));
         if let Some((exit, descendants)) = watch.reap()? {
             append(collector, counting.read());
             append(collector, descendants);
             return Ok(exit);
         }
     }
+}
+
+/// Stores the readings and samples that are due. Returns how soon it must be called again.
+pub(crate) fn observe(
+    watch: &mut Watch,
+    sampler: Option<&mut Scheduled>,
+    counting: &mut Counting,
+    collector: &mut Collector,
+) -> Duration {
+    let readings = watch.read();
+    if !readings.is_empty() {
+        append(collector, readings);
+        append(collector, counting.read());
+    }
+    let now_ns = clock::monotonic_ns();
+    let elapsed = Duration::from_nanos(now_ns - watch.start_ns);
+    let pause = sampler.map_or(Duration::MAX, |sampler| sampler.step(elapsed, collector));
+    pause.min(Duration::from_nanos(watch.due_ns.saturating_sub(now_ns)))
+}
+
+pub(crate) fn append(collector: &mut Collector, records: Vec<Record>) {
+    records.iter().for_each(|record| _ = collector.store().and_then(|store| store.append(record)));
 }
 
 /// Processes that sample themselves name functions only; the launcher adds inlined calls and lines.

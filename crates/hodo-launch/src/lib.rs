@@ -1,5 +1,6 @@
 //! Starting and watching a program, and putting in place the files that it needs.
 
+mod attach;
 mod copier;
 mod counting;
 mod environment;
@@ -11,11 +12,14 @@ mod meeting;
 mod ranks;
 mod rocm;
 mod sampling;
+mod series;
 mod signals;
 mod usage;
 
+pub use attach::{Attach, Running};
 pub use counting::Events;
 pub use launch::{Error, Launch, Outcome};
 pub use meeting::{Turn, say_once};
 pub use ranks::enclosing_recording;
 pub use sampling::{Method, SampledEvent};
+pub use series::{Repeated, repeat};

@@ -3,9 +3,12 @@
 use std::time::Duration;
 
 use hodo_counters::Sysroot;
+use hodo_format::record::Record;
 use hodo_record::settings::Schedule;
 use hodo_sample::Sink;
 use hodo_sample::outside::{self, Mode, Sampler, Trigger};
+
+use crate::Error;
 
 /// How to take samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +46,7 @@ const BURST_PERIOD: Duration = Duration::from_micros(50);
 
 impl SampledEvent {
     /// Its whole name, and how to sample on it.
-    pub(crate) fn resolve(&self) -> Result<(String, Trigger), hodo_counters::Error> {
+    fn resolve(&self) -> Result<(String, Trigger), hodo_counters::Error> {
         let (name, events) = hodo_counters::trigger(&Sysroot::from_environment(), &self.name)?;
         let is_rare =
             events.iter().all(|event| event.kind == hodo_perf::kind::SOFTWARE && event.config > SOFTWARE_CLOCKS);
@@ -62,29 +65,47 @@ pub struct Scheduled {
     sampling: bool,
 }
 
+/// Whom to sample.
+#[derive(Clone, Copy)]
+pub enum Subject {
+    /// The programs that this thread starts.
+    Children { method: Method, shares_node: bool },
+    /// A process that runs already.
+    Process(u32),
+}
+
 impl Scheduled {
+    /// Adds to `records` what the report should say about it.
     pub fn new(
-        (method, shares_node): (Method, bool),
+        subject: Subject,
         schedule: Schedule,
-        stack_bytes: Option<usize>,
-        trigger: Option<Trigger>,
-    ) -> Result<Self, outside::Error> {
-        let mode = match method {
-            Method::PerfPerCpu => Mode::PerCpu,
-            Method::PerfPerThread => Mode::PerThread,
-            // Every rank would take a ring for each CPU, and ranks bind themselves anew.
-            Method::Automatic if shares_node => Mode::PerThread,
-            Method::Automatic | Method::Timer => Mode::Automatic,
-        };
+        (stack_bytes, event): (Option<usize>, Option<&SampledEvent>),
+        records: &mut Vec<Record>,
+    ) -> Result<Self, Error> {
+        let (name, trigger) = event.map(SampledEvent::resolve).transpose()?.unzip();
         let start_paused = !schedule.delay.is_zero();
         let period = if trigger.is_some() { BURST_PERIOD } else { schedule.period };
-        let mut settings = outside::Settings { period, start_paused, mode, trigger, ..Default::default() };
+        let mut settings = outside::Settings { period, start_paused, trigger, ..Default::default() };
         settings.stack_bytes = stack_bytes.unwrap_or(settings.stack_bytes);
-        Ok(Self { sampler: Sampler::for_children(&settings)?, schedule, sampling: !start_paused })
-    }
-
-    pub fn method(&self) -> &'static str {
-        if self.sampler.mode() == Mode::PerThread { "perf_event per thread" } else { "perf_event" }
+        let sampler = match subject {
+            Subject::Process(pid) => Sampler::for_process(pid, &settings),
+            Subject::Children { method, shares_node } => {
+                settings.mode = match method {
+                    Method::PerfPerCpu => Mode::PerCpu,
+                    Method::PerfPerThread => Mode::PerThread,
+                    // Every rank would take a ring for each CPU, and ranks bind themselves anew.
+                    Method::Automatic if shares_node => Mode::PerThread,
+                    Method::Automatic | Method::Timer => Mode::Automatic,
+                };
+                Sampler::for_children(&settings)
+            }
+        };
+        let sampler = sampler.map_err(Error::Sampler)?;
+        let method = if sampler.mode() == Mode::PerThread { "perf_event per thread" } else { "perf_event" };
+        let period = trigger.map_or(period, |trigger| Duration::from_nanos(trigger.period));
+        records.push(Schedule { period, ..schedule }.describe(method));
+        records.extend(name.map(Record::SampledEvent));
+        Ok(Self { sampler, schedule, sampling: !start_paused })
     }
 
     /// Delivers the samples up to `elapsed` after the start. Returns how soon it must be called again.

@@ -53,6 +53,16 @@ fn handle(signal: c_int, disposition: libc::sighandler_t) -> libc::sighandler_t 
     unsafe { libc::signal(signal, disposition) }
 }
 
+/// As `nohup` arranges it.
+fn is_ignored(signal: c_int) -> bool {
+    let mut action = MaybeUninit::<libc::sigaction>::zeroed();
+    // SAFETY: the call only writes the action, for which zeroes are valid too.
+    unsafe {
+        libc::sigaction(signal, ptr::null(), action.as_mut_ptr());
+        action.assume_init().sa_sigaction == libc::SIG_IGN
+    }
+}
+
 fn set_of(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
     let mut set = MaybeUninit::uninit();
     // SAFETY: `sigemptyset` initialises the set before anything reads it.
@@ -76,6 +86,9 @@ pub struct Relay {
     inherited_mask: libc::sigset_t,
     inherited_child_handling: libc::sighandler_t,
     witness: Option<(Pid, UnixStream)>,
+    /// The signals that tell the launcher to stop, and the latest of them that came.
+    stopping: Vec<c_int>,
+    stop: Option<c_int>,
 }
 
 impl Relay {
@@ -83,6 +96,8 @@ impl Relay {
     pub fn new() -> io::Result<Self> {
         let set = set_of(PASSED_ON.into_iter().chain(libc::SIGRTMIN()..=libc::SIGRTMAX()).chain([libc::SIGCHLD]));
         let inherited_mask = mask(libc::SIG_BLOCK, &set);
+        let mut stopping = vec![libc::SIGINT, libc::SIGQUIT, libc::SIGTERM];
+        stopping.extend((!is_ignored(libc::SIGHUP)).then_some(libc::SIGHUP));
         // Ignoring it would discard the program's exit status.
         let inherited_child_handling = handle(libc::SIGCHLD, libc::SIG_DFL);
         let witness = start_witness();
@@ -93,7 +108,7 @@ impl Relay {
         }
         // SAFETY: the descriptor is new, and nothing else owns it.
         let pending = unsafe { File::from_raw_fd(descriptor) };
-        Ok(Self { pending, inherited_mask, inherited_child_handling, witness })
+        Ok(Self { pending, inherited_mask, inherited_child_handling, witness, stopping, stop: None })
     }
 
     /// Makes the program inherit what the launcher did.
@@ -121,10 +136,19 @@ impl Relay {
         }
     }
 
+    /// The signal that has asked to stop, if one has come or comes before the timeout. Passes on nothing.
+    pub fn stop_within(&mut self, timeout: Duration) -> Option<c_int> {
+        _ = poll(&mut [PollFd::new(&self.pending, PollFlags::IN)], timeout.try_into().ok().as_ref());
+        while self.next().is_some() {}
+        self.stop
+    }
+
     fn next(&mut self) -> Option<c_int> {
         let mut info = [0; size_of::<libc::signalfd_siginfo>()];
         self.pending.read_exact(&mut info).ok()?;
-        info.first_chunk().copied().map(c_int::from_ne_bytes)
+        let signal = info.first_chunk().copied().map(c_int::from_ne_bytes);
+        self.stop = signal.filter(|signal| self.stopping.contains(signal)).or(self.stop);
+        signal
     }
 
     fn witnessed(&mut self, signal: c_int) -> bool {

@@ -21,7 +21,7 @@ const THRIFT: u64 = 200;
 
 pub struct Watch {
     program: Pid,
-    start_ns: u64,
+    pub start_ns: u64,
     pub due_ns: u64,
     latest: Usage,
     /// The processes that the latest reading found.
@@ -29,6 +29,8 @@ pub struct Watch {
     /// The accounts of the threads that it found, and the sum with those of earlier ones.
     threads: HashMap<i32, Queueing>,
     queueing: Queueing,
+    /// What a process that ran already had used when the watch began.
+    earlier: Option<Usage>,
 }
 
 impl Watch {
@@ -41,21 +43,43 @@ impl Watch {
             found: BTreeSet::new(),
             threads: HashMap::new(),
             queueing: Queueing::default(),
+            earlier: None,
         }
+    }
+
+    /// For a process that runs already: only what it uses from now on counts.
+    pub fn from_now(program: Pid) -> Self {
+        let mut watch = Self::new(program, monotonic_ns());
+        let (earlier, _, threads) = watch.survey(watch.start_ns);
+        (watch.earlier, watch.threads) = (Some(earlier), threads);
+        watch
+    }
+
+    /// The threads of the program and its descendants, at the latest reading.
+    pub fn threads(&self) -> Vec<u32> {
+        self.threads.keys().map(|tid| tid.cast_unsigned()).collect()
+    }
+
+    /// The family's usage, its running processes, and its threads.
+    fn survey(&self, ns: u64) -> (Usage, BTreeSet<i32>, HashMap<i32, Queueing>) {
+        let mut usage = Usage { ns, ..Usage::default() };
+        let (mut family, mut found) = (vec![self.program.as_raw_pid()], BTreeSet::new());
+        let mut threads = HashMap::new();
+        while let Some(pid) = family.pop() {
+            // The launcher may descend from the process that it attached to.
+            if pid.cast_unsigned() != std::process::id() {
+                let running = add_process(pid, &mut usage, &mut threads, &mut family).is_ok_and(|running| running);
+                found.extend(running.then_some(pid));
+            }
+        }
+        (self.earlier.map_or(usage, |earlier| since(earlier, usage)), found, threads)
     }
 
     /// If a reading is due: its record, and those of the processes that have gone since the previous one.
     pub fn read(&mut self) -> Vec<Record> {
         let Some(ns) = Some(monotonic_ns()).filter(|&now| now >= self.due_ns) else { return Vec::new() };
         let cpu_before = hodo_record::clock::thread_cpu_ns();
-        let mut usage = Usage { ns, ..Usage::default() };
-        let (mut family, mut found) = (vec![self.program.as_raw_pid()], BTreeSet::new());
-        let mut threads = HashMap::new();
-        while let Some(pid) = family.pop() {
-            found.extend(
-                add_process(pid, &mut usage, &mut threads, &mut family).is_ok_and(|running| running).then_some(pid),
-            );
-        }
+        let (usage, found, threads) = self.survey(ns);
         let cost = hodo_record::clock::thread_cpu_ns() - cpu_before;
         self.due_ns = ns + SHORTEST_INTERVAL_NS.max((ns - self.start_ns) / THINNING).max(THRIFT * cost);
         let mut records = self.gone(found);
@@ -120,6 +144,23 @@ impl Watch {
             Status::Code(libc::WEXITSTATUS(status))
         };
         Ok(Some((Exit { pid: self.program.as_raw_pid() as u32, status, usage }, descendants)))
+    }
+}
+
+/// The kernel's peak of memory may be older than the watch, so only what was seen counts.
+fn since(earlier: Usage, now: Usage) -> Usage {
+    let more = |field: fn(Usage) -> u64| field(now).saturating_sub(field(earlier));
+    Usage {
+        user_ns: more(|it| it.user_ns),
+        system_ns: more(|it| it.system_ns),
+        peak_resident_bytes: now.resident_bytes,
+        minor_faults: more(|it| it.minor_faults),
+        major_faults: more(|it| it.major_faults),
+        voluntary_switches: more(|it| it.voluntary_switches),
+        involuntary_switches: more(|it| it.involuntary_switches),
+        io_bytes: (now.io_bytes.zip(earlier.io_bytes))
+            .map(|(now, then)| (now.0.saturating_sub(then.0), now.1.saturating_sub(then.1))),
+        ..now
     }
 }
 

@@ -56,7 +56,7 @@ impl Args {
     }
 }
 
-fn newest_here() -> Option<PathBuf> {
+pub fn newest_here() -> Option<PathBuf> {
     let names = fs::read_dir(".").ok()?.flatten().map(|entry| PathBuf::from(entry.file_name()));
     let recordings =
         names.filter(|name| name.extension().is_some_and(|extension| extension == "hodo") && name.is_dir());

@@ -13,6 +13,7 @@ mod cali_query;
 #[cfg(feature = "counters")]
 mod calibrate;
 mod demo;
+mod diff;
 mod export;
 mod input;
 mod install;
@@ -23,6 +24,7 @@ mod output;
 mod report;
 mod rocprof_sys;
 mod run;
+mod top;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -37,6 +39,10 @@ enum Command {
     Run(run::Args),
     /// Show a recording
     Report(report::Args),
+    /// Say what got slower or faster between recordings
+    Diff(diff::Args),
+    /// Watch a running job
+    Top(top::Args),
     /// Run a CalQL query on recordings or .cali files
     Query(hodo_query::cli::QueryArgs),
     /// Convert a recording for other tools
@@ -74,6 +80,7 @@ const ALIASES: &[(&str, Main)] = &[
     ("papi_component_avail", || avail::print(avail::papi::component_avail())),
     #[cfg(feature = "counters")]
     ("papi_native_avail", || avail::print(avail::papi::native_avail())),
+    ("rocprof-sys-attach", || rocprof_sys::main(rocprof_sys::Tool::Attach)),
     ("rocprof-sys-avail", || rocprof_sys::main(rocprof_sys::Tool::Avail)),
     ("rocprof-sys-instrument", || rocprof_sys::main(rocprof_sys::Tool::Instrument)),
     ("rocprof-sys-run", || rocprof_sys::main(rocprof_sys::Tool::Run)),
@@ -96,6 +103,8 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Run(args) => return run::run(args),
         Command::Report(args) => report::run(args),
+        Command::Diff(args) => return diff::run(args),
+        Command::Top(args) => top::run(args),
         Command::Query(args) => args.run().map_err(Into::into),
         Command::Export(args) => export::run(args),
         #[cfg(feature = "counters")]

@@ -69,6 +69,10 @@ impl Choosing {
         self.default = true;
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.is_silent() && !self.default
+    }
+
     pub fn is_silent(&self) -> bool {
         let lists = [&self.functions, &self.modules, &self.only_in, &self.excluded, &self.excluded_modules];
         lists.iter().all(|list| list.is_empty()) && !self.all && self.from.is_none() && self.min_size.is_none()

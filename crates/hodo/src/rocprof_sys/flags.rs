@@ -129,7 +129,7 @@ const INSTRUMENT: &[Flag] = &[
     ("-r --min-address-range", One, Asks("bytes", "--instrument-min-size")),
     ("-i --min-instructions", One, Asks("instructions", "--instrument-min-size, at 4 bytes an instruction")),
     ("--mpi -f --force", Switch, Holds),
-    ("-p --pid", One, Fails("hodo does not attach to running processes")),
+    ("-p --pid", One, Asks("pid", "sample this running process instead")),
     ("--coverage --print-coverage", Optional, Lacks(NO_COVERAGE)),
     ("--print-available --print-instrumented --print-excluded --print-overlapping --print-dir", One, Lacks(LISTS)),
     ("--print-format --load-instr", Many, Lacks(LISTS)),
@@ -143,6 +143,12 @@ const INSTRUMENT: &[Flag] = &[
     ("-b --batch-size --log --log-file --prefer -m --main-function", One, Lacks(NO_DYNINST)),
     ("--dyninst-rt --dyninst-options -L --library --load --init-functions --fini-functions", Many, Lacks(NO_DYNINST)),
     ("--internal-library-append --internal-library-remove", Many, Lacks(NO_DYNINST)),
+];
+
+const ATTACH: &[Flag] = &[
+    ("-p --pid", One, Asks("pid", "sample this running process until Ctrl-C")),
+    ("-o --output", One, Sets("OUTPUT_PATH")),
+    ("-F --format", One, Lacks("`hodo export` makes the other forms afterwards")),
 ];
 
 const AVAIL: &[Flag] = &[
@@ -172,6 +178,7 @@ const AVAIL: &[Flag] = &[
 
 pub fn of(tool: Tool) -> impl Iterator<Item = &'static Flag> {
     COMMON.iter().chain(match tool {
+        Tool::Attach => ATTACH,
         Tool::Avail => AVAIL,
         Tool::Instrument => INSTRUMENT,
         Tool::Run | Tool::Sample => RUN,
@@ -179,7 +186,7 @@ pub fn of(tool: Tool) -> impl Iterator<Item = &'static Flag> {
 }
 
 pub fn help(tool: Tool) -> String {
-    let command = if tool == Tool::Avail { "" } else { " -- PROGRAM..." };
+    let command = if matches!(tool, Tool::Attach | Tool::Avail) { "" } else { " -- PROGRAM..." };
     let mut page = format!("Usage: {} [FLAGS]{command}\n\nThis is hodo, under another tool's name.\n\n", tool.name());
     for (spellings, _, does) in of(tool) {
         let meaning = match *does {
@@ -204,7 +211,7 @@ mod tests {
 
     #[test]
     fn each_spelling_has_one_meaning_and_sets_known_variables() {
-        for tool in [Tool::Avail, Tool::Instrument, Tool::Run] {
+        for tool in [Tool::Attach, Tool::Avail, Tool::Instrument, Tool::Run] {
             let mut seen = std::collections::BTreeSet::new();
             for (spellings, _, does) in of(tool) {
                 spellings.split(' ').for_each(|spelling| assert!(seen.insert(spelling), "{spelling}"));

@@ -28,6 +28,7 @@ use crate::{fail, output};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tool {
+    Attach,
     Avail,
     Instrument,
     Run,
@@ -37,6 +38,7 @@ pub enum Tool {
 impl Tool {
     fn name(self) -> &'static str {
         match self {
+            Self::Attach => "rocprof-sys-attach",
             Self::Avail => "rocprof-sys-avail",
             Self::Instrument => "rocprof-sys-instrument",
             Self::Run => "rocprof-sys-run",
@@ -67,6 +69,8 @@ fn answer(tool: Tool) -> anyhow::Result<()> {
         Answer::Text(presets::explain(names)?)
     } else if tool == Tool::Avail {
         avail::answer(&parsed, &mut notes)?
+    } else if tool == Tool::Attach || parsed.asked("pid").is_some() {
+        Answer::Arguments(translation::attach(tool, &mut parsed, &mut notes)?)
     } else {
         Answer::Arguments(translation::translate(tool, &mut parsed, &mut notes)?)
     };

@@ -44,6 +44,29 @@ pub fn translate(tool: Tool, parsed: &mut Parsed, notes: &mut Notes) -> anyhow::
     Ok([arguments, choice].concat())
 }
 
+/// A running process can be sampled and counted, but gets no instrumentation.
+pub fn attach(tool: Tool, parsed: &mut Parsed, notes: &mut Notes) -> anyhow::Result<Vec<String>> {
+    let pid =
+        parsed.asked("pid").and_then(<[_]>::last).with_context(|| format!("{} needs -p PID", tool.name()))?.clone();
+    ensure!(parsed.asked("rewrite").or(parsed.asked("simulate")).is_none(), "-p cannot be used with -o or --simulate");
+    if tool == Tool::Instrument {
+        notes.add("instrumenting with -p", "hodo samples a running process instead");
+    }
+    // The program's name only told that tool where to find the symbols.
+    parsed.command.clear();
+    let settings = gather(parsed, true, notes)?;
+    let mut arguments = vec!["run".into(), format!("--pid={pid}")];
+    arguments.extend(output_name::of(&settings, &pid, notes).map(|path| format!("--output={path}")));
+    for option in [recording(&settings, notes)?, sampling(&settings, notes)?].concat() {
+        match option.split('=').next() {
+            Some("--trace") => {}
+            Some("--with" | "--forward" | "--delay") => notes.add(&option, "it needs a program that hodo starts"),
+            _ => arguments.push(option),
+        }
+    }
+    Ok(arguments)
+}
+
 /// Flags come before variables, those before a preset, and that before files.
 fn gather(parsed: &mut Parsed, is_sampler: bool, notes: &mut Notes) -> anyhow::Result<Settings> {
     let mut flags = std::mem::take(&mut parsed.settings);

@@ -8,22 +8,41 @@ use clap::ValueEnum;
 use hodo_counters::split_names;
 use hodo_format::adapters::{self, Adapter};
 use hodo_format::directory::Choice;
-use hodo_format::record::Status;
+use hodo_format::record::{Series, Status};
 use hodo_launch::{Events, Launch, Method, Outcome, SampledEvent, Turn};
-use hodo_query::profile::{Ending, RankSet, unfinished_ranks};
+use hodo_query::profile::{Ending, Profile, RankSet, unfinished_ranks};
 use hodo_record::settings::{self, Schedule, parse_rate, parse_seconds};
-use hodo_report::terminal::{self, Options};
+use hodo_report::terminal::{self, Options, Screen};
 use hodo_report::{Filter, Selection};
 
 use crate::install::KIT;
 use crate::output;
 
+mod attach;
+mod repeat;
+
+const EXAMPLES: &str = "\
+Examples:
+  hodo run -- ./solver input.txt
+  hodo run --repeat 5 -o new.hodo -- mpirun -n 4 ./solver     for `hodo diff`
+  hodo run -p 4242 --duration 10                              a process that runs already";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
     recording: Recording,
+    /// Run the program so many times, by which `hodo diff` tells a change from noise
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    repeat: Option<u32>,
+    /// Be one run of a series
+    #[arg(long, hide = true, requires = "repeat", num_args = 2, value_names = ["SERIES", "ROUND"])]
+    round: Vec<String>,
+    /// Watch this running process and its descendants instead, until --duration, Ctrl-C or its end
+    #[arg(short, long, conflicts_with_all = ["command", "repeat"])]
+    pid: Option<u32>,
     /// The program and its arguments
-    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    #[arg(value_name = "PROGRAM", required_unless_present = "pid", trailing_var_arg = true)]
     command: Vec<OsString>,
 }
 
@@ -50,7 +69,7 @@ pub struct Recording {
     #[arg(long, value_enum, value_name = "WHAT", requires = "counters", help_heading = "Counting")]
     count_only: Option<Counted>,
     /// Take no samples
-    #[arg(long, help_heading = "Sampling", conflicts_with_all = ["period", "delay", "duration", "sampler", "stack_size"])]
+    #[arg(long, help_heading = "Sampling", conflicts_with_all = ["period", "delay", "sampler", "stack_size"])]
     no_sample: bool,
     /// Samples per second of a thread's CPU time [default: 1000; 200 for MPI's ranks]
     #[arg(long = "rate", value_name = "HZ", value_parser = parse_rate, help_heading = "Sampling")]
@@ -64,7 +83,7 @@ pub struct Recording {
     /// Start sampling after this many seconds
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Sampling")]
     delay: Option<Duration>,
-    /// Sample for this many seconds
+    /// Sample for this many seconds; with --pid, watch for so long
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Sampling")]
     duration: Option<Duration>,
     /// How to sample
@@ -128,8 +147,31 @@ fn fail(error: &dyn std::fmt::Display, code: u8) -> ExitCode {
 }
 
 pub fn run(args: Args) -> ExitCode {
+    if let Some(pid) = args.pid {
+        return attach::run(args.recording, pid);
+    }
     let (program, arguments) = args.command.split_first().expect("the parser demands a program");
-    args.recording.launch(Path::new(program).file_name().unwrap_or(program), program, arguments)
+    let name = Path::new(program).file_name().unwrap_or(program);
+    let quiet = args.recording.quiet;
+    let launch = match args.recording.plan(name, program, arguments) {
+        Ok(launch) => launch,
+        Err(code) => return code,
+    };
+    match (args.repeat, &args.round[..]) {
+        (Some(rounds), [id, round]) => {
+            let series = round.parse().ok().map(|round| Series { id: id.clone(), round, rounds });
+            execute(&Launch { series, ..launch }, true)
+        }
+        (Some(rounds), _) => repeat::run(&launch.output, rounds, quiet),
+        (None, _) => execute(&launch, quiet),
+    }
+}
+
+fn exit_code(status: Status) -> u8 {
+    match status {
+        Status::Code(code) => code as u8,
+        Status::Signal(signal) => 128 + signal as u8,
+    }
 }
 
 impl Recording {
@@ -155,35 +197,43 @@ impl Recording {
         self.with.iter().flat_map(|list| list.split(',')).filter_map(|word| Adapter::named(word.trim()))
     }
 
-    /// Runs the program, reports on stderr, and returns its exit status. By default, `name` names the recording.
-    pub fn launch(self, name: &OsStr, program: &OsStr, arguments: &[OsString]) -> ExitCode {
+    fn counter_names(&self) -> Vec<String> {
+        self.counters.iter().flat_map(|list| split_names(list)).map(Into::into).collect()
+    }
+
+    /// Says on stderr what is wrong with the options.
+    fn plan(self, name: &OsStr, program: &OsStr, arguments: &[OsString]) -> Result<Launch, ExitCode> {
         if let Some(lack) = self.lacks() {
-            return fail(&format!("this hodo was built without {lack}"), 125);
+            return Err(fail(&format!("this hodo was built without {lack}"), 125));
+        }
+        if self.no_sample && self.duration.is_some() {
+            return Err(fail(&"--duration is the time to sample for, so it cannot be used with --no-sample", 2));
         }
         let method = match self.sampler {
             Sampler::Auto if !cfg!(feature = "libpfm") => Method::Timer,
             Sampler::Auto => Method::Automatic,
             Sampler::Perf => Method::PerfPerCpu,
             Sampler::PerfPerThread => Method::PerfPerThread,
-            Sampler::Timer if self.sample_on.is_some() => return fail(&"timers cannot sample on an event", 2),
+            Sampler::Timer if self.sample_on.is_some() => return Err(fail(&"timers cannot sample on an event", 2)),
             Sampler::Timer => Method::Timer,
         };
         let mut problem = None;
         let adapters = settings::choose_adapters(&self.with.join(","), |text| problem = Some(text));
         let forward = settings::choose_forwarding(&self.forward.join(","), |text| problem = Some(text));
         if let Some(lack) = forward.iter().copied().find_map(lacked_by) {
-            return fail(&format!("this hodo was built without {lack}"), 125);
+            return Err(fail(&format!("this hodo was built without {lack}"), 125));
         }
         if let Some(problem) = problem {
-            return fail(&problem, 2);
+            return Err(fail(&problem, 2));
         }
         let wish = match self.choosing.wish() {
             Ok(wish) => wish,
-            Err(error) => return fail(&error, 2),
+            Err(error) => return Err(fail(&error, 2)),
         };
         let period = self.period.unwrap_or(Schedule::default().period);
         let insists = self.named_adapters().any(|named| adapters.contains(&named));
-        let launch = Launch {
+        let names = self.counter_names();
+        Ok(Launch {
             program: program.into(),
             arguments: arguments.into(),
             output: self
@@ -194,6 +244,7 @@ impl Recording {
             adapters,
             forward,
             insists,
+            series: None,
             wish,
             method: (cfg!(feature = "sampler") && !self.no_sample).then_some(method),
             schedule: Schedule { period, delay: self.delay.unwrap_or_default(), duration: self.duration },
@@ -201,27 +252,33 @@ impl Recording {
             has_chosen_rate: self.period.is_some(),
             sampled_event: self.sample_on.map(|name| SampledEvent { name, period: self.every }),
             events: Events {
-                names: self.counters.iter().flat_map(|list| split_names(list)).map(Into::into).collect(),
+                names,
                 for_regions: self.count_only != Some(Counted::Run),
                 for_run: self.count_only != Some(Counted::Regions),
             },
-        };
-        let outcome = match launch.run(&KIT) {
-            Ok(outcome) => outcome,
-            Err(error) => return fail(&error, error.exit_code()),
-        };
-        let code = match outcome.status {
-            Status::Code(code) => code as u8,
-            Status::Signal(signal) => 128 + signal as u8,
-        };
-        let turn = if self.quiet { None } else { outcome.turn_to_report() };
-        let code = match turn.map(|turn| summarise(&launch.output, &outcome, &turn)) {
-            Some(Err(error)) => crate::fail(&error, code),
-            _ => ExitCode::from(code),
-        };
-        outcome.pass_on_death();
-        code
+        })
     }
+
+    /// Runs the program, reports on stderr, and returns its exit status. By default, `name` names the recording.
+    pub fn launch(self, name: &OsStr, program: &OsStr, arguments: &[OsString]) -> ExitCode {
+        let quiet = self.quiet;
+        self.plan(name, program, arguments).map_or_else(|code| code, |launch| execute(&launch, quiet))
+    }
+}
+
+fn execute(launch: &Launch, quiet: bool) -> ExitCode {
+    let outcome = match launch.run(&KIT) {
+        Ok(outcome) => outcome,
+        Err(error) => return fail(&error, error.exit_code()),
+    };
+    let code = exit_code(outcome.status);
+    let turn = if quiet { None } else { outcome.turn_to_report() };
+    let code = match turn.map(|turn| summarise(&launch.output, &outcome, &turn)) {
+        Some(Err(error)) => crate::fail(&error, code),
+        _ => ExitCode::from(code),
+    };
+    outcome.pass_on_death();
+    code
 }
 
 fn summarise(recording: &Path, outcome: &Outcome, turn: &Turn) -> anyhow::Result<()> {
@@ -236,9 +293,17 @@ fn summarise(recording: &Path, outcome: &Outcome, turn: &Turn) -> anyhow::Result
     if !profile.run.missing_ranks.is_empty() || (outcome.started_ranks && profile.run.world_size.is_none()) {
         profile.warnings.extend(outcome.advice.clone());
     }
-    let options = Options { screen: output::screen(&io::stderr()), ..Options::default() };
-    // One write, after a blank line that also ends whatever the program left unfinished.
+    show(&profile)
+}
+
+fn show(profile: &Profile) -> anyhow::Result<()> {
+    let selection = Selection::new(profile, &Filter::default());
+    say(|screen, out| terminal::write(&selection, &Options { screen, ..Options::default() }, out))
+}
+
+/// One write to stderr, after a blank line that also ends whatever the program left unfinished.
+fn say(content: impl FnOnce(Screen, &mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
     let mut text = b"\n".to_vec();
-    terminal::write(&Selection::new(&profile, &Filter::default()), &options, &mut text)?;
+    content(output::screen(&io::stderr()), &mut text)?;
     Ok(io::stderr().write_all(&text)?)
 }
