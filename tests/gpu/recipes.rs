@@ -6,6 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::cuda::double::{Double, source};
+use crate::rocm::double::{Rocm, built};
 use crate::support::{Mpi, Sandbox, keeps, repository, succeed, text};
 
 fn configured(sandbox: &Sandbox) -> PathBuf {
@@ -107,4 +108,54 @@ fn ranks_get_one_report() {
         ),
         "{found:#}"
     );
+}
+
+fn hip(sandbox: &Sandbox, rocm: Rocm) -> Command {
+    let mut command = rocm.command(sandbox, built("workload"));
+    command.env("LD_PRELOAD", configured(sandbox));
+    command
+}
+
+#[test]
+fn rocm_reports_have_the_known_times_with_either_tracer() {
+    let sandbox = Sandbox::new();
+    for rocm in Rocm::BOTH {
+        let lines = report(hip(&sandbox, rocm), "rocm-activity-report");
+        assert_has(&lines, &["Path Host Time GPU Time GPU %", "solve * 0.005018 *", "hipMemcpy * 0.000068 *"]);
+    }
+    let lines = report(hip(&sandbox, Rocm::Full), "rocm-activity-report,show_kernels,aggregate_across_ranks");
+    assert_has(&lines, &["|- axpy(float*, int) 0.003000 0.003000"]);
+    assert_has(&report(hip(&sandbox, Rocm::Full), "runtime-report,rocm.gputime"), &["step * * * * 0.003000"]);
+    for config in ["runtime-report,rocm.activity.stats", "runtime-report,rocm.activity.stats,aggregate_across_ranks"] {
+        assert_has(
+            &report(hip(&sandbox, Rocm::Full), config),
+            &["|- axpy(float*, int) 10 200000 300000.000000 400000"],
+        );
+    }
+    let lines = report(hip(&sandbox, Rocm::Full), "runtime-report,profile.hip,region.count,rocm.alloc.stats");
+    assert_has(&lines, &["hipModuleLaunchKernel * * * * 10"]);
+    assert!(lines[0].contains("option rocm.alloc.stats is not available") && !lines.join("").contains("GPU"));
+}
+
+#[test]
+fn rocm_profiles_traces_and_services_have_calipers_attributes() {
+    let sandbox = Sandbox::new();
+    report(hip(&sandbox, Rocm::Full), "rocm-activity-profile,event-trace(rocm.activities,output=trace.cali)");
+    let found =
+        query(&sandbox, "select * where region=solve, rocm.api=hipMemcpyAsync, rocm.activity", "rocm_profile.cali");
+    let row = json!([{
+        "rocm.activity": "MEMORY_COPY_DEVICE_TO_HOST", "sum#act_count": 2, "scale#sum#rocm.activity.duration": 18_384e-9,
+        "min#min#rocm.bytes": 1 << 17, "sum#sum#rocm.bytes": 1 << 18,
+    }]);
+    assert!(keeps(&found, &row), "{found:#}");
+    let found = query(&sandbox, "select * where rocm.kernel.name=reduce, rocm.agent=1", "trace.cali");
+    let [start, end] = ["rocm.starttime", "rocm.endtime"].map(|name| found[0][name].as_u64().unwrap());
+    assert_eq!(end - start, 1_000_000);
+
+    let mut command = hip(&sandbox, Rocm::Wheel);
+    let by_device = "select rocm.activity.device, sum(sum#rocm.activity.duration) where rocm.activity=KernelExecution \
+                     group by rocm.activity.device format table";
+    command.env("CALI_SERVICES_ENABLE", "event,aggregate,roctracer,report").env("CALI_REPORT_FILENAME", "stderr");
+    command.env("CALI_REPORT_CONFIG", by_device);
+    assert_has(&report(command, ""), &["0 2000000", "1 3000000"]);
 }
