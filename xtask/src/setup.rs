@@ -61,6 +61,16 @@ pub fn vendors() -> Result<PathBuf> {
     Ok(directory)
 }
 
+/// The `bin` of a prefix that holds conda-forge's packages, each given as `PROGRAM=VERSION`.
+pub fn conda(python: &Path, packages: &[&str]) -> Result<PathBuf> {
+    let prefix = target(&packages.join("-").replace('=', "-"));
+    let programs = packages.iter().filter_map(|package| package.split('=').next());
+    if programs.map(|program| prefix.join("bin").join(program)).any(|path| !path.exists()) {
+        show(command(python, "xtask/src/ci/conda_install.py").arg(&prefix).args(packages))?;
+    }
+    Ok(prefix.join("bin"))
+}
+
 /// Fills `directory` anew, unless it was filled from the same `list`.
 fn keep_up(directory: &Path, list: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let (wanted, installed) = (repository(list), directory.join(Path::new(list).file_name().unwrap_or_default()));

@@ -23,6 +23,8 @@ pub fn run() -> Result<()> {
     show(&mut command(&python, "-m ruff check --no-cache ."))?;
     show(&mut command(&python, "-m ruff format --check --no-cache ."))?;
     show(command(&python, "-m mypy --cache-dir").arg(target("mypy")).current_dir(repository("python")))?;
+    let biome = setup::conda(&python, &["biome=2.4.10"])?.join("biome");
+    show(&mut command(biome, "ci --error-on-warnings crates/hodo-report/src/html/page"))?;
     ci::workflows::lint(&python)?;
     clippy()?;
     show(

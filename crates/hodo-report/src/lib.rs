@@ -7,6 +7,7 @@ pub mod diff;
 mod findings;
 pub mod folded;
 mod gpu;
+pub mod html;
 pub mod json;
 pub mod perfetto;
 mod regions;

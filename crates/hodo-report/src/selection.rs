@@ -123,6 +123,13 @@ impl<'a> Selection<'a> {
         })
     }
 
+    /// The same with only some of its threads and ranks, for [`Self::trace`]. It has no sums.
+    pub(crate) fn narrowed(&self, threads: Vec<usize>, ranks: Vec<u32>) -> Self {
+        let (paths, calls) = (self.paths.clone(), self.calls.clone());
+        let (samples, gpu_work) = Default::default();
+        Self { profile: self.profile, threads, ranks, samples, gpu_work, paths, calls, regions: OnceCell::new() }
+    }
+
     /// The threads, in the order of ranks and lanes.
     pub(crate) fn threads(&self) -> impl Iterator<Item = &'a Thread> {
         self.threads.iter().map(|&thread| &self.profile.threads[thread])

@@ -61,7 +61,7 @@ fn is_library_detail(profile: &Profile, call: &Call) -> bool {
 }
 
 /// Whether a table of functions shows the call. An inlined closure counts as the function that it is written in.
-fn is_shown(profile: &Profile, call: &Call) -> bool {
+pub fn is_shown(profile: &Profile, call: &Call) -> bool {
     let closure = call.inlined && profile.functions[call.function].name.contains("{closure");
     !closure && !is_library_detail(profile, call)
 }

@@ -1,11 +1,14 @@
 //! The arguments that choose a recording, a run in it, and a part of that run.
 
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use hodo_format::directory::Choice;
 use hodo_query::profile::{Profile, RankSet};
+use hodo_record::settings::parse_seconds;
 use hodo_report::Filter;
 use regex_lite::Regex;
 
@@ -53,6 +56,31 @@ impl Args {
             region: self.region.clone(),
             function: self.function.clone(),
         }
+    }
+}
+
+/// A stretch of the run.
+#[derive(clap::Args)]
+pub struct Window {
+    /// Only events from this many seconds after the run's start
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Filters")]
+    from: Option<Duration>,
+    /// Only events up to then
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Filters")]
+    to: Option<Duration>,
+}
+
+impl Window {
+    pub fn is_given(&self) -> bool {
+        self.from.or(self.to).is_some()
+    }
+
+    /// In nanoseconds since the run's start.
+    pub fn range(&self) -> anyhow::Result<RangeInclusive<u64>> {
+        let ns = |time: Duration| time.as_nanos() as u64;
+        let range = self.from.map_or(0, ns)..=self.to.map_or(u64::MAX, ns);
+        ensure!(range.start() < range.end(), "the window is empty: --to must be later than --from");
+        Ok(range)
     }
 }
 

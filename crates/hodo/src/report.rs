@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
+use anyhow::ensure;
 use clap::ValueEnum;
 use hodo_report::terminal::{self, Options, Screen, View};
-use hodo_report::{Selection, json};
+use hodo_report::{Selection, html, json};
 
 use crate::{input, output};
 
@@ -26,24 +27,37 @@ pub struct Args {
     /// Hide rows of the text with a smaller share
     #[arg(long, value_name = "PERCENT")]
     min_percent: Option<f64>,
+    /// Quote no source code in the page
+    #[arg(long)]
+    no_source: bool,
     #[command(flatten)]
     input: input::Args,
+    #[command(flatten)]
+    window: input::Window,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     Text,
     Json,
+    /// One web page that needs nothing else
+    Html,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    let window = args.window.range()?;
+    ensure!(args.format == Format::Html || !args.window.is_given(), "only the timeline of html takes --from and --to");
     let profile = args.input.open()?;
-    let (selection, path) = (Selection::new(&profile, &args.input.filter()), args.output.as_deref());
+    let wall_s = profile.run.wall_s;
+    ensure!(*window.start() as f64 <= wall_s * 1e9, "the window starts after the run's end, at {wall_s:.3} s");
+    let filter = &args.input.filter();
+    let (selection, path) = (Selection::new(&profile, filter), args.output.as_deref());
     let screen = if output::is_stdout(path) { output::screen(&std::io::stdout()) } else { Screen::default() };
     let options =
         Options { view: args.view, per_thread: args.per_thread, top: args.top, min_percent: args.min_percent, screen };
     output::write(path, |out| match args.format {
         Format::Text => terminal::write(&selection, &options, out),
         Format::Json => json::write(&selection, args.per_thread, out),
+        Format::Html => html::write(&selection, &html::Options { filter, window, with_source: !args.no_source }, out),
     })
 }

@@ -9,6 +9,7 @@ mod hooks;
 mod instrument;
 mod marks;
 mod mpi;
+mod page;
 mod papi;
 mod regions;
 mod sampling;
@@ -29,7 +30,7 @@ use crate::shell::{capture, cargo, command, repository, show, target};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: [(&str, Suite); 15] = [
+const SUITES: [(&str, Suite); 16] = [
     ("regions", regions::run),
     ("sampling", sampling::run),
     ("start-up", start_up::run),
@@ -39,6 +40,7 @@ const SUITES: [(&str, Suite); 15] = [
     ("mpi", mpi::run),
     ("threads", threads::run),
     ("scale", scale::run),
+    ("page", page::run),
     ("hooks", hooks::run),
     ("instrument", instrument::run),
     ("calls", calls::run),

@@ -8,7 +8,7 @@ use super::{Bench, best, numbers, row};
 use crate::shell::capture;
 
 const PAIRS: usize = 5_000_000;
-const RECORDING: &str = "pairs.hodo";
+pub const RECORDING: &str = "pairs.hodo";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {

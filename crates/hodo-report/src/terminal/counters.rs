@@ -20,14 +20,14 @@ const UNKNOWN: &str = "-";
 /// A heading, and a cell for each region.
 type Column = (String, Vec<String>);
 
-fn amount(figure: &Figure<'_>) -> String {
+pub fn amount(figure: &Figure<'_>) -> String {
     let Some(count) = figure.count else { return UNKNOWN.into() };
     let mark = if figure.coverage < 1.0 { ESTIMATED } else { "" };
     let bound = if figure.is_lower_bound { "≥" } else { "" };
     format!("{bound}{mark}{}", units::amount(count, figure.counter.scale, &printable(&figure.counter.unit)))
 }
 
-fn coverage(figure: &Figure<'_>) -> Option<String> {
+pub fn coverage(figure: &Figure<'_>) -> Option<String> {
     match figure.count {
         None => Some("never counted".into()),
         // Rounding down keeps "100%" for when it is true.

@@ -57,11 +57,11 @@ fn device_row(devices: &[&Device], name: String, mut notes: Vec<String>) -> Row 
     Row { numbers, share: share(busy_s, life_s), depth: 0, name, notes }
 }
 
-fn model(device: &Device) -> String {
+pub fn model(device: &Device) -> String {
     if device.name.is_empty() { format!("{} GPU", device.vendor.name().to_uppercase()) } else { device.name.clone() }
 }
 
-fn owner(device: &Device) -> String {
+pub fn owner(device: &Device) -> String {
     device.rank.map_or_else(|| format!("process {}", device.pid), |rank| format!("rank {rank}"))
 }
 

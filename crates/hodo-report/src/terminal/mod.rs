@@ -1,12 +1,12 @@
 //! The report for people.
 
 mod adapters;
-mod counters;
+pub(crate) mod counters;
 mod findings;
-mod gpu;
+pub(crate) mod gpu;
 pub(crate) mod overview;
 pub(crate) mod page;
-mod ranks;
+pub(crate) mod ranks;
 pub(crate) mod tables;
 pub(crate) mod units;
 
@@ -137,7 +137,7 @@ fn of_adapter(selection: &Selection<'_>, view: View) -> Option<(bool, &'static s
     })
 }
 
-fn why_empty(selection: &Selection<'_>, view: View) -> Option<&'static str> {
+pub(crate) fn why_empty(selection: &Selection<'_>, view: View) -> Option<&'static str> {
     let profile = selection.profile;
     if let Some((has_rows, reason)) = of_adapter(selection, view) {
         let is_filtered = || matches!(of_adapter(&Selection::new(profile, &Filter::default()), view), Some((true, _)));

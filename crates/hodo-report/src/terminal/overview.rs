@@ -19,7 +19,7 @@ const MOST_HOSTS: usize = 3;
 const SIGNALS: [&str; 15] =
     ["HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM"];
 
-fn quoted(word: &str) -> String {
+pub fn quoted(word: &str) -> String {
     let plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "+,-./:=@_%".contains(c));
     if plain { word.into() } else { shlex::try_quote(word).map_or_else(|_| word.into(), Into::into) }
 }
@@ -55,7 +55,7 @@ pub fn job(profile: &Profile) -> Option<String> {
 }
 
 /// The ranks that failed or are missing.
-fn mishaps(profile: &Profile) -> Vec<String> {
+pub fn mishaps(profile: &Profile) -> Vec<String> {
     let mut by_ending = Interner::<String, (String, Vec<u32>)>::default();
     let is_notable =
         |ending| profile.ranks.len() > 1 && !matches!(ending, Ending::Running | Ending::Ended(Status::Code(0)));

@@ -80,14 +80,20 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
     gpu::show_regions(page, selection, (&headings, &title), rows, Limit { essential: spread + 2, ..limit })
 }
 
-/// Each rank, with how it spent its time.
-pub fn list(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
+/// Each rank's time in MPI, and all its measured time.
+pub fn mpi_times(selection: &Selection<'_>) -> foldhash::HashMap<Option<u32>, (f64, f64)> {
     let (profile, mut times) = (selection.profile, foldhash::HashMap::default());
     selection.for_each_rank(|rank, of_rank| {
         let in_mpi = of_rank.items().iter().filter(|(path, _)| profile.paths[*path].is_from(&MPI));
         let whole_s = of_rank.get(ROOT).map_or(0.0, |root| root.inclusive_s);
         times.insert(rank, (in_mpi.fold(0.0, |sum, (_, time)| sum + time.exclusive_s), whole_s));
     });
+    times
+}
+
+/// Each rank, with how it spent its time.
+pub fn list(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
+    let (profile, times) = (selection.profile, mpi_times(selection));
     let ranks: Vec<_> = selection.ranks.iter().filter_map(|&number| profile.rank(number)).collect();
     let times_of = |rank: &Rank| times.get(&Some(rank.number)).copied().unwrap_or_default();
     let busy_s = |rank: &Rank| times_of(rank).1 - times_of(rank).0;

@@ -68,12 +68,12 @@ pub fn show_some(
     Ok(())
 }
 
-fn file_and_line((file, line): (&str, u32)) -> String {
+pub fn file_and_line((file, line): (&str, u32)) -> String {
     format!("{}:{line}", file.rsplit('/').next().unwrap_or(file))
 }
 
 /// A weight of samples: a time, or a count of the event that they were taken on.
-fn weight(selection: &Selection<'_>, weight: f64) -> String {
+pub fn weight(selection: &Selection<'_>, weight: f64) -> String {
     if selection.profile.run.sampled_event.is_some() { units::count(weight as u64) } else { time(weight) }
 }
 

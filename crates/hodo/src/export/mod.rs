@@ -3,13 +3,11 @@ mod parquet;
 use std::io::{self, IsTerminal, Write};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use hodo_format::directory::Choice;
 use hodo_query::recording::{export_cali, export_json_split};
-use hodo_record::settings::parse_seconds;
 use hodo_report::{Selection, folded, perfetto, tables};
 use hodo_text::printable;
 
@@ -28,12 +26,8 @@ pub struct Args {
     with_regions: bool,
     #[command(flatten)]
     input: input::Args,
-    /// Only events from this many seconds after the run's start
-    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Filters")]
-    from: Option<Duration>,
-    /// Only events up to then
-    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, help_heading = "Filters")]
-    to: Option<Duration>,
+    #[command(flatten)]
+    window: input::Window,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -50,19 +44,10 @@ enum Format {
     JsonSplit,
 }
 
-impl Args {
-    fn window(&self) -> anyhow::Result<RangeInclusive<u64>> {
-        let ns = |time: Duration| time.as_nanos() as u64;
-        let window = self.from.map_or(0, ns)..=self.to.map_or(u64::MAX, ns);
-        ensure!(window.start() < window.end(), "the window is empty: --to must be later than --from");
-        let has_times = matches!(self.format, Format::Perfetto | Format::Parquet);
-        ensure!(has_times || self.from.or(self.to).is_none(), "only perfetto and parquet take --from and --to");
-        Ok(window)
-    }
-}
-
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let (path, window) = (args.output.as_deref(), args.window()?);
+    let (path, window) = (args.output.as_deref(), args.window.range()?);
+    let has_times = matches!(args.format, Format::Perfetto | Format::Parquet);
+    ensure!(has_times || !args.window.is_given(), "only perfetto and parquet take --from and --to");
     ensure!(!args.with_regions || args.format == Format::Folded, "only folded stacks take --with-regions");
     let warnings = match args.format {
         Format::Perfetto => {
