@@ -63,6 +63,8 @@ fn started_ranges_may_overlap_and_end_on_another_thread() {
     assert!((seconds(post, "inclusive_s") - own_s).abs() < 1e-9 && post["detached_s"].is_null(), "{post}");
     assert_eq!(["post/transfer", "write", "endless"].map(|it| &region(&report, it)["open"]), [false, false, true]);
     assert!(text(&output.stderr).contains("transfer (detached)"), "{}", text(&output.stderr));
+    let top = text(&succeed(&mut bench.hodo(&["report", "out.hodo", "--view", "regions", "--top", "2"])).stdout);
+    assert!(!top.contains("transfer") || top.contains(" post\n"), "a row needs its parent: {top}");
     assert_eq!(thread_names(&bench), ["the one that starts them", "the one that ends them"]);
 
     let query = "select min(event.duration.ns) where nvtx.range=transfer format table";

@@ -59,13 +59,25 @@ pub fn show_some(
     if all == 0 {
         return Ok(());
     }
-    let kept = limit.choose(rows, |_, row| row.share);
+    let claims = claims(&rows);
+    let kept = limit.choose(rows, |index, _| claims[index]);
     page.blank()?;
     page.table(headings, title, &kept, limit.bars, limit.essential)?;
     if kept.len() < all {
         page.line(FAINT, &format!("{} more: {}", units::count((all - kept.len()) as u64), limit.hint))?;
     }
     Ok(())
+}
+
+/// For each row, the largest share in it or below it. A detached region can be larger than the one around it.
+fn claims(rows: &[Row]) -> Vec<f64> {
+    let (mut claims, mut later) = (vec![0.0; rows.len()], Vec::<(usize, f64)>::new());
+    for (row, claim) in rows.iter().zip(&mut claims).rev() {
+        let below = std::iter::from_fn(|| later.pop_if(|(depth, _)| *depth > row.depth));
+        *claim = below.fold(row.share, |most, (_, share)| most.max(share));
+        later.push((row.depth, *claim));
+    }
+    claims
 }
 
 pub fn file_and_line((file, line): (&str, u32)) -> String {
