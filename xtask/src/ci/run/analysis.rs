@@ -32,7 +32,9 @@ fn clang(file: &Path) -> Command {
     clang.arg("-DHODO_BUILT_WITH_MPI=1");
     // Debian's alternatives put one MPI's headers there.
     clang.arg(format!("-isystem/usr/include/{}-linux-gnu/mpi", std::env::consts::ARCH));
-    clang.args(["cuda-13", "rocm"].map(|vendor| format!("-isystem{}/{vendor}/include", target("vendors").display())));
+    clang.args(
+        ["cuda-13", "itt", "rocm"].map(|vendor| format!("-isystem{}/{vendor}/include", target("vendors").display())),
+    );
     clang.args(DEFINITIONS.iter().filter(|(name, _)| file == Path::new(name)).map(|(_, definition)| definition));
     clang
 }
