@@ -27,11 +27,10 @@ hodo_vendor::functions! {
 
 pub fn connect() -> Result<Box<dyn Sender>, String> {
     let search = || {
-        let search = Search::new(super::STEMS[0], FILES);
-        let search = match hodo_record::privileged() {
-            true => search,
-            false => search.named_by("HODO_ROCTX").beside("libamdhip64", &["."]).under_variables(&["ROCM_PATH"]),
-        };
+        let search = Search::new(super::STEMS[0], FILES)
+            .named_by("HODO_ROCTX")
+            .beside("libamdhip64", &["."])
+            .under_variables(&["ROCM_PATH"]);
         search.on_loader_path().under(option_env!("HODO_ROCM_ROOT")).under(Some("/opt/rocm")).open()
     };
     // SAFETY: the types are those of both `roctx.h`.
