@@ -139,13 +139,14 @@ impl Visitor for Timeline<'_> {
                 let id = if known.tid == group.pid { group.id } else { self.ids.claim(known.tid) };
                 let name = names::with_real(&known.name, known.tid, id);
                 let uuid = self.packets.track(|it| {
-                    it.message(track::THREAD, |it| {
+                    // The track that a thread shares with the kernel's events is drawn below its samples.
+                    it.number(track::IS_OWN, 1).message(track::THREAD, |it| {
                         it.number(thread::PID, group.id.into())
                             .number(thread::TID, id.into())
                             .text(thread::NAME, &name);
                     });
                 })?;
-                (uuid, self.packets.sequence(uuid)?, format!("{} {}", known.name, known.tid))
+                (uuid, self.packets.sequence(uuid)?, name)
             }
         };
         self.rows.push(Row { uuid, place, name, chart: None, lanes: Lanes::default(), values: Vec::new() });
@@ -188,7 +189,7 @@ impl Visitor for Timeline<'_> {
         let chart = match &mut row.chart {
             Some(chart) => chart,
             none => {
-                let uuid = self.packets.child_track(row.uuid, &format!("{} samples", row.name))?;
+                let uuid = self.packets.child_track(row.uuid, "samples")?;
                 none.insert(Chart::new(uuid, self.window.0))
             }
         };
@@ -241,10 +242,10 @@ impl Visitor for Timeline<'_> {
     }
 
     fn value(&mut self, track: usize, ns: u64, attribute: &Attribute, value: Option<&[u8]>) -> io::Result<()> {
-        let Row { uuid, name, values, .. } = &mut self.rows[track];
+        let Row { uuid, values, .. } = &mut self.rows[track];
         let index = values.iter().position(|(known, ..)| *known == attribute.name).unwrap_or(values.len());
         if index == values.len() {
-            let child = self.packets.child_track(*uuid, &format!("{name} {}", attribute.name))?;
+            let child = self.packets.child_track(*uuid, &attribute.name)?;
             values.push((attribute.name.clone(), child, false));
         }
         let (_, uuid, is_open) = &mut values[index];

@@ -84,6 +84,7 @@ pub mod track {
     pub const THREAD: u32 = 4;
     pub const PARENT: u32 = 5;
     pub const COUNTER: u32 = 8;
+    pub const IS_OWN: u32 = 9;
     pub const PLACE: u32 = 12;
     pub const PROCESS_ORDERING: u32 = 19;
 

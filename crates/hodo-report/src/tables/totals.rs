@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use hodo_format::counter::Counter;
 use hodo_format::record::Status;
 use hodo_query::profile::gpu::{Device, Totals, Work};
-use hodo_query::profile::{Amounts, ByPath, Ending, Messages, Quantity, ROOT, Rank, Tally};
+use hodo_query::profile::{Amounts, ByPath, Ending, Messages, Quantity, ROOT, Rank, Tally, widen};
 
 use super::{Sink, node, row};
 use crate::times::Times;
@@ -91,6 +91,11 @@ fn trees(selection: &Selection<'_>, sink: &mut impl Sink) -> io::Result<()> {
 
 fn threads(selection: &Selection<'_>, sink: &mut impl Sink) -> io::Result<()> {
     let (mut times, mut details) = (Times::default(), ByPath::<(Option<(f64, f64)>, bool)>::default());
+    let mut unended = HashMap::<_, i64>::default();
+    for ranges in selection.threads().flat_map(|thread| selection.detached(thread)) {
+        let sum = unended.entry(ranges.path).or_default();
+        *sum = sum.saturating_add(ranges.unended);
+    }
     for (&number, thread) in selection.threads.iter().zip(selection.threads()) {
         row!(sink, Threads, number, thread.rank, &thread.observer.host, thread.pid, thread.tid, &thread.name)?;
         details.clear();
@@ -103,6 +108,10 @@ fn threads(selection: &Selection<'_>, sink: &mut impl Sink) -> io::Result<()> {
                 let value = count.map(|count| count as f64 * counter.scale);
                 row!(sink, Counts, number, visits.path, &counter.name, value, counted.count.coverage())?;
             }
+        }
+        for ranges in selection.detached(thread) {
+            let (range_s, is_open) = details.at(ranges.path);
+            (*range_s, *is_open) = (widen(*range_s, ranges.range_s), *is_open || unended[&ranges.path] > 0);
         }
         selection.sum_lane(&[thread], &mut times);
         for &(path, time) in times.items().iter().filter(|(path, _)| *path != ROOT) {
