@@ -2,7 +2,10 @@
 
 use std::process::Command;
 
+use serde_json::json;
+
 use crate::choosing::{assert_calls, built};
+use crate::support::exports::{answers, trace_processor};
 use crate::support::{Mpi, Sandbox, prefix, run, succeed, text};
 
 fn tool(sandbox: &Sandbox, words: &str) -> Command {
@@ -25,9 +28,13 @@ fn translate(sandbox: &Sandbox, words: &str, variables: &[(&str, &str)]) -> (Str
 fn flags_become_options() {
     let sandbox = Sandbox::new();
     for (theirs, ours) in [
-        ("run -- ./app -T", "run --trace --no-sample -- ./app -T"),
+        ("run -- ./app -T", "run --trace --perfetto --no-sample -- ./app -T"),
+        ("sample --trace-file t.proto -- app", "run --trace --perfetto=t.proto -- app"),
         ("run -P ./app", "run --no-sample -- ./app"),
-        ("run -PTH -S -f 50 -o out/%tag% one/ -- bin/app", "run --output=out/app/one/ --trace --rate=50 -- bin/app"),
+        (
+            "run -PTH -S -f 50 -o out/%tag% one/ -- bin/app",
+            "run --output=out/app/one/ --trace --perfetto --rate=50 -- bin/app",
+        ),
         ("sample -T false --freq=99 -- app", "run --rate=99 -- app"),
         ("sample -F --cputime 20 0.5 -- app", "run --delay=0.5 --rate=20 -- app"),
         ("run -P --sample-overflow perf::CYCLES 5000 -- app", "run --every=5000 --sample-on=perf::CYCLES -- app"),
@@ -38,7 +45,7 @@ fn flags_become_options() {
             "run --counters=PAPI_TOT_INS,rocm:::SQ_WAVES:device=1 -- app",
         ),
         ("sample -P --rocm=hip,Kernel -- app", "run --with=no-roctx -- app"),
-        ("run --preset=trace-gpu --rocm -I roctx -- app", "run --trace --no-sample -- app"),
+        ("run --preset=trace-gpu --rocm -I roctx -- app", "run --trace --perfetto --no-sample -- app"),
         ("run --preset=profile-only --cpu=100 -- app", "run --with=no-rocm --rate=100 -- app"),
         (
             "instrument -o -i 8 -- ./app",
@@ -50,7 +57,7 @@ fn flags_become_options() {
         ),
         (
             "instrument -MI x -E y -- app",
-            "run --trace --no-sample --instrument-default --instrument-module=x --instrument-exclude=y -- app",
+            "run --trace --perfetto --no-sample --instrument-default --instrument-module=x --instrument-exclude=y -- app",
         ),
         ("avail -H -A -r TOT", "avail presets events --available --regex=TOT"),
     ] {
@@ -64,8 +71,10 @@ fn flags_become_options() {
 fn what_has_no_equivalent_is_named() {
     let sandbox = Sandbox::new();
     let variables = [("USE_CAUSAL", "ON"), ("ROCM_DOMAINS", "hsa_api"), ("SAMPLNG_FREQ", "5"), ("USE_ROCTX", "OFF")];
-    let (_, said) = translate(&sandbox, "run -D --trace-file x -w 1 -f 5 --preset=sys-trace -- app", &variables);
-    for name in ["-D", "--trace-file", "-w", "-f:", "sys-trace", "_USE_CAUSAL", "_ROCM_DOMAINS", "`SAMPLING_FREQ`"] {
+    let (_, said) = translate(&sandbox, "run -D --trace-buffer-size 2 -w 1 -f 5 --preset=sys-trace -- app", &variables);
+    for name in
+        ["-D", "--trace-buffer-size", "-w", "-f:", "sys-trace", "_USE_CAUSAL", "_ROCM_DOMAINS", "`SAMPLING_FREQ`"]
+    {
         assert!(said.contains(name), "{name} in {said}");
     }
     assert!(!said.contains("_USE_ROCTX"), "{said}");
@@ -112,7 +121,7 @@ fn a_generated_file_holds_the_settings_and_replaces_nothing() {
     let sandbox = Sandbox::new();
     succeed(tool(&sandbox, "avail -G mine").env("ROCPROFSYS_SAMPLING_FREQ", "7"));
     let translated = translate(&sandbox, "sample app", &[("CONFIG_FILE", "mine.cfg")]);
-    assert_eq!(translated, ("hodo run --trace --rate=7 -- app".into(), String::new()));
+    assert_eq!(translated, ("hodo run --trace --perfetto --rate=7 -- app".into(), String::new()));
     assert!(!run(&mut tool(&sandbox, "avail -G mine.cfg")).status.success());
     assert!(text(&succeed(&mut tool(&sandbox, "avail -S -r use_ompt")).stdout).ends_with("--with openmp\n"));
 }
@@ -126,6 +135,11 @@ fn the_usual_session_gives_exact_counts() {
 
     succeed(tool(&sandbox, "sample -l chosen --").args(Mpi::Mpich.launcher(2)).arg("./chosen.inst"));
     assert_calls(&sandbox.report("chosen.inst.hodo"), &[("solve", 6), ("halo", 6)]);
+    let calls = "select count(distinct track_id), count(*) from slice where category = 'calls' and name = 'halo'";
+    for (recording, expected) in [("out", json!([[1, 3]])), ("chosen.inst.hodo", json!([[2, 6]]))] {
+        let trace = format!("{recording}/perfetto-trace-1.proto");
+        assert_eq!(answers(&mut trace_processor(&sandbox, &trace), [calls]), [expected]);
+    }
 
     succeed(&mut tool(&sandbox, "instrument -R tiny --env TINY=9 -- ./chosen"));
     assert_calls(&sandbox.report("chosen.hodo"), &[("tiny", 9)]);

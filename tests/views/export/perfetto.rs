@@ -92,6 +92,16 @@ fn a_killed_run_is_balanced_and_one_without_trace_says_so() {
 }
 
 #[test]
+fn a_run_can_write_its_own_trace() {
+    let sandbox = recorded("--trace --no-sample --perfetto=own.pftrace", &["killed"]);
+    export(&sandbox, "perfetto -o later.pftrace");
+    assert_eq!(
+        std::fs::read(sandbox.path("rec/own.pftrace")).unwrap(),
+        std::fs::read(sandbox.path("later.pftrace")).unwrap()
+    );
+}
+
+#[test]
 fn a_running_program_is_shown_up_to_now() {
     let sandbox = built();
     let mut command = hodo(&sandbox, "run -q -o rec --trace --no-sample -- ./timeline waiting");

@@ -97,7 +97,7 @@ const RUN: &[Flag] = &[
     ("--process-duration", One, Sets("PROCESS_SAMPLING_DURATION")),
     ("-l --launcher", One, Asks("launcher", "put `hodo run` before the first argument that matches")),
     ("--fork", Switch, Holds),
-    ("--trace-file", One, Lacks(ONE_RECORDING)),
+    ("--trace-file", One, Sets("PERFETTO_FILE")),
     ("--output-format --profile-format", Many, Lacks(ONE_RECORDING)),
     ("--trace-buffer-size --trace-fill-policy", One, Lacks(NO_BUFFER)),
     ("--profile-diff", Many, Lacks("runs are compared afterwards, from their recordings")),

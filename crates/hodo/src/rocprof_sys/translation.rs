@@ -60,7 +60,10 @@ pub fn attach(tool: Tool, parsed: &mut Parsed, notes: &mut Notes) -> anyhow::Res
     for option in [recording(&settings, notes)?, sampling(&settings, notes)?].concat() {
         match option.split('=').next() {
             Some("--trace") => {}
-            Some("--with" | "--forward" | "--delay") => notes.add(&option, "it needs a program that hodo starts"),
+            Some("--perfetto") if option == "--perfetto" => {}
+            Some("--with" | "--forward" | "--delay" | "--perfetto") => {
+                notes.add(&option, "it needs a program that hodo starts")
+            }
             _ => arguments.push(option),
         }
     }
@@ -140,7 +143,14 @@ fn recording(settings: &Settings, notes: &mut Notes) -> anyhow::Result<Vec<Strin
         }
     }
     let profiles = settings.is_on("PROFILE")? || settings.is_on("FLAT_PROFILE")?;
-    let mut options = Vec::from_iter(settings.switch("TRACE")?.unwrap_or(!profiles).then(|| "--trace".to_owned()));
+    let mut options = match (settings.switch("TRACE")?.unwrap_or(!profiles), settings.get("PERFETTO_FILE")) {
+        (true, None) => vec!["--trace".into(), "--perfetto".into()],
+        (true, Some(file)) => vec!["--trace".into(), format!("--perfetto={}", file.value)],
+        (false, file) => {
+            file.inspect(|file| notes.add(&file.origin, "tracing is off; -T or ROCPROFSYS_TRACE switches it on"));
+            Vec::new()
+        }
+    };
     options.extend((!adapters.is_empty()).then(|| format!("--with={}", Vec::from_iter(adapters).join(","))));
     let of_cpu = settings.get("PAPI_EVENTS").into_iter().flat_map(Setting::words).map(String::from);
     let events = Vec::from_iter(of_cpu.chain(rocm::events(settings)?));

@@ -8,7 +8,7 @@ pub const GPU: &str = "of ROCm, hodo traces HIP's calls, kernels, copies and ROC
 pub const EVERY_THREAD: &str = "hodo samples every thread; `hodo report --thread` picks some";
 pub const NO_BUFFER: &str = "events go straight to the recording, so no buffer fills";
 pub const ONE_RECORDING: &str = "hodo writes one recording, which `hodo report` and `hodo export` convert";
-const WHOLE_RUN: &str = "hodo records regions for the whole run; only sampling has a window";
+const WHOLE_RUN: &str = "hodo records regions for the whole run; `hodo export --from --to` cuts a window afterwards";
 const USAGE: &str = "hodo always records the program's use of resources, at its own pace";
 const VIEW: &str = "`hodo report` chooses the view afterwards";
 
@@ -37,7 +37,8 @@ pub const ALL: &[(&str, Means)] = &[
     ("VERBOSE", Text("above 0, print hodo's command line")),
     ("DEBUG", Switch("print hodo's command line")),
     ("MONOCHROME", Switch("NO_COLOR")),
-    ("TRACE", Switch("--trace; on unless a profile is asked for")),
+    ("TRACE", Switch("--trace --perfetto; on unless a profile is asked for")),
+    ("PERFETTO_FILE", Text("the file of --perfetto")),
     ("PROFILE FLAT_PROFILE", Switch("no --trace, unless that is asked for too")),
     ("USE_SAMPLING SAMPLING_CPUTIME", Switch("take samples; otherwise --no-sample")),
     ("SAMPLING_REALTIME", Switch("take samples, but by CPU time")),

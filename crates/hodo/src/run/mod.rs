@@ -11,6 +11,7 @@ use hodo_format::directory::Choice;
 use hodo_format::record::{Series, Status};
 use hodo_launch::{Events, Launch, Method, Outcome, SampledEvent, Turn};
 use hodo_query::profile::{Ending, Profile, RankSet, unfinished_ranks};
+use hodo_query::trace::ALWAYS;
 use hodo_record::settings::{self, Schedule, parse_rate, parse_seconds};
 use hodo_report::terminal::{self, Options, Screen};
 use hodo_report::{Filter, Selection};
@@ -39,7 +40,7 @@ pub struct Args {
     #[arg(long, hide = true, requires = "repeat", num_args = 2, value_names = ["SERIES", "ROUND"])]
     round: Vec<String>,
     /// Watch this running process and its descendants instead, until --duration, Ctrl-C or its end
-    #[arg(short, long, conflicts_with_all = ["command", "repeat"])]
+    #[arg(short, long, conflicts_with_all = ["command", "perfetto", "repeat"])]
     pid: Option<u32>,
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required_unless_present = "pid", trailing_var_arg = true)]
@@ -54,6 +55,9 @@ pub struct Recording {
     /// Keep every visit to a region, not only the long ones
     #[arg(long)]
     trace: bool,
+    /// Write a Perfetto trace at the end. A relative FILE lies in the recording [default: perfetto-trace-RUN.proto]
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    perfetto: Option<Option<PathBuf>>,
     #[arg(long, value_name = "A,B", env = settings::WITH, help = adapter_help())]
     with: Vec<String>,
     /// Pass the regions on to these, for the tool that the program also runs under: nvtx, roctx, itt
@@ -152,7 +156,7 @@ pub fn run(args: Args) -> ExitCode {
     }
     let (program, arguments) = args.command.split_first().expect("the parser demands a program");
     let name = Path::new(program).file_name().unwrap_or(program);
-    let quiet = args.recording.quiet;
+    let results = args.recording.results();
     let launch = match args.recording.plan(name, program, arguments) {
         Ok(launch) => launch,
         Err(code) => return code,
@@ -160,10 +164,10 @@ pub fn run(args: Args) -> ExitCode {
     match (args.repeat, &args.round[..]) {
         (Some(rounds), [id, round]) => {
             let series = round.parse().ok().map(|round| Series { id: id.clone(), round, rounds });
-            execute(&Launch { series, ..launch }, true)
+            execute(&Launch { series, ..launch }, &Results { quiet: true, ..results })
         }
-        (Some(rounds), _) => repeat::run(&launch.output, rounds, quiet),
-        (None, _) => execute(&launch, quiet),
+        (Some(rounds), _) => repeat::run(&launch.output, rounds, results.quiet),
+        (None, _) => execute(&launch, &results),
     }
 }
 
@@ -195,6 +199,10 @@ impl Recording {
 
     fn named_adapters(&self) -> impl Iterator<Item = &'static Adapter> {
         self.with.iter().flat_map(|list| list.split(',')).filter_map(|word| Adapter::named(word.trim()))
+    }
+
+    fn results(&self) -> Results {
+        Results { quiet: self.quiet, perfetto: self.perfetto.clone() }
     }
 
     fn counter_names(&self) -> Vec<String> {
@@ -261,19 +269,25 @@ impl Recording {
 
     /// Runs the program, reports on stderr, and returns its exit status. By default, `name` names the recording.
     pub fn launch(self, name: &OsStr, program: &OsStr, arguments: &[OsString]) -> ExitCode {
-        let quiet = self.quiet;
-        self.plan(name, program, arguments).map_or_else(|code| code, |launch| execute(&launch, quiet))
+        let results = self.results();
+        self.plan(name, program, arguments).map_or_else(|code| code, |launch| execute(&launch, &results))
     }
 }
 
-fn execute(launch: &Launch, quiet: bool) -> ExitCode {
+/// What is made of a run once it has ended.
+struct Results {
+    quiet: bool,
+    perfetto: Option<Option<PathBuf>>,
+}
+
+fn execute(launch: &Launch, results: &Results) -> ExitCode {
     let outcome = match launch.run(&KIT) {
         Ok(outcome) => outcome,
         Err(error) => return fail(&error, error.exit_code()),
     };
     let code = exit_code(outcome.status);
-    let turn = if quiet { None } else { outcome.turn_to_report() };
-    let code = match turn.map(|turn| summarise(&launch.output, &outcome, &turn)) {
+    let turn = if results.quiet && results.perfetto.is_none() { None } else { outcome.turn_to_report() };
+    let code = match turn.map(|turn| summarise(&launch.output, &outcome, &turn, results)) {
         Some(Err(error)) => crate::fail(&error, code),
         _ => ExitCode::from(code),
     };
@@ -281,7 +295,7 @@ fn execute(launch: &Launch, quiet: bool) -> ExitCode {
     code
 }
 
-fn summarise(recording: &Path, outcome: &Outcome, turn: &Turn) -> anyhow::Result<()> {
+fn summarise(recording: &Path, outcome: &Outcome, turn: &Turn, results: &Results) -> anyhow::Result<()> {
     let mut profile = hodo_report::open(recording, Choice::Id(&outcome.run))?;
     // Once a run has ended, its profile names the ranks that still run.
     let is_named = |number: u32| {
@@ -293,7 +307,16 @@ fn summarise(recording: &Path, outcome: &Outcome, turn: &Turn) -> anyhow::Result
     if !profile.run.missing_ranks.is_empty() || (outcome.started_ranks && profile.run.world_size.is_none()) {
         profile.warnings.extend(outcome.advice.clone());
     }
-    show(&profile)
+    let shown = if results.quiet { Ok(()) } else { show(&profile) };
+    if let Some(name) = &results.perfetto {
+        let path = recording
+            .join(name.clone().unwrap_or_else(|| format!("perfetto-trace-{}.proto", profile.run.number.0).into()));
+        crate::export::timeline(&Selection::new(&profile, &Filter::default()), ALWAYS, Some(&path))?;
+        if !results.quiet {
+            writeln!(io::stderr(), "hodo: open {path:?} at ui.perfetto.dev")?;
+        }
+    }
+    shown
 }
 
 fn show(profile: &Profile) -> anyhow::Result<()> {
