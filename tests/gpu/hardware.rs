@@ -4,6 +4,8 @@
 mod check;
 #[path = "cuda/double.rs"]
 mod double;
+#[path = "rocm/double.rs"]
+mod rocm;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -12,6 +14,7 @@ use std::ffi::OsString;
 use check::{Check, Outcome, PARTS, Part, VENDORS, Vendor};
 use double::Double;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use rocm::Rocm;
 use support::{Sandbox, prefix, repository};
 
 fn run(vendor: &Vendor, part: Part, variables: Vec<(&'static str, OsString)>) -> anyhow::Result<Outcome> {
@@ -48,10 +51,26 @@ fn the_check_finds_faults_and_a_missing_gpu() -> Result<(), Failed> {
     Ok(())
 }
 
+fn the_check_passes_on_rocms_doubles() -> Result<(), Failed> {
+    let [tracing, _, counters] = PARTS.map(|(_, part)| part);
+    for (rocm, part, fact) in [
+        (Rocm::Full, tracing, "clear: 3 × fill"),
+        (Rocm::Wheel, tracing, "upload: 3 × host_to_device"),
+        (Rocm::Full, counters, "rocm:::SQ_WAVES:device=0: 40"),
+    ] {
+        let variables =
+            vec![("LD_LIBRARY_PATH", rocm.libraries().into()), ("HODO_SYSROOT", rocm::built("root").into())];
+        let Outcome::Passed(facts) = run(&VENDORS[1], part, variables)? else { return Err("it was skipped".into()) };
+        assert!(facts.iter().any(|found| found.starts_with(fact)), "no {fact:?} in {facts:#?}");
+    }
+    Ok(())
+}
+
 fn main() {
     let mut trials = vec![
         Trial::test("the_check_passes_on_the_double", the_check_passes_on_the_double),
         Trial::test("the_check_finds_faults_and_a_missing_gpu", the_check_finds_faults_and_a_missing_gpu),
+        Trial::test("the_check_passes_on_rocms_doubles", the_check_passes_on_rocms_doubles),
     ];
     for (vendor, (name, part)) in VENDORS.iter().flat_map(|vendor| PARTS.map(|part| (vendor, part))) {
         trials.push(Trial::ignorable_test(format!("{}::{name}", vendor.adapter), move || {

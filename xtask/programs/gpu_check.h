@@ -5,6 +5,7 @@
  *
  *     work REGION KIND COUNT LENGTH BYTES FROM TO    so many operations, each of that length (0: unknown) and size
  *     threads COUNT                                  the GPU threads of the region `kernels`
+ *     wave SIZE                                      how many of them count as one, if the vendor counts waves
  *     memory BYTES                                   the device's memory
  */
 #include <dlfcn.h>

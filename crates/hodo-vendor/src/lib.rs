@@ -92,6 +92,7 @@ macro_rules! functions {
             ///
             /// # Safety
             /// They have the declared types in this library.
+            #[allow(clippy::macro_metavars_in_unsafe, reason = "they are literals")]
             $visibility unsafe fn bind(library: $crate::Library) -> ::std::result::Result<Self, $crate::Missing> {
                 // SAFETY: the caller's promise.
                 unsafe {

@@ -1,4 +1,5 @@
 //! The doubles of ROCm's libraries, and the programs that use them, built once.
+#![allow(dead_code, reason = "each test program uses a part of it")]
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

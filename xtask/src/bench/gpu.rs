@@ -1,4 +1,4 @@
-//! What GPU tracing costs on hodo's side. CUPTI is the tests' double, so its own cost is not in these figures.
+//! What GPU tracing costs on hodo's side. The vendors' libraries are the tests' doubles, so their cost is left out.
 
 use anyhow::{Result, ensure};
 
@@ -33,8 +33,42 @@ pub fn run(bench: &Bench) -> Result<()> {
         row(&format!("decoding a GPU record{label}"), "ns", record, ("5 million a second", RECORD_NS), Some(1.0));
         row("the same", "ns", record, ("a plain walk over the records", walk), None);
     }
+    amd(bench)?;
     start_up(bench)?;
     bench.remove(RECORDING)
+}
+
+fn amd(bench: &Bench) -> Result<()> {
+    let (include, double) = (setup::vendors()?.join("rocm/include"), bench.directory.join("rocm"));
+    let (sources, mut build) = (repository("tests/gpu/programs/rocm"), bench.command("sh", ""));
+    capture(build.arg(sources.join("build.sh")).arg(&include).arg(&double).arg("-O2"))?;
+    let flags =
+        format!("-isystem {} -Wl,-Lrocm/full,-rpath-link,rocm/full -l:libamdhip64.so.6 -lhodo", include.display());
+    let program = bench.compile(&sources.join("workload.c").to_string_lossy(), "hip_calls", &bench.prefix(), &flags)?;
+    for (libraries, tracer) in [("full", "rocprofiler-sdk"), ("wheel", "roctracer")] {
+        for (flags, label) in [("", ""), ("--trace", ", traced")] {
+            let [record] = best(3, || {
+                bench.remove(RECORDING)?;
+                let mut hodo = bench.hodo(&format!("run --no-sample {flags} -o {RECORDING} --"));
+                hodo.arg(&program).args(["burst", &(ROUNDS * LAUNCHES).to_string()]).env("DOUBLE_TIME", "1");
+                hodo.env("LD_LIBRARY_PATH", double.join(libraries)).env("HODO_SYSROOT", double.join("root"));
+                // A line for each buffer: its records, and their nanoseconds.
+                let buffers = capture(&mut hodo)?.lines().map(numbers).collect::<Result<Vec<[f64; 2]>>>()?;
+                let [records, ns] = [0, 1].map(|column| buffers.iter().map(|buffer| buffer[column]).sum::<f64>());
+                Ok([ns / records])
+            })?;
+            let operations = &bench.report(RECORDING)?["gpu"]["operations"];
+            ensure!(*operations == ROUNDS * LAUNCHES, "the report has {operations} operations");
+            row(
+                &format!("decoding a record of {tracer}{label}"),
+                "ns",
+                record,
+                ("5 million a second", RECORD_NS),
+                Some(1.0),
+            );
+        }
+    }
+    Ok(())
 }
 
 fn start_up(bench: &Bench) -> Result<()> {

@@ -17,23 +17,37 @@ pub struct Vendor {
     pub adapter: &'static str,
     /// A component, and its events for device 0 with their plausible values. The first is the size of the memory.
     sensors: (&'static str, &'static [(&'static str, RangeInclusive<f64>)]),
-    /// A component, and its event that counts the threads that were launched.
+    /// A component, and its event that counts the threads that were launched, or their waves.
     counters: (&'static str, &'static str),
 }
 
-pub const VENDORS: &[Vendor] = &[Vendor {
-    adapter: "cuda",
-    sensors: (
-        "nvml",
-        &[
-            ("device_0:total_memory", SAME_MEMORY),
-            ("device_0:power", 1e3..=2e6),
-            ("device_0:temperature", 5.0..=110.0),
-            ("device_0:sm_clock", 100.0..=5000.0),
-        ],
-    ),
-    counters: ("cuda", "smsp__threads_launched.sum:device=0"),
-}];
+pub const VENDORS: &[Vendor] = &[
+    Vendor {
+        adapter: "cuda",
+        sensors: (
+            "nvml",
+            &[
+                ("device_0:total_memory", SAME_MEMORY),
+                ("device_0:power", 1e3..=2e6),
+                ("device_0:temperature", 5.0..=110.0),
+                ("device_0:sm_clock", 100.0..=5000.0),
+            ],
+        ),
+        counters: ("cuda", "smsp__threads_launched.sum:device=0"),
+    },
+    Vendor {
+        adapter: "rocm",
+        sensors: (
+            "rocm_smi",
+            &[
+                ("mem_total_VRAM:device=0", SAME_MEMORY),
+                ("busy_percent:device=0", 0.0..=100.0),
+                ("temp_current:device=0:sensor=1", 5e3..=110e3),
+            ],
+        ),
+        counters: ("rocm", "SQ_WAVES:device=0"),
+    },
+];
 
 /// As a multiple of what the program is told. The driver keeps some for itself.
 const SAME_MEMORY: RangeInclusive<f64> = 0.95..=1.15;
@@ -218,5 +232,6 @@ fn counters(check: &Check<'_>) -> Result<Outcome> {
     let name = format!("{component}:::{event}");
     let (said, report) = check.record("counters", &format!("--count-only regions --counters {name}"))?;
     let (count, threads) = (&region(&report, "kernels")?["counters"][&name], said_number(&said, "threads")?);
-    judge(vec![(count.as_f64() == Some(threads), format!("{name}: {count}; known: {threads}"))])
+    let known = threads / said_number(&said, "wave").unwrap_or(1.0);
+    judge(vec![(count.as_f64() == Some(known), format!("{name}: {count}; known: {known}"))])
 }

@@ -1,7 +1,7 @@
 // librocprofiler-sdk: device counting. The packaged headers have its records and numbers, but not its functions.
 //
-// Instance i of SQ_WAVES counts i + 1 for each of a kernel's groups, and GRBM_COUNT its nanoseconds. Two raw counters
-// fit.
+// Each of a kernel's groups is one wave, and instance i of SQ_WAVES gets i + 1 tenths of them. GRBM_COUNT has
+// the kernels' nanoseconds. Two raw counters fit.
 #include <algorithm>
 
 #include "sdk.hpp"
@@ -142,7 +142,7 @@ rocprofiler_status_t rocprofiler_sample_device_counting_service(rocprofiler_cont
         uint64_t counter = device->config->counters[index];
         for (uint64_t instance = 0; instance < (counter == WAVES ? 4 : 1); instance++) {
             double groups = device->groups, ns = device->ns;
-            double values[COUNTERS] = {groups * (instance + 1), ns, 0, groups * 10, groups * 2.5, 440};
+            double values[COUNTERS] = {groups * (instance + 1) / 10, ns, 0, groups, groups / 4, 440};
             rocprofiler_counter_record_t record{counter << 48 | instance, values[counter], 0, {}, {}};
             buffer.add(ROCPROFILER_BUFFER_CATEGORY_COUNTERS, ROCPROFILER_COUNTER_RECORD_VALUE, &record, sizeof record);
         }

@@ -19,7 +19,7 @@ int main(int count, char **words) {
         if (status == PAPI_OK) added++;
         else printf("%s: %d\n", words[index], status);
     }
-    for (unsigned groups = 2; added && groups <= 4; groups += 2) {
+    for (unsigned groups = 20; added && groups <= 40; groups += 20) {
         if (PAPI_start(set)) return 2;
         work(groups);
         if (PAPI_stop(set, values)) return 3;

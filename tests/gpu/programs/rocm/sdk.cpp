@@ -299,6 +299,8 @@ rocprofiler_status_t configure_callbacks(rocprofiler_context_id_t context, rocpr
                                          const rocprofiler_tracing_operation_t *, size_t count,
                                          rocprofiler_callback_tracing_cb_t callback, void *) {
     REQUIRE(initialized == -1 && count == 0 && !callbacks[kind]);
+    // hodo hooks ROCTx itself, and would count each range twice.
+    REQUIRE(kind != ROCPROFILER_CALLBACK_TRACING_MARKER_CORE_API);
     return tracing_context = context.handle, callbacks[kind] = callback, OK;
 }
 

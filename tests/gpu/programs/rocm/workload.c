@@ -50,7 +50,7 @@ static void burst(long count) {
     hipFunction_t tiny = kernel("tiny");
     hodo_begin("burst");
     for (long done = 1; done <= count; done++) {
-        launch(tiny, 1, 10, NULL);
+        launch(tiny, 10, 10, NULL);
         if (done % 1000 == 0 || done == count) hipStreamSynchronize(NULL);
     }
     hodo_end("burst");
