@@ -66,9 +66,14 @@ fn initialize(sdk: &'static Sdk) {
     _ = DEVICES.set(serve_all().map_err(failed));
 }
 
+/// Has the SDK set up counting too, should tracing start it.
+pub fn enlist() {
+    _ = tool::COUNTING.set(Client { initialize, finalize });
+}
+
 /// Makes the SDK set up counting, if it is not too late.
 pub fn join(counting: &Counting) -> Result<&'static Mutex<Devices>> {
-    _ = tool::COUNTING.set(Client { initialize, finalize });
+    enlist();
     let late = |cause: String| {
         let cure = "call PAPI_library_init before the first HIP call, or name the events in `hodo run --counters`";
         Error::new(ErrorKind::Conflict, cause).cured_by(cure)

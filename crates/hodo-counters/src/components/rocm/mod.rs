@@ -125,6 +125,7 @@ impl Component for Rocm {
         let claims = events.iter().map(claim).collect::<Result<_>>()?;
         let mut reader =
             RocmReader { counting: Sdk::get().and_then(Counting::of).map_err(absent)?, claims, state: State::New };
+        device::enlist();
         // A launcher only tries its events, and must not take the counters from the program.
         if rocm::has(rocm::HIP) {
             reader.set_enabled(true)?;
