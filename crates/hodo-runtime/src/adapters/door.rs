@@ -1,17 +1,14 @@
 //! Lets in the clients that look for a tool's library in the environment.
 
 use std::env;
-use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hodo_format::adapters::Adapter;
 use hodo_record::settings;
-use hodo_vendor::Library;
 
+use super::environment::{self, TOOLS};
 use crate::copies;
-
-const TOOLS: &str = "libhodo-tools.so.1";
 
 pub struct Door {
     adapter: &'static Adapter,
@@ -39,13 +36,12 @@ impl Door {
     fn announce(&self) -> Result<(), String> {
         let variable = self.adapter.variables[0];
         if let Some(tool) = env::var_os(variable).filter(|tool| !tool.is_empty()) {
-            let is_ours = Path::new(&tool).ends_with(TOOLS);
+            let is_ours = environment::is_ours(&tool);
             return if is_ours { Ok(()) } else { Err(format!("{variable} names another tool, which was kept")) };
         }
-        let runtime = Library::loaded("libhodo").filter(|_| copies::is_shared_library());
-        let tools = runtime.and_then(|runtime| runtime.path().with_file_name(TOOLS).canonicalize().ok());
-        let tools = tools.ok_or_else(|| format!("it needs the shared libhodo, with {TOOLS} beside it"))?;
-        super::environment::add(variable, tools.as_os_str())
+        let tools =
+            environment::tools().ok_or_else(|| format!("it needs the shared libhodo, with {TOOLS} beside it"))?;
+        environment::add(variable, tools.as_os_str())
     }
 
     /// Whether a client that has come may stay.

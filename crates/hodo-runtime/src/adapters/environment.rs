@@ -3,11 +3,27 @@
 
 use std::ffi::{CStr, CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
+use hodo_vendor::Library;
+
+pub const TOOLS: &str = "libhodo-tools.so.1";
+
 unsafe extern "C" {
     static environ: AtomicPtr<*const c_char>;
+}
+
+/// Whether a variable with this value leads to hodo.
+pub fn is_ours(tool: &OsStr) -> bool {
+    Path::new(tool).ends_with(TOOLS)
+}
+
+/// The library that forwards to this copy of hodo. A static one has none.
+pub fn tools() -> Option<PathBuf> {
+    let runtime = Library::loaded("libhodo").filter(|_| crate::copies::is_shared_library())?;
+    runtime.path().with_file_name(TOOLS).canonicalize().ok()
 }
 
 /// `setenv` may free the list while another thread reads it, so this makes a new one, and frees nothing.

@@ -107,6 +107,15 @@ pub fn start_all(wanted: &[&Adapter]) {
     }
 }
 
+/// The launcher names this library to CUDA's driver in any build.
+#[cfg(not(feature = "cupti"))]
+#[allow(unsafe_code)]
+#[unsafe(no_mangle)]
+extern "C" fn hodo_InitializeInjection() -> std::ffi::c_int {
+    hodo_record::warn("cuda is not measured: this hodo was built without it".into());
+    1
+}
+
 /// Why an adapter could not define its attributes.
 const NO_ATTRIBUTES: &str = "the recorder takes no more attributes";
 

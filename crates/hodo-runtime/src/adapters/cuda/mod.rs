@@ -15,7 +15,6 @@ mod rivals;
 mod session;
 
 use std::ffi::c_int;
-use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -24,9 +23,8 @@ use hodo_format::adapters::CUDA;
 use hodo_record::{Shield, settings};
 use hodo_vendor::{Library, cuda};
 
+use super::environment;
 use crate::copies;
-
-const TOOLS: &str = "libhodo-tools.so.1";
 
 /// Tracing begins when both are set.
 static WANTED: AtomicBool = AtomicBool::new(false);
@@ -37,26 +35,24 @@ pub fn start() -> Result<(), String> {
     WANTED.store(true, SeqCst);
     let variable = CUDA.variables[0];
     let tool = std::env::var_os(variable).filter(|path| !path.is_empty());
-    let is_shared = copies::is_shared_library();
     match tool {
         _ if INJECTED.load(SeqCst) => return attach(),
-        Some(tool) if !Path::new(&tool).ends_with(TOOLS) => {
+        Some(tool) if !environment::is_ours(&tool) => {
             let refusal = Err(format!("{variable} names another tool"));
             // A launcher has said so once for all its processes.
             return if std::env::var_os(settings::RUN).is_some() { refusal } else { announce(refusal) };
         }
         // This may be inside `cuInit`, which is loading this library.
-        Some(_) if is_shared => return Ok(()),
+        Some(_) if copies::is_shared_library() => return Ok(()),
         _ => {}
     }
     let has_cuda = ["libcuda", "libcudart"].into_iter().any(|stem| Library::loaded(stem).is_some());
     if !has_cuda && !cuda::has_kernel_driver(&Sysroot::from_environment().join("")) {
         return Err("NVIDIA's driver is not loaded".into());
     }
-    let tools = Library::loaded("libhodo").filter(|_| is_shared).map(|hodo| hodo.path().with_file_name(TOOLS));
-    match tools.filter(|path| path.exists()).and_then(|path| std::path::absolute(path).ok()) {
+    match environment::tools() {
         _ if cupti::has_driver_started() => attach(),
-        Some(tools) => super::environment::add(variable, tools.as_os_str()),
+        Some(tools) => environment::add(variable, tools.as_os_str()),
         // The driver cannot call a static hodo. A channel asks only in a program that means to use CUDA.
         None if has_cuda || !crate::lifetime::is_loading() => attach(),
         None => Ok(()),
@@ -76,7 +72,7 @@ fn warn(reason: &str) {
     hodo_record::warn(format!("{} is not measured: {reason}", CUDA.name));
 }
 
-/// The driver calls it from `cuInit`. Anything but 1 would be a failure of the program's.
+/// The driver calls it from `cuInit`. It returns 1 whatever happens, since the program must go on.
 #[unsafe(no_mangle)]
 extern "C" fn hodo_InitializeInjection() -> c_int {
     let _shield = Shield::raise();
