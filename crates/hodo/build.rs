@@ -104,6 +104,8 @@ impl Listing {
 
     fn add_tree(&mut self, root: &Path, directory: &Path) -> Result<()> {
         let mut paths = fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        // Only text is installed, not the docs' pictures.
+        paths.retain(|path| path.extension().is_none_or(|extension| extension != "png"));
         paths.sort();
         for path in paths {
             let name = path.strip_prefix(root)?.to_string_lossy();
