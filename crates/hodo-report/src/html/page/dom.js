@@ -98,7 +98,9 @@ export function painter(canvas, paint) {
     const [pen, style] = [canvas.getContext("2d"), getComputedStyle(canvas)];
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { font: `11px ${style.fontFamily}`, textBaseline: "middle" });
-    paint({ pen, width, height, theme: (name) => style.getPropertyValue(`--${name}`) });
+    const known = new Map();
+    const theme = (name) => known.get(name) ?? known.set(name, style.getPropertyValue(`--${name}`)).get(name);
+    paint({ pen, width, height, theme });
   };
   const soon = () => {
     if (!isDue) requestAnimationFrame(now);

@@ -91,15 +91,14 @@ export class Matrix {
       const [right, bottom] = [Math.round((column + 1) * wide), Math.round((row + 1) * high)];
       return [left, top, right - left - Number(wide > 8), bottom - top - Number(high > 8)];
     };
-    const colours = new Map(["heat-none", "heat-full", "cool-hue", "warm-hue", "ink"].map((it) => [it, theme(it)]));
     pen.textAlign = "center";
     for (let row = 0; row < this.rows; row++) {
       for (let column = 0; column < this.columns; column++) {
         const cell = this.view.cell(row, column);
         if (!cell) continue;
-        pen.fillStyle = shade(cell.strength, (name) => colours.get(name));
+        pen.fillStyle = shade(cell.strength, theme);
         pen.fillRect(...box(row, column));
-        pen.fillStyle = colours.get("ink");
+        pen.fillStyle = theme("ink");
         if (wide >= 54 && high >= 16) pen.fillText(cell.text(), (column + 0.5) * wide, (row + 0.5) * high);
       }
     }
