@@ -1,5 +1,6 @@
 //! GPUs and the vendors' tools: real clients where they need no GPU, and doubles on the real headers elsewhere.
 
+mod components;
 mod cuda;
 mod marks;
 mod rocm;

@@ -71,10 +71,8 @@ fn flags_become_options() {
 fn what_has_no_equivalent_is_named() {
     let sandbox = Sandbox::new();
     let variables = [("USE_CAUSAL", "ON"), ("ROCM_DOMAINS", "hsa_api"), ("SAMPLNG_FREQ", "5"), ("USE_ROCTX", "OFF")];
-    let (_, said) = translate(&sandbox, "run -D --trace-buffer-size 2 -w 1 -f 5 --preset=sys-trace -- app", &variables);
-    for name in
-        ["-D", "--trace-buffer-size", "-w", "-f:", "sys-trace", "_USE_CAUSAL", "_ROCM_DOMAINS", "`SAMPLING_FREQ`"]
-    {
+    let (_, said) = translate(&sandbox, "run --trace-buffer-size 2 -w 1 -f 5 --preset=sys-trace -- app", &variables);
+    for name in ["--trace-buffer-size", "-w", "-f:", "sys-trace", "_USE_CAUSAL", "_ROCM_DOMAINS", "`SAMPLING_FREQ`"] {
         assert!(said.contains(name), "{name} in {said}");
     }
     assert!(!said.contains("_USE_ROCTX"), "{said}");

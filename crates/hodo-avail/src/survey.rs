@@ -90,6 +90,14 @@ fn try_to_count(catalog: &Catalog, events: &[Event]) -> Option<Error> {
 /// Tries a component's wanted events.
 pub fn events(catalog: &Catalog, component: &dyn Component, is_wanted: impl Fn(&Event) -> bool) -> Vec<Trial> {
     let events: Vec<_> = component.events().unwrap_or_default().into_iter().filter(is_wanted).collect();
+    if component.starts_slowly() {
+        let plan = |event: &Event| component.open(std::slice::from_ref(event), &Options::default()).err();
+        return events
+            .into_iter()
+            .map(|event| (plan(&event), event))
+            .map(|(failure, it)| Trial::ended(it, failure))
+            .collect();
+    }
     let try_batch = |batch: &[Event]| -> Vec<_> {
         let all_open = try_to_count(catalog, batch).is_none();
         let trial = |event| if all_open { Trial::ended(event, None) } else { Trial::of(catalog, event) };

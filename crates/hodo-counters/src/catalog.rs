@@ -74,7 +74,7 @@ impl Catalog {
     fn find_unprefixed(&self, name: &str) -> Result<Option<Event>> {
         let is_preset = name.split(':').next().and_then(presets::find).is_some();
         let (mut objection, mut in_other_case) = (None, None);
-        for component in &self.components {
+        for component in self.components.iter().filter(|component| component.may_have(name)) {
             match component.find(name) {
                 Ok(None) => {}
                 // `read_bytes` is io's, and `READ_BYTES` appio's.
@@ -96,7 +96,9 @@ impl Catalog {
     /// The nearest name, with the same modifiers.
     fn nearest(&self, name: &str) -> Option<String> {
         let mut known = Vec::new();
-        for component in &self.components {
+        let (prefix, bare) = name.split_once(":::").unwrap_or(("", name));
+        for component in self.components.iter().filter(|it| it.name().eq_ignore_ascii_case(prefix) || it.may_have(bare))
+        {
             let events = component.events().unwrap_or_default();
             let names = events.iter().map(|event| event.short_name().to_owned()).chain(component.aliases());
             for short in names {

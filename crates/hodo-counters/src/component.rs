@@ -18,6 +18,21 @@ pub trait Component: Send + Sync {
         Vec::new()
     }
 
+    /// Whether a name without `component:::` may be its own. A component that starts a library says no to others' names.
+    fn may_have(&self, _name: &str) -> bool {
+        true
+    }
+
+    /// Whether an event's first read takes long, and tells nothing that [`Self::check`] and opening it do not.
+    fn starts_slowly(&self) -> bool {
+        false
+    }
+
+    /// Whether it has yet to start a driver, which a program that only goes through the components should be spared.
+    fn is_asleep(&self) -> bool {
+        false
+    }
+
     /// The event of this name, which lacks `component:::` and may be in any letter case.
     fn find(&self, name: &str) -> Result<Option<Event>> {
         Ok(self.events()?.into_iter().find(|event| event.short_name().eq_ignore_ascii_case(name)))

@@ -25,6 +25,8 @@ pub enum ErrorKind {
     Forbidden,
     /// The events do not fit on the counters together.
     Conflict,
+    /// The events would take several runs of the same work.
+    SeveralPasses,
     /// The component cannot count in the way that was asked for.
     Unsupported,
     /// The system failed, or its answer made no sense.

@@ -11,6 +11,7 @@ mod disabled;
 mod error;
 mod event;
 mod files;
+pub mod gpus;
 mod mixed;
 pub mod presets;
 pub mod recording;

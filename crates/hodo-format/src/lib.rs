@@ -17,6 +17,7 @@ mod part;
 pub mod processors;
 pub mod record;
 mod scan;
+pub mod sensor;
 pub mod timeline;
 
 pub use calibration::Calibration;

@@ -82,6 +82,8 @@ pub struct Part {
     pub counters: Vec<Counter>,
     /// What they had counted, over time.
     pub totals: Vec<Total>,
+    /// Which of the counters are sensors of GPUs.
+    pub sensors: Vec<crate::sensor::Sensor>,
     /// When it met the other ranks.
     pub rendezvous: Vec<Rendezvous>,
     /// The launcher's processors.
@@ -311,6 +313,7 @@ impl Part {
             last_seen: Vec::new(),
             counters: Vec::new(),
             totals: Vec::new(),
+            sensors: Vec::new(),
             rendezvous: Vec::new(),
             processors: None,
             queueing: None,
@@ -360,6 +363,7 @@ impl Part {
             Record::Cell(cell) | Record::Tally(cell, Subject::SentTo(_) | Subject::Detached) => self.check_cell(cell),
             Record::Gpu(record) => self.gpu.check(record, self),
             Record::Total(total) => within(total.counter, &self.counters),
+            Record::Sensor(sensor) => within(sensor.counter, &self.counters),
             Record::Frame(frame) => within(frame.parent, &self.frames).and(self.check_code(frame.code)),
             Record::TaskChange(change) => within(change.task, &self.tasks),
             Record::Sample(sample) => within(sample.task, &self.tasks).and(within(sample.frame, &self.frames)),
@@ -438,6 +442,7 @@ impl Part {
             Record::Detached(detached) => self.detached = Some(detached),
             Record::Counter(counter) => self.counters.push(counter),
             Record::Total(total) => self.totals.push(total),
+            Record::Sensor(sensor) => self.sensors.push(sensor),
         }
         Ok(())
     }

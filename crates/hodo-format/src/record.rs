@@ -61,6 +61,7 @@ pub enum Record {
     /// The launcher watches this process, which ran already. Its usage and counts start with the watch.
     Attached(u32),
     Detached(Detached),
+    Sensor(crate::sensor::Sensor),
 }
 
 impl From<crate::gpu::Record> for Record {

@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{env, fs, io};
 
+use hodo_counters::gpus::watch::Wanted;
 use hodo_format::adapters::{self, Adapter};
 use hodo_format::directory::{Choice, PartName, Run};
 use hodo_format::record::{Exit, Record, Role, Series, Status};
@@ -22,6 +23,7 @@ use crate::foresight::{Prospect, find_program, foresee, is_mpi_library};
 use crate::kit::Kit;
 use crate::meeting::{Meeting, Turn};
 use crate::sampling::{Method, SampledEvent, Scheduled, Subject};
+use crate::sensors::Sensors;
 use crate::signals::{self, Relay};
 use crate::usage::{self, Watch};
 use crate::{environment, ranks};
@@ -58,6 +60,8 @@ pub struct Launch {
     pub sampled_event: Option<SampledEvent>,
     /// What to count.
     pub events: Events,
+    /// Which sensors of GPUs to watch.
+    pub sensors: Option<Wanted>,
     /// What measures the program without annotations.
     pub adapters: Vec<&'static Adapter>,
     /// The interfaces that regions are passed on to.
@@ -167,6 +171,7 @@ impl Launch {
         let abandon = |_: &Error| _ = directory_is_new.then(|| fs::remove_dir(&output));
         // It must not inherit the events below.
         let copier = Copier::start(&output).map_err(unwritable).inspect_err(abandon)?;
+        let mut sensors = self.sensors.as_ref().and_then(Sensors::prepare);
 
         let mut command = Command::new(&self.program);
         relay.restore_in(&mut command);
@@ -226,12 +231,14 @@ impl Launch {
 
         step_aside();
         take_all_descriptors();
+        sensors.iter().for_each(|sensors| sensors.begin(&settings.run, &records));
         let mut collector = Collector::new(Box::new(|| Some(store)), start_ns, regions);
         _ = collector.store();
         let cpu_before = clock::thread_cpu_ns();
-        let exit = watch(program, start_ns, &mut relay, (sampler.as_mut(), &mut counting), &mut collector)
-            .map_err(Error::Watch)?;
-        let own_cpu_ns = clock::thread_cpu_ns() - cpu_before;
+        let exit =
+            watch(program, start_ns, &mut relay, (sampler.as_mut(), &mut counting, sensors.as_mut()), &mut collector)
+                .map_err(Error::Watch)?;
+        let own_cpu_ns = clock::thread_cpu_ns() - cpu_before + sensors.map_or(0, |sensors| sensors.cpu_ns);
         relay.dismiss_witness();
         _ = last_words.append(&Record::Exit(exit));
         meeting.iter().for_each(Meeting::advance);
@@ -308,15 +315,17 @@ fn watch(
     program: Pid,
     start_ns: u64,
     relay: &mut Relay,
-    (mut sampler, counting): (Option<&mut Scheduled>, &mut Counting),
+    (mut sampler, counting, mut sensors): (Option<&mut Scheduled>, &mut Counting, Option<&mut Sensors>),
     collector: &mut Collector,
 ) -> io::Result<Exit> {
     let mut watch = Watch::new(program, start_ns);
     loop {
+        sensors.iter_mut().for_each(|sensors| append(collector, sensors.take()));
         relay.wait(program, observe(&mut watch, sampler.as_deref_mut(), counting, collector));
         if let Some((exit, descendants)) = watch.reap()? {
             append(collector, counting.read());
             append(collector, descendants);
+            sensors.iter_mut().for_each(|sensors| append(collector, sensors.finish()));
             return Ok(exit);
         }
     }

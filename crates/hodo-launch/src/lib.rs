@@ -12,6 +12,7 @@ mod meeting;
 mod ranks;
 mod rocm;
 mod sampling;
+mod sensors;
 mod series;
 mod signals;
 mod usage;

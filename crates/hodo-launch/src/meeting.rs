@@ -134,14 +134,21 @@ impl Meeting {
 /// Calls `say`, unless another rank on this node is saying the same `text`. There may be no recording to meet in.
 pub fn say_once(text: &str, say: impl FnOnce()) {
     let Some(job) = Job::from_environment() else { return say() };
-    // The name leaves nothing behind, and nobody connects to it.
-    let name = SocketAddr::from_abstract_name(format!("hodo-{}-{:x}", job.id, digest(text.as_bytes())));
-    let claim = name.and_then(|name| UnixDatagram::bind_addr(&name));
-    if !claim.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse) {
+    let claim = claim_on_host(&job.id, text);
+    if claim.is_some() {
         say();
     }
     // The first exit ends the job, perhaps before anything was said.
     sleep(TO_SAY);
+}
+
+/// Nothing if another process of this host holds the same claim. Otherwise it lasts as long as the socket, if one could
+/// be made.
+pub fn claim_on_host(scope: &str, what: &str) -> Option<Option<UnixDatagram>> {
+    // The name leaves nothing behind, and nobody connects to it.
+    let name = SocketAddr::from_abstract_name(format!("hodo-{scope}-{:x}", digest(what.as_bytes())));
+    let claim = name.and_then(|name| UnixDatagram::bind_addr(&name));
+    (!claim.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse)).then(|| claim.ok())
 }
 
 /// Closing the file is what shows the change to other nodes.

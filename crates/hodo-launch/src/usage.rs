@@ -19,6 +19,11 @@ const THINNING: u64 = 500;
 /// The interval is at least this many times what a reading cost.
 const THRIFT: u64 = 200;
 
+/// The pause before the next reading, so far into the run, and after one that cost so much.
+pub fn interval_ns(elapsed_ns: u64, cost_ns: u64) -> u64 {
+    SHORTEST_INTERVAL_NS.max(elapsed_ns / THINNING).max(THRIFT * cost_ns)
+}
+
 pub struct Watch {
     program: Pid,
     pub start_ns: u64,
@@ -81,7 +86,7 @@ impl Watch {
         let cpu_before = hodo_record::clock::thread_cpu_ns();
         let (usage, found, threads) = self.survey(ns);
         let cost = hodo_record::clock::thread_cpu_ns() - cpu_before;
-        self.due_ns = ns + SHORTEST_INTERVAL_NS.max((ns - self.start_ns) / THINNING).max(THRIFT * cost);
+        self.due_ns = ns + interval_ns(ns - self.start_ns, cost);
         let mut records = self.gone(found);
         records.extend((!self.found.is_empty()).then(|| Record::Usage(self.accept(usage))));
         records.extend((!threads.is_empty()).then(|| Record::Queueing(self.add_queueing(threads))));

@@ -7,7 +7,8 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use hodo_format::counter::Counter;
 use hodo_format::record::{Kind, Usage};
-use hodo_query::profile::{Ending, Overview, Profile, Quantity, ROOT, Rank, Tally};
+use hodo_format::sensor::Measure;
+use hodo_query::profile::{Ending, Overview, Profile, Quantity, ROOT, Rank, Tally, WatchedGpu};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -40,6 +41,8 @@ struct Report<'a, R, F, T, P, M> {
     messages: M,
     gpu: Value,
     usage: Vec<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    gpu_sensors: Vec<Value>,
     findings: Vec<Value>,
     warnings: &'a [String],
 }
@@ -65,6 +68,7 @@ pub fn write(selection: &Selection<'_>, per_thread: bool, out: &mut dyn Write) -
         messages: Lazy(|| selection.pairs().map(pair)),
         gpu: gpu::of_run(selection),
         usage: profile.run.usage_over_time.iter().map(usage).collect(),
+        gpu_sensors: profile.sensors.iter().map(watched).collect(),
         findings: findings::find(selection).iter().map(|it| finding(profile, it)).collect(),
         warnings: &profile.warnings,
     };
@@ -127,6 +131,20 @@ fn run(selection: &Selection<'_>) -> Value {
         "overhead_s": run.overhead_s,
     });
     with_counts(with_amounts(facts, selection.root()), &counts::of_run(selection.profile))
+}
+
+fn watched(gpu: &WatchedGpu) -> Value {
+    let mut object =
+        json!({"host": gpu.host, "name": gpu.name, "model": gpu.model, "id": gpu.id, "watched_s": gpu.seconds()});
+    for series in gpu.series.iter().filter(|series| series.measure != Measure::Energy) {
+        let (unit, points) = (series.measure.unit(), &series.points);
+        object[series.measure.name()] =
+            json!({"unit": unit, "mean": series.mean, "peak": series.peak, "points": points});
+    }
+    if let Some((total, is_estimate)) = gpu.energy() {
+        object["energy"] = json!({"unit": Measure::Energy.unit(), "total": total, "estimated": is_estimate});
+    }
+    object
 }
 
 fn counter(counter: &Counter) -> Value {

@@ -24,6 +24,7 @@ mod output;
 mod report;
 mod rocprof_sys;
 mod run;
+mod sensors;
 mod top;
 
 #[derive(Parser)]

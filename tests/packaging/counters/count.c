@@ -69,6 +69,9 @@ int main(int argc, char **argv) {
     require(PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT, "PAPI_library_init");
     const PAPI_component_info_t *info = PAPI_get_component_info(PAPI_get_component_index(argv[1]));
     require(info != NULL, "the library has the component");
+    /* Listing its events starts a component that waits for its first use. */
+    int first = PAPI_NATIVE_MASK;
+    if (info->disabled == PAPI_EDELAY_INIT) PAPI_enum_cmp_event(&first, PAPI_ENUM_FIRST, info->CmpIdx);
     if (info->disabled) return skip(info, argv[2]);
     if (strcmp(info->name, "sysdetect") == 0) {
         /* It describes the machine, and has no events. */

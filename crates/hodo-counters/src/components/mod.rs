@@ -2,6 +2,8 @@
 
 #[cfg(feature = "appio")]
 mod appio;
+#[cfg(feature = "cuda")]
+mod cuda;
 #[cfg(feature = "infiniband")]
 mod infiniband;
 #[cfg(feature = "io")]
@@ -10,6 +12,8 @@ mod io;
 mod lustre;
 #[cfg(feature = "net")]
 mod net;
+#[cfg(feature = "nvml")]
+mod nvml;
 pub mod perf_event;
 mod perf_event_uncore;
 #[cfg(feature = "powercap")]
@@ -20,17 +24,28 @@ mod powercap_ppc;
 mod rapl;
 #[cfg(feature = "rocm")]
 mod rocm;
+#[cfg(feature = "rocm_smi")]
+mod rocm_smi;
 #[cfg(feature = "sensors_ppc")]
 mod sensors_ppc;
 #[cfg(feature = "stealtime")]
 mod stealtime;
 pub mod sysdetect;
 
+use crate::gpus::monitor::Monitor;
 use crate::{Component, Sysroot};
+
+/// Those that read the sensors of GPUs.
+pub const MONITORS: &[Monitor] = &[
+    #[cfg(feature = "nvml")]
+    nvml::MONITOR,
+    #[cfg(feature = "rocm_smi")]
+    rocm_smi::MONITOR,
+];
 
 /// The components of this build. PAPI's clients expect the CPU first and the uncore second.
 pub fn all(root: &Sysroot) -> Vec<Box<dyn Component>> {
-    vec![
+    let mut all: Vec<Box<dyn Component>> = vec![
         Box::new(perf_event::PerfEvent::new(root)),
         Box::new(perf_event_uncore::Uncore::new(root)),
         Box::new(sysdetect::Sysdetect),
@@ -56,5 +71,9 @@ pub fn all(root: &Sysroot) -> Vec<Box<dyn Component>> {
         sensors_ppc::FILES.under(root),
         #[cfg(feature = "rocm")]
         Box::new(rocm::Rocm::new(root)),
-    ]
+        #[cfg(feature = "cuda")]
+        Box::new(cuda::Cuda),
+    ];
+    all.extend(MONITORS.iter().map(|monitor| monitor.under(root)));
+    all
 }

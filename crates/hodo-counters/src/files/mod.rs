@@ -12,6 +12,7 @@ mod source;
 pub mod testing;
 mod wrapping;
 
+pub use host::PerProcess;
 pub use own_reads::{OwnReads, without_other_reads};
 pub use reader::Total;
 pub use source::{Advice, Parsed, Source, list, number, row, words};

@@ -76,7 +76,10 @@ impl Counts {
             let highest = known.filter(|_| counter.is_level).map(|(_, count)| counter.join(count, total.count));
             *known = Some((total.ns, highest.unwrap_or(total.count)));
         }
-        for (counter, latest) in part.counters.iter().zip(latest) {
+        let sensors: BTreeSet<_> = part.sensors.iter().map(|sensor| sensor.counter).collect();
+        for (_, (counter, latest)) in
+            (0..).zip(part.counters.iter().zip(latest)).filter(|(at, _)| !sensors.contains(at))
+        {
             let (counter, writer) = (self.number(counter), &part.writer);
             if writer.role == Role::Regions || (latest.is_none() && part.exit.is_some()) {
                 self.inside.insert(counter);

@@ -13,6 +13,7 @@ use super::partitions::Partitions;
 use super::processes::{ProcessKey, Threads};
 use super::ranks::Programs;
 use super::regions::Regions;
+use super::sensors::Sensors;
 use super::sources::Sources;
 use super::stacks::Stacks;
 use super::turns::read_in_order;
@@ -35,6 +36,7 @@ struct Merger {
     threads: Threads,
     regions: Regions,
     counts: Counts,
+    sensors: Sensors,
     stacks: Stacks,
     sources: Sources,
     gpus: Gpus,
@@ -89,6 +91,7 @@ impl Merger {
         self.programs.add(process, part, live, last_ns);
         self.clocks.add(part);
         self.counts.add_totals(part);
+        self.sensors.add(part);
         self.regions.add((name, part), end_ns, &mut self.threads, &mut self.counts, &mut self.warnings);
         let frames = self.stacks.add(process, part, &mut self.threads);
         self.sources.add((name, part), process.0, end_ns, live, frames);
@@ -144,6 +147,7 @@ impl Merger {
             .parts
             .iter_mut()
             .for_each(|part| part.rank = rank_of(part.process).or(rank_of((part.process.0, part.name.pid))));
+        let sensors = self.sensors.finish(&timeline, run.start_unix_ns);
         let mut profile = Profile {
             run,
             ranks,
@@ -157,6 +161,7 @@ impl Merger {
             counters: self.counts.counters.items,
             totals: self.counts.totals,
             incomplete_totals,
+            sensors,
             sources,
             gpu: self.gpus.finish(rank_of, &mut self.warnings),
             warnings: Vec::new(),

@@ -12,6 +12,7 @@ mod rank_set;
 mod ranks;
 mod regions;
 mod requests;
+mod sensors;
 mod sources;
 mod stacks;
 mod thread;
@@ -33,6 +34,7 @@ pub use interner::Interner;
 pub use partitions::Partition;
 pub(crate) use processes::ProcessKey;
 pub use rank_set::RankSet;
+pub use sensors::{Readings, WatchedGpu};
 pub(crate) use sources::Source;
 pub use sources::Sources;
 pub use thread::{Amounts, Detached, Messages, Quantity, Tally, Thread, Visits};
@@ -71,6 +73,8 @@ pub struct Profile {
     pub totals: Vec<(Observer, Counted)>,
     /// The counters whose totals lack some processes.
     pub incomplete_totals: Vec<usize>,
+    /// What the GPUs' sensors read.
+    pub sensors: Vec<WatchedGpu>,
     /// Where its events are, for [`crate::trace`].
     pub sources: Sources,
     /// What the GPUs did.

@@ -7,6 +7,7 @@ pub(crate) mod gpu;
 pub(crate) mod overview;
 pub(crate) mod page;
 pub(crate) mod ranks;
+mod sensors;
 pub(crate) mod tables;
 pub(crate) mod units;
 
@@ -102,6 +103,7 @@ pub fn write(selection: &Selection<'_>, options: &Options, out: &mut dyn Write) 
     }
     if matches!(options.view, View::Summary | View::Counters) {
         counters::whole_run(page, selection.profile)?;
+        sensors::write(page, selection.profile, options.view == View::Summary)?;
     }
     if let Some(reason) = why_empty(selection, options.view) {
         page.blank()?;

@@ -41,6 +41,7 @@ pub fn amount(number: u64, scale: f64, unit: &str) -> String {
         "mJ" => amount(number, scale * 1e6, "nJ"),
         "J" | "Joules" => amount(number, scale * 1e9, "nJ"),
         "uW" => scaled(value, 1000.0, &["µW", "mW", "W"]),
+        "mW" => amount(number, scale * 1e3, "uW"),
         _ => format!("{} {unit}", if scale == 1.0 { count(number) } else { decimal(value) }).trim_end().into(),
     }
 }

@@ -117,6 +117,10 @@ impl Components {
 impl Facts {
     fn find(catalog: &Catalog, index: usize) -> Self {
         let component = &catalog.components()[index];
+        if component.is_asleep() {
+            let failure = Code::StartsLater.because("it starts when one of its events is named or listed");
+            return Self { failure: Some(failure), ..Self::default() };
+        }
         if let Err(error) = component.check() {
             return Self { failure: Some(error.into()), ..Self::default() };
         }
@@ -161,7 +165,9 @@ impl Library {
     }
 
     pub fn facts(&mut self, index: usize) -> &Facts {
-        self.components.0[index].facts.get_or_insert_with(|| Facts::find(&self.catalog, index))
+        let facts = &mut self.components.0[index].facts;
+        facts.take_if(|facts| facts.failure.as_ref().is_some_and(|failure| failure.code == Code::StartsLater));
+        facts.get_or_insert_with(|| Facts::find(&self.catalog, index))
     }
 
     pub fn defaults(&self, index: usize) -> Defaults {
@@ -174,8 +180,13 @@ impl Library {
     }
 
     pub fn set_defaults(&mut self, index: usize, defaults: Defaults) {
-        let entry = &mut self.components.0[index];
-        entry.defaults = defaults;
+        self.components.0[index].defaults = defaults;
+        self.republish(index);
+    }
+
+    /// Brings the structure up to date, if the program has it.
+    pub fn republish(&mut self, index: usize) {
+        let entry = &self.components.0[index];
         if entry.info.is_some() || entry.old_info.is_some() {
             self.publish(index);
         }

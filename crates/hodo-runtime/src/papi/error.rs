@@ -36,6 +36,8 @@ pub enum Code {
     Unsupported = -18,
     Domain = -21,
     TooMany = -23,
+    StartsLater = -26,
+    SeveralPasses = -27,
 }
 
 /// By code, from 0 down. Scripts match these words.
@@ -109,6 +111,7 @@ impl From<hodo_counters::Error> for Failure {
             ErrorKind::Unknown | ErrorKind::Absent => Code::NoEvent,
             ErrorKind::Forbidden => Code::Forbidden,
             ErrorKind::Conflict => Code::Conflict,
+            ErrorKind::SeveralPasses => Code::SeveralPasses,
             ErrorKind::Unsupported => Code::Unsupported,
             ErrorKind::System => Code::System,
         };

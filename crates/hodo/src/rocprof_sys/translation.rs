@@ -40,6 +40,7 @@ pub fn translate(tool: Tool, parsed: &mut Parsed, notes: &mut Notes) -> anyhow::
         arguments.extend(output_name::of(&settings, &program, notes).map(|path| format!("--output={path}")));
         arguments.extend(recording(&settings, notes)?);
         arguments.extend(sampling(&settings, notes)?);
+        arguments.extend(sensors(&settings, notes)?);
     }
     Ok([arguments, choice].concat())
 }
@@ -155,6 +156,37 @@ fn recording(settings: &Settings, notes: &mut Notes) -> anyhow::Result<Vec<Strin
     let of_cpu = settings.get("PAPI_EVENTS").into_iter().flat_map(Setting::words).map(String::from);
     let events = Vec::from_iter(of_cpu.chain(rocm::events(settings)?));
     options.extend((!events.is_empty()).then(|| format!("--counters={}", events.join(","))));
+    Ok(options)
+}
+
+fn sensors(settings: &Settings, notes: &mut Notes) -> anyhow::Result<Vec<String>> {
+    let words = |setting: &Setting| {
+        let words = setting.value.split(|it: char| it.is_whitespace() || ",;".contains(it)).filter(|it| !it.is_empty());
+        Vec::from_iter(words.map(str::to_lowercase))
+    };
+    let switch = settings.switch("USE_AMD_SMI")?.or(settings.switch("USE_ROCM_SMI")?);
+    let gpus = settings.get("SAMPLING_GPUS").map(|list| words(list).join(",")).filter(|list| !list.is_empty());
+    let mut gpus = if switch == Some(false) { Some("none".into()) } else { gpus.or(switch.map(|_| "all".into())) };
+    let mut options = Vec::new();
+    if let Some(list) = settings.get("AMD_SMI_METRICS").or(settings.get("ROCM_SMI_METRICS")) {
+        for word in words(list) {
+            let sensor = match word.as_str() {
+                "all" => "use,memory,power,energy,temperature,clock",
+                "busy" => "use",
+                "mem_usage" => "memory",
+                "power" => "power,energy",
+                "temp" => "temperature",
+                "none" => continue,
+                _ => {
+                    notes.add(&format!("{word} in {}", list.origin), "hodo has busy, mem_usage, power and temp");
+                    continue;
+                }
+            };
+            options.push(format!("--gpu-sensors={sensor}"));
+        }
+        gpus = if options.is_empty() { Some("none".into()) } else { gpus };
+    }
+    options.extend(gpus.map(|gpus| format!("--gpus={gpus}")));
     Ok(options)
 }
 

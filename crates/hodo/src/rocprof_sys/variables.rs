@@ -81,7 +81,10 @@ pub const ALL: &[(&str, Means)] = &[
     ("TIME_OUTPUT TIME_FORMAT USE_PID", Lacks("one recording holds every run and process, and overwrites none")),
     ("USE_CAUSAL CAUSAL_*", Lacks("hodo does no causal profiling")),
     ("USE_CODE_COVERAGE", Lacks("hodo does not record coverage")),
-    ("USE_ROCM_SMI USE_AMD_SMI AMD_SMI_* SAMPLING_GPUS", Lacks(GPU)),
+    ("USE_ROCM_SMI USE_AMD_SMI", Switch("timelines of the GPUs' sensors; otherwise --gpus none")),
+    ("SAMPLING_GPUS", Text("--gpus")),
+    ("AMD_SMI_METRICS ROCM_SMI_METRICS", Text("--gpu-sensors")),
+    ("AMD_SMI_*", Lacks("hodo reads the GPUs' sensors at its own pace")),
     ("USE_RCCLP ROCTRACER_* ROCM_*", Lacks(GPU)),
 ];
 

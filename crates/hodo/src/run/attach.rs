@@ -21,6 +21,7 @@ fn unfit(options: &Recording) -> Option<&'static str> {
         (!options.choosing.is_empty(), "--instrument"),
         (options.count_only == Some(super::Counted::Regions), "--count-only regions"),
         (options.delay.is_some(), "--delay"),
+        (options.watching.is_asked_for(), "--gpus or --gpu-sensors"),
         (matches!(options.sampler, Sampler::Timer), "--sampler timer"),
         (matches!(options.sampler, Sampler::Perf), "--sampler perf"),
     ];

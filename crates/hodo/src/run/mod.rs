@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::ValueEnum;
-use hodo_counters::split_names;
+use hodo_counters::{Catalog, Sysroot, split_names};
 use hodo_format::adapters::{self, Adapter};
 use hodo_format::directory::Choice;
 use hodo_format::record::{Series, Status};
@@ -72,6 +72,8 @@ pub struct Recording {
     /// Count only for this. Counting for both takes two hardware counters for each event
     #[arg(long, value_enum, value_name = "WHAT", requires = "counters", help_heading = "Counting")]
     count_only: Option<Counted>,
+    #[command(flatten)]
+    watching: crate::sensors::Watching,
     /// Take no samples
     #[arg(long, help_heading = "Sampling", conflicts_with_all = ["period", "delay", "sampler", "stack_size"])]
     no_sample: bool,
@@ -197,6 +199,16 @@ impl Recording {
         lack.or_else(|| self.named_adapters().find_map(lacked_by))
     }
 
+    fn counts_on_cuda(&self) -> bool {
+        let is_cuda =
+            |name| Catalog::new(&Sysroot::from_environment()).component("cuda").is_ok_and(|it| it.may_have(name));
+        self.counters
+            .iter()
+            .flat_map(|list| split_names(list))
+            .filter_map(|name| name.rsplit(":::").next())
+            .any(is_cuda)
+    }
+
     fn named_adapters(&self) -> impl Iterator<Item = &'static Adapter> {
         self.with.iter().flat_map(|list| list.split(',')).filter_map(|word| Adapter::named(word.trim()))
     }
@@ -226,13 +238,17 @@ impl Recording {
             Sampler::Timer => Method::Timer,
         };
         let mut problem = None;
-        let adapters = settings::choose_adapters(&self.with.join(","), |text| problem = Some(text));
+        let mut adapters = settings::choose_adapters(&self.with.join(","), |text| problem = Some(text));
         let forward = settings::choose_forwarding(&self.forward.join(","), |text| problem = Some(text));
         if let Some(lack) = forward.iter().copied().find_map(lacked_by) {
             return Err(fail(&format!("this hodo was built without {lack}"), 125));
         }
         if let Some(problem) = problem {
             return Err(fail(&problem, 2));
+        }
+        // CUPTI's profiler stalls the GPU at each read, and may refuse to work beside its tracing.
+        if self.counts_on_cuda() && self.named_adapters().all(|named| *named != adapters::CUDA) {
+            adapters.retain(|adapter| **adapter != adapters::CUDA);
         }
         let wish = match self.choosing.wish() {
             Ok(wish) => wish,
@@ -259,6 +275,7 @@ impl Recording {
             stack_bytes: self.stack_size.map(|kib| usize::from(kib) << 10),
             has_chosen_rate: self.period.is_some(),
             sampled_event: self.sample_on.map(|name| SampledEvent { name, period: self.every }),
+            sensors: self.watching.wanted(),
             events: Events {
                 names,
                 for_regions: self.count_only != Some(Counted::Run),

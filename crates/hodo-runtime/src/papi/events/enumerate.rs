@@ -33,7 +33,10 @@ impl Library {
 
     fn next_native(&mut self, code: c_int, modifier: Modifier, component: usize) -> Result<Option<c_int>> {
         if !self.natives.lists.contains_key(&component) {
-            let events = self.component(component).events();
+            let (was_asleep, events) = (self.component(component).is_asleep(), self.component(component).events());
+            if was_asleep {
+                self.republish(component);
+            }
             let events = events.map_err(|error| Code::NoComponent.because(error.to_string()).into_answer())?;
             let codes: Vec<_> = events.into_iter().map(|event| self.natives.code(event)).collect();
             self.natives.lists.insert(component, List { places: codes.iter().copied().zip(0..).collect(), codes });

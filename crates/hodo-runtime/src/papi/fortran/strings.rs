@@ -151,6 +151,7 @@ extern "C" fn hodo_papif_get_preload(variable: Characters, status: &mut c_int, l
 fn store(value: Result<devices::Value>, number: &mut u32, characters: Characters, length: Length) -> Result {
     value.map(|value| match value {
         devices::Value::Number(value) => *number = value,
+        devices::Value::Long(value) => *number = value as u32,
         devices::Value::Text(text) => pad(text, characters, length),
     })
 }

@@ -100,7 +100,7 @@ pub fn write(out: &mut impl Write, plan: &Plan, logs: &[Log]) -> io::Result<()> 
             plan.columns.iter().try_for_each(|column| {
                 json.object(&column.name, |json| {
                     json.text("component", column.event.component)?;
-                    json.text("type", if column.is_instant { "instant" } else { "delta" })
+                    json.text("type", column.style.word())
                 })
             })
         })?;

@@ -18,6 +18,8 @@ pub const CLOCKS: [&str; 2] = ["cycles", "real_time_nsec"];
 
 /// Those of them that open.
 const DEFAULT_EVENTS: &str = "perf::TASK-CLOCK,PAPI_TOT_INS,PAPI_TOT_CYC";
+/// The ends of two of nvml's names.
+const AVERAGED: [&str; 2] = [":gpu_inst_power", ":gpu_memory_avg_power"];
 const RANK_VARIABLES: [&str; 5] = ["OMPI_COMM_WORLD_RANK", "ALPS_APP_PE", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"];
 
 pub struct Plan {
@@ -38,8 +40,32 @@ pub struct Column {
     /// As the user wrote it.
     pub name: String,
     pub event: Arc<Event>,
-    /// Whether a region gets its value at the end, rather than its change.
-    pub is_instant: bool,
+    pub style: Style,
+}
+
+/// What a region gets of an event.
+#[derive(Clone, Copy)]
+pub enum Style {
+    /// Its change.
+    Delta,
+    /// Its value at the end.
+    Instant,
+    /// The mean of its values at both ends.
+    Average,
+}
+
+impl Style {
+    fn usual_for(event: &Event) -> Self {
+        match event.kind {
+            Kind::Sum => Self::Delta,
+            _ if AVERAGED.iter().any(|end| event.name.ends_with(end)) => Self::Average,
+            _ => Self::Instant,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        ["delta", "instant", "region-average"][self as usize]
+    }
 }
 
 fn text_of(variable: &str) -> Option<String> {
@@ -47,11 +73,11 @@ fn text_of(variable: &str) -> Option<String> {
     Some(value.to_string_lossy().trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-/// The name, and whether its suffix asks for an instant value.
-fn split_suffix(item: &str) -> (&str, Option<bool>) {
+/// The name, and the style that its suffix asks for.
+fn split_suffix(item: &str) -> (&str, Option<Style>) {
     match item.rsplit_once('=').map(|(name, suffix)| (name.trim(), suffix.trim())) {
-        Some((name, suffix)) if suffix.eq_ignore_ascii_case("instant") => (name, Some(true)),
-        Some((name, suffix)) if suffix.eq_ignore_ascii_case("delta") => (name, Some(false)),
+        Some((name, suffix)) if suffix.eq_ignore_ascii_case("instant") => (name, Some(Style::Instant)),
+        Some((name, suffix)) if suffix.eq_ignore_ascii_case("delta") => (name, Some(Style::Delta)),
         _ => (item, None),
     }
 }
@@ -92,7 +118,7 @@ impl Plan {
     }
 
     fn add(&mut self, library: &Library, item: &str) -> Result {
-        let (name, is_instant) = split_suffix(item);
+        let (name, style) = split_suffix(item);
         let event = library.catalog.find(name)?;
         if self.columns.iter().any(|column| column.event.name == event.name) {
             return Err(Code::Conflict.because("PAPI_EVENTS names it twice"));
@@ -105,8 +131,8 @@ impl Plan {
         self.counts_faults |= event.name.to_ascii_uppercase().contains("FAULT");
         // These names are the output's keys.
         let name = if CLOCKS.contains(&name) { event.name.clone() } else { name.into() };
-        let is_instant = is_instant.unwrap_or(event.kind != Kind::Sum);
-        self.columns.push(Column { name, is_instant, event: Arc::new(event) });
+        let style = style.unwrap_or(Style::usual_for(&event));
+        self.columns.push(Column { name, style, event: Arc::new(event) });
         Ok(())
     }
 

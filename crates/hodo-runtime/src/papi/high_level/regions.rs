@@ -7,7 +7,7 @@ use hodo_record::complain;
 use hodo_text::printable;
 
 use super::log::{Log, Record, Spill};
-use super::plan::{CLOCKS, Plan};
+use super::plan::{CLOCKS, Plan, Style};
 use crate::papi::counters::Counters;
 use crate::papi::error::Failure;
 use crate::papi::{clocks, library, sets};
@@ -112,8 +112,9 @@ impl Meter {
         for (index, column) in plan.columns.iter().enumerate() {
             let (now, start) = (self.sample[FIRST_EVENT + index], visit.start[FIRST_EVENT + index]);
             let value = &mut visit.record.values[first + FIRST_EVENT + index];
-            match (column.is_instant, column.event.kind, &mut self.counters) {
-                (true, ..) => *value = now,
+            match (column.style, column.event.kind, &mut self.counters) {
+                (Style::Instant, ..) => *value = now,
+                (Style::Average, ..) => *value = now.midpoint(start),
                 (_, Kind::Real, _) => *value = (f64::from_bits(now) - f64::from_bits(start)).to_bits(),
                 (_, _, Some(counters)) if now == start => counters.doubt_standstill(index),
                 _ => {}

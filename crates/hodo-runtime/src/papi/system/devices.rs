@@ -1,9 +1,11 @@
-//! The machine as a list of devices. hodo describes the CPUs, and says that it does not look for GPUs.
+//! The machine as a list of devices. It looks for a kind of GPU when the program first asks about that.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::NonNull;
 
+use hodo_counters::Sysroot;
+use hodo_counters::gpus::devices::{self, Device};
 use hodo_counters::hardware::Content;
 
 use super::machine::{Machine, cache_figures};
@@ -15,9 +17,17 @@ use crate::papi::pointers::{Out, required};
 /// A kind's handle is its place here, from 1.
 const KINDS: [&CStr; 3] = [c"CPU", c"NVIDIA", c"AMD/ATI"];
 const CPU: usize = 1;
+const NVIDIA: usize = 2;
+/// The first attribute of each kind of GPU: its uid, which its name and its figures follow.
+const FIRST_ATTRIBUTES: [c_int; 2] = [27, 48];
+const FOUND: &CStr = c"Device Initialized";
+
+/// Those of one kind, each with its name for C; or why there are none.
+pub type Gpus = std::result::Result<Vec<(Device, CString)>, CString>;
 
 pub enum Value {
     Number(u32),
+    Long(u64),
     /// A string that lasts, and has a terminator after its last byte.
     Text(&'static [u8]),
 }
@@ -35,6 +45,27 @@ fn machine_for(kind: usize) -> Result<&'static Machine> {
     Ok(library::initialised()?.system.machine())
 }
 
+fn gpus(kind: usize) -> Result<&'static Gpus> {
+    let find = || {
+        let text = |text: &str| CString::new(text).unwrap_or_default();
+        let found = if kind == NVIDIA { devices::nvidia() } else { devices::amd(&Sysroot::from_environment()) };
+        let named = |device: Device| (device.clone(), text(&device.name));
+        found.map(|all| all.into_iter().map(named).collect()).map_err(|error| text(&error.to_string()))
+    };
+    Ok(*library::initialised()?.system.gpus[kind - NVIDIA].get_or_insert_with(|| Box::leak(Box::new(find()))))
+}
+
+fn of_gpu(kind: usize, index: c_int, attribute: c_int) -> Result<Option<Value>> {
+    let gpu = gpus(kind)?.as_ref().ok().and_then(|all| all.get(index as usize));
+    let (device, name) = gpu.ok_or(Code::Invalid.because("there is no such GPU"))?;
+    Ok(match attribute.checked_sub(FIRST_ATTRIBUTES[kind - NVIDIA]) {
+        Some(0) => device.uid.map(Value::Long),
+        Some(1) => Some(Value::Text(name.to_bytes())),
+        Some(place @ 2..) => device.figures.get(place as usize - 2).copied().flatten().map(Value::Number),
+        _ => None,
+    })
+}
+
 pub fn of_kind(kind: usize, attribute: c_int) -> Result<Value> {
     let info = &machine_for(kind)?.info;
     Ok(match (attribute, kind) {
@@ -43,20 +74,22 @@ pub fn of_kind(kind: usize, attribute: c_int) -> Result<Value> {
         (2, CPU) => Value::Text(info.vendor_name.bytes()),
         (2, _) => Value::Text(KINDS[kind - 1].to_bytes()),
         (3, CPU) => Value::Number(1),
-        (1 | 3, _) => Value::Number(0),
-        (4, CPU) => Value::Text(c"Device Initialized".to_bytes()),
-        (4, _) => Value::Text(c"hodo does not look for these devices".to_bytes()),
+        (1, _) => Value::Number(0),
+        (3, _) => Value::Number(gpus(kind)?.as_ref().map_or(0, Vec::len) as u32),
+        (4, CPU) => Value::Text(FOUND.to_bytes()),
+        (4, _) => Value::Text(gpus(kind)?.as_ref().err().map_or(FOUND, CString::as_c_str).to_bytes()),
         _ => return Err(Code::Unsupported.into()),
     })
 }
 
-/// `index` is that of a NUMA node or a CPU, for the attributes that are about one.
+/// `index` is that of a GPU, a NUMA node or a CPU, for the attributes that are about one.
 pub fn of_device(kind: usize, index: c_int, attribute: c_int) -> Result<Value> {
     let Machine { hardware, info } = machine_for(kind)?;
+    let unknown = || Code::Unsupported.because("hodo does not know this about the device");
     let node = || hardware.nodes.get(index as usize);
     let caches = [(1, Content::Instruction), (1, Content::Data), (2, Content::Data), (3, Content::Data)];
     let number = match attribute {
-        _ if kind != CPU => None,
+        _ if kind != CPU => return of_gpu(kind, index, attribute)?.ok_or_else(unknown),
         0 => return Ok(Value::Text(info.model_name.bytes())),
         1..=16 => {
             let (figure, (level, content)) = ((attribute as usize - 1) / 4, caches[(attribute as usize - 1) % 4]);
@@ -77,7 +110,7 @@ pub fn of_device(kind: usize, index: c_int, attribute: c_int) -> Result<Value> {
         26 => node().map_or(hardware.threads, |node| Some(node.cpus.len() as u32)),
         _ => None,
     };
-    number.map(Value::Number).ok_or(Code::Unsupported.because("hodo does not know this about the device"))
+    number.map(Value::Number).ok_or_else(unknown)
 }
 
 /// # Safety
@@ -88,6 +121,7 @@ unsafe fn store(value: Value, out: *mut c_void) -> Result {
     unsafe {
         match value {
             Value::Number(number) => out.cast().write(number),
+            Value::Long(number) => out.cast().write(number),
             Value::Text(text) => out.cast().write(text.as_ptr()),
         }
     }

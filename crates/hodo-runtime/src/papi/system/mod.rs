@@ -22,6 +22,7 @@ pub struct System {
     executable: Option<&'static Executable>,
     maps: &'static [Map],
     libraries: Option<Published<Libraries>>,
+    gpus: [Option<&'static devices::Gpus>; 2],
     /// How many kinds of device `PAPI_enum_dev_type` has passed.
     kinds_passed: usize,
 }

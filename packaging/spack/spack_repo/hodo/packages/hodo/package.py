@@ -41,14 +41,17 @@ OPTIONS = {
 }
 COMPONENTS = (
     "appio",
+    "cuda",
     "infiniband",
     "io",
     "lustre",
     "net",
+    "nvml",
     "powercap",
     "powercap_ppc",
     "rapl",
     "rocm",
+    "rocm_smi",
     "sensors_ppc",
     "stealtime",
 )
