@@ -55,7 +55,9 @@ fn calibration_owns_its_crate_its_command_and_its_tests() {
 fn the_full_suite_runs_the_other_tasks_once() {
     let jobs = plan("Cargo.lock", "");
     let tasks: Vec<_> = jobs.iter().flat_map(|job| job["also"].as_array().unwrap()).collect();
-    assert_eq!(tasks, ["cargo xtask test", "cargo xtask pmu"]);
+    assert_eq!(tasks, ["cargo xtask test", "cargo xtask pmu", "cargo xtask gpu", "cargo xtask gpu"]);
+    let on_gpus = jobs.iter().filter(|job| job["also"][0] == "cargo xtask gpu");
+    assert_eq!(on_gpus.map(|job| &job["runner"][2]).collect::<Vec<_>>(), ["amd", "nvidia"]);
     let mut suites: Vec<_> = jobs.iter().map(|job| &job["suite"]).collect();
     suites.dedup();
     assert_eq!(suites, ["framework", "spack", "analysis"]);

@@ -30,6 +30,9 @@ const SETS: [(&str, &[&str]); 3] = [
     ("nvidia", &["cuda", "nvml"]),
 ];
 
+/// The labels of the runners that have GPUs.
+const WITH_GPUS: [&str; 2] = ["amd", "nvidia"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Suite {
     Component,
@@ -50,6 +53,7 @@ impl Suite {
 pub enum Task {
     Test,
     Pmu,
+    Gpu,
 }
 
 impl Task {
@@ -111,6 +115,7 @@ pub fn all(tree: &Tree) -> Vec<Job> {
     jobs.push(Job { hardware: None, tasks: vec![Task::Test, Task::Pmu], ..framework });
     let sets = SETS.map(|(label, members)| Job {
         hardware: Some(label),
+        tasks: Vec::from_iter(WITH_GPUS.contains(&label).then_some(Task::Gpu)),
         ..Job::with(tree, &format!("framework-{label}"), Suite::Framework, members)
     });
     jobs.extend(sets.into_iter().filter(|set| !set.components.is_empty()));

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use self::check::{Check, Outcome, PARTS, VENDORS};
 use crate::shell::{cargo, repository, show, target};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// Check this `hodo` rather than a new release build
     #[arg(long, value_name = "FILE")]

@@ -35,7 +35,7 @@ pub struct Args {
     /// Fail, rather than skip, where the job's hardware is missing
     #[arg(long)]
     hardware: bool,
-    /// Leave out `cargo xtask test` and `cargo xtask pmu`
+    /// Leave out `cargo xtask test`, `pmu` and `gpu`
     #[arg(long)]
     quick: bool,
     /// The time limit [default: the plan's]
@@ -120,6 +120,8 @@ impl Run<'_> {
                 _ if args.quick => Ok(Outcome::Skipped("--quick".into())),
                 Task::Test => crate::test::run().map(Outcome::from),
                 Task::Pmu => crate::pmu::run(&args.pmu).map(Outcome::from),
+                Task::Gpu if !self.hardware => Ok(Outcome::Skipped("it needs --hardware".into())),
+                Task::Gpu => crate::gpu::run(&crate::gpu::Args::default()).map(Outcome::from),
             });
         }
     }
