@@ -22,7 +22,8 @@ fn names(report: &Value) -> Vec<&str> {
 #[test]
 fn gpus_are_watched_unasked_and_stay_apart_from_the_counters() {
     let event = "nvml:::device_1:temperature";
-    let (said, report) = run(&Machine::with_nvml(), &format!("--counters {event}"), "sleep 0.5");
+    let machine = Machine::with_nvml();
+    let (said, report) = run(&machine, &format!("--counters {event}"), "sleep 0.5");
     let level = |value: f64| json!({"peak": value});
     let expected = json!({
         "run": {"counters": {event: 62}},
@@ -43,6 +44,8 @@ fn gpus_are_watched_unasked_and_stay_apart_from_the_counters() {
     assert!((0.0..report["run"]["wall_s"].as_f64().unwrap()).contains(&number(0, "/use/points/0/0")));
     let row = said.lines().find(|line| line.contains("NVIDIA GPU 1")).unwrap();
     assert!(row.split_whitespace().collect::<Vec<_>>().join(" ").starts_with("81% 81% 7.00 GiB 300 W ~"), "{said}");
+    succeed(&mut machine.command("hodo", "export r --format perfetto -o trace"));
+    assert!(machine.sandbox.read("trace").contains("NVIDIA GPU 1 power"));
 }
 
 #[test]

@@ -6,6 +6,8 @@ mod sysfs;
 #[cfg(test)]
 mod tests;
 
+use std::path::Path;
+
 use crate::gpus::monitor::{Gpu, Monitor};
 use crate::gpus::{kfd, visible};
 use crate::{Result, Sysroot};
@@ -25,7 +27,9 @@ pub const MONITOR: Monitor = Monitor {
 
 fn gpus(root: &Sysroot) -> Result<Vec<Gpu>> {
     let cards = sysfs::cards(root);
-    if library::is_supplied() {
+    // The library would not read another root.
+    let is_elsewhere = cards.is_ok() && root.join("") != Path::new("/");
+    if library::is_named() || (!is_elsewhere && library::is_supplied()) {
         match library::devices(cards.is_ok()) {
             Ok(devices) => return Ok(sensors::gpus(devices)),
             Err(error) if cards.is_err() || library::is_named() => return Err(error),

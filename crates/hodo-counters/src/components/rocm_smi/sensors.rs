@@ -60,8 +60,10 @@ pub const CLOCKS: [(&str, &str); 5] =
 pub const BLOCKS: [&str; 8] = ["UMC", "SDMA", "GFX", "MMHUB", "ATHUB", "PCIE_BIF", "HDP", "XGMI_WAFL"];
 
 /// Name, what follows the device in it, unit, timeline, query and description.
+type Row = (&'static str, &'static str, &'static str, Option<Measure>, Query, &'static str);
+
 #[rustfmt::skip]
-const PLAIN: &[(&str, &str, &str, Option<Measure>, Query, &str)] = &[
+const PLAIN: &[Row] = &[
     ("busy_percent", "", "%", Some(Measure::Use), Query::Busy, "The part of the recent time in which the GPU worked"),
     ("memory_busy_percent", "", "%", None, Query::MemoryBusy, "The part of the recent time in which memory was accessed"),
     ("power_average", ":sensor=0", "uW", Some(Measure::Power), Query::AveragePower, "The recent mean power"),
