@@ -81,7 +81,8 @@ fn a_sensor_that_fails_leaves_a_gap_and_a_warning() {
     let busy = "sys/class/drm/card0/device/gpu_busy_percent";
     machine.put("sys/class/drm/card0/device/vendor", "0x1002\n");
     machine.put(busy, "70\n");
-    let script = format!("until grep -qa busy_percent r/*; do sleep 0.02; done 2>/dev/null; rm {busy}");
+    // The recording also holds this script, which the brackets keep from matching.
+    let script = format!("until grep -qa 'GPU 0 us[e]' r/*; do sleep 0.02; done 2>/dev/null; rm {busy}");
     let report = run(&machine, "", &script).1;
     assert!(keeps(&report["gpu_sensors"], &json!([{"name": "AMD GPU 0", "use": {"peak": 70}}])), "{report:#}");
     assert!(report["gpu_sensors"][0]["use"]["points"].as_array().unwrap().iter().all(|point| point[1] == 70.0));
