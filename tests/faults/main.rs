@@ -1,5 +1,6 @@
-//! What must hold when things go wrong: kills at any moment, and other users on the machine.
+//! What must hold when things go wrong: kills at any moment, crowds of threads, and other users on the machine.
 
+mod crowd;
 mod kills;
 mod neighbours;
 #[path = "../support/mod.rs"]
@@ -19,6 +20,7 @@ fn main() -> ExitCode {
         })),*] };
     }
     let trials = trials![
+        crowd::counts_stay_exact_while_channels_come_and_go,
         kills::every_finished_visit_outlives_a_kill,
         neighbours::nobody_else_can_plant_a_library_in_the_cache,
         neighbours::nobody_else_can_read_a_stage,

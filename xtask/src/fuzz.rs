@@ -33,11 +33,17 @@ pub fn run(args: &Args) -> Result<()> {
     let (library, fuzzer) = (directory.join(host.trim()).join("debug/libhodo_fuzz.a"), directory.join("fuzzer"));
     show(command("clang", "-fsanitize=fuzzer -Wl,-u,LLVMFuzzerTestOneInput -o").arg(&fuzzer).arg(library))?;
 
+    // A recording is written for each input.
+    let scratch = [("TMPDIR", "/dev/shm")];
     for name in TARGETS.into_iter().filter(|name| args.targets.is_empty() || args.targets.iter().any(|it| it == name)) {
         let place = directory.join(name);
         fs::create_dir_all(&place)?;
-        show(command(&fuzzer, &format!("{CAPS} -max_total_time={} corpus", args.seconds)).current_dir(&place))
-            .with_context(|| format!("the input lies in {}; keep it in fuzz/findings/{name}/", place.display()))?;
+        show(
+            command(&fuzzer, &format!("{CAPS} -max_total_time={} corpus", args.seconds))
+                .current_dir(&place)
+                .envs(scratch),
+        )
+        .with_context(|| format!("the input lies in {}; keep it in fuzz/findings/{name}/", place.display()))?;
     }
     Ok(())
 }

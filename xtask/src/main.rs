@@ -5,6 +5,7 @@ mod ci;
 mod fuzz;
 mod gpu;
 mod pmu;
+mod race;
 mod setup;
 mod shell;
 mod test;
@@ -23,6 +24,8 @@ enum Task {
     Ci(ci::Args),
     /// Feed hodo's readers with inputs that libFuzzer invents
     Fuzz(fuzz::Args),
+    /// Run the concurrent parts under ThreadSanitizer
+    Race,
     /// Build for aarch64, and count known loops on an emulated PMU
     Pmu(pmu::Args),
     /// Check this machine's GPUs against known answers
@@ -36,6 +39,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => bench::run(&args),
         Task::Ci(args) => ci::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
+        Task::Race => race::run(),
         Task::Pmu(args) => pmu::run(&args),
         Task::Gpu(args) => gpu::run(&args),
     }
