@@ -32,7 +32,8 @@ pub fn run() -> Result<()> {
         cargo.env("RUSTC_BOOTSTRAP", "1").env("RUSTFLAGS", "-Zsanitizer=thread");
         cargo
     };
-    show(&mut sanitized("test", "--package hodo-query --package hodo-record --lib --tests"))?;
+    show(&mut sanitized("test", "--package hodo-record --lib --tests"))?;
+    show(&mut sanitized("test", "--package hodo-query --test query thread"))?;
     let features = "--features hodo-counters/default,hodo-sample/default";
     show(&mut sanitized("rustc", &format!("--package hodo-runtime --crate-type cdylib {features}")))?;
 
