@@ -40,6 +40,27 @@ fn papi_and_tracing_share_the_sdk() {
 }
 
 #[test]
+fn a_program_that_counts_only_the_cpu_leaves_the_gpus_alone() {
+    let sandbox = Sandbox::new();
+    let said = text(&succeed(Rocm::Full.command(&sandbox, built("papi")).env("LD_DEBUG", "files")).stderr);
+    assert!(said.contains("libamdhip64") && !said.contains("rocprofiler-sdk"));
+    for mut command in [linked(&sandbox, Rocm::Full, "papi"), launched(&sandbox, Rocm::Full, &[], "papi")] {
+        assert!(!text(&succeed(command.env("DOUBLE_TELL", "1")).stderr).contains("device locked"));
+    }
+}
+
+#[test]
+fn an_event_without_a_prefix_needs_the_variable_or_an_early_look_up() {
+    let sandbox = Sandbox::new();
+    for (variable, value, expected) in
+        [("PAPI_ROCP_SDK_ROOT", "/rocm", "20\n40\n"), ("EARLY", "SQ_WAVES", "20\n40\n"), ("OTHER", "", "SQ_WAVES: -8\n")]
+    {
+        let mut command = Rocm::Full.command(&sandbox, built("papi"));
+        assert_eq!(text(&succeed(command.arg("SQ_WAVES").env(variable, value)).stdout), expected, "{variable}");
+    }
+}
+
+#[test]
 fn a_run_counts_for_regions_and_only_the_program_takes_the_devices() {
     let (sandbox, event) = (Sandbox::new(), "rocm:::SQ_WAVES:device=0");
     let mut command = launched(&sandbox, Rocm::Full, &["--counters", event], "workload");

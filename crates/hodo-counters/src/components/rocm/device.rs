@@ -75,7 +75,7 @@ pub fn enlist() {
 pub fn join(counting: &Counting) -> Result<&'static Mutex<Devices>> {
     enlist();
     let late = |cause: String| {
-        let cure = "call PAPI_library_init before the first HIP call, or name the events in `hodo run --counters`";
+        let cure = "set PAPI_ROCP_SDK_ROOT to ROCm's prefix, and call PAPI_library_init before the first HIP call";
         Error::new(ErrorKind::Conflict, cause).cured_by(cure)
     };
     if DEVICES.get().is_none() {

@@ -4,6 +4,7 @@ mod device;
 mod names;
 mod sdk;
 
+use std::env;
 use std::sync::OnceLock;
 
 use hodo_vendor::rocm::{self, Sdk};
@@ -33,6 +34,16 @@ fn absent(cause: String) -> Error {
     Error::new(ErrorKind::Absent, cause)
 }
 
+/// Whether there is a sign that the program will name an event of a GPU.
+fn is_expected() -> bool {
+    let mut words = env::args_os().chain(env::vars_os().map(|(_, value)| value));
+    env::var_os("PAPI_ROCP_SDK_ROOT").is_some_and(|root| !root.is_empty())
+        || words.any(|word| {
+            let word = word.to_string_lossy().to_ascii_lowercase();
+            word.contains("rocm:::") || word.contains("rocp_sdk:::")
+        })
+}
+
 impl Rocm {
     pub fn new(root: &Sysroot) -> Self {
         Self { root: root.clone(), offers: OnceLock::new() }
@@ -45,6 +56,13 @@ impl Rocm {
         })?;
         let sdk = Sdk::get().map_err(|cause| absent(cause).cured_by("set ROCM_PATH to ROCm 6.3 or later"))?;
         Counting::of(sdk).map_err(absent)
+    }
+
+    /// This locks the GPUs against other profilers, and slows each kernel's launch.
+    fn reserve(&self) {
+        if rocm::has(rocm::REGISTER) && rocm::suits_sdk() {
+            _ = self.counting().and_then(device::join);
+        }
     }
 
     fn offers(&self) -> Result<&[Offer]> {
@@ -103,12 +121,12 @@ impl Component for Rocm {
     }
 
     fn find(&self, name: &str) -> Result<Option<Event>> {
-        Ok(self.resolve(name)?.map(|(offer, instance)| offer.event(instance)))
+        Ok(self.resolve(name)?.inspect(|_| self.reserve()).map(|(offer, instance)| offer.event(instance)))
     }
 
     fn prepare(&self) {
-        if rocm::has(rocm::REGISTER) && rocm::suits_sdk() {
-            _ = self.counting().and_then(device::join);
+        if rocm::has(rocm::REGISTER) && is_expected() {
+            self.reserve();
         }
     }
 

@@ -76,7 +76,7 @@ fn join_sdk() -> Result<(), Refusal> {
     }
     let sdk =
         Sdk::get().map_err(|it| if rocm::has(rocm::SDK) { Refusal::Unknown(it) } else { Refusal::Unusable(it) })?;
-    if sdk.stage() == Stage::Waiting && may_count() {
+    if sdk.stage() == Stage::Waiting {
         // The program may add a GPU's events later, when the SDK takes no more services.
         _ = Catalog::for_papi(&Sysroot::from_environment()).component("rocm").inspect(|it| it.prepare());
     }
@@ -89,11 +89,6 @@ fn join_sdk() -> Result<(), Refusal> {
         Stage::Taken => sdk.join().map_err(Refusal::Taken),
         _ => sdk.join().and_then(|()| sdk::outcome()).map_err(Refusal::Unusable),
     }
-}
-
-fn may_count() -> bool {
-    let names_event = |list: String| ["rocm:::", "rocp_sdk:::"].iter().any(|prefix| list.contains(prefix));
-    rocm::has("libpapi") || ["CALI_CONFIG", "CALI_PAPI_COUNTERS"].into_iter().flat_map(std::env::var).any(names_event)
 }
 
 fn not_measured(cause: &str) -> String {
