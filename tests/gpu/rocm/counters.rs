@@ -16,7 +16,7 @@ fn count(release: &str, events: &str) -> String {
 fn papi_counts_instances_sums_and_levels_from_each_start() {
     let events = "rocm:::SQ_WAVES:device=0 rocp_sdk:::sq_waves:instance=2:device=0 rocm:::SQ_WAVES_sum \
                   rocm:::GRBM_COUNT:device=0 rocm:::GRBM_COUNT:device=1 rocm:::MeanWaves rocm:::simd_count";
-    for release in ["5", "102"] {
+    for release in ["5", "102", "104"] {
         assert_eq!(count(release, events), "20 6 20 1000 0 5 440\n40 12 40 1000 0 10 440\n");
     }
 }

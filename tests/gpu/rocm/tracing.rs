@@ -71,7 +71,7 @@ fn assert_warns(profile: &Profile, part: &str) {
 #[test]
 fn each_tracer_gives_the_known_times_under_the_launching_regions() {
     for (rocm, release) in
-        [(Rocm::Full, "4"), (Rocm::Full, "6"), (Rocm::Full, "100"), (Rocm::Full, "102"), (Rocm::Wheel, "")]
+        [(Rocm::Full, "4"), (Rocm::Full, "6"), (Rocm::Full, "100"), (Rocm::Full, "104"), (Rocm::Wheel, "")]
     {
         let sandbox = Sandbox::new();
         let profile = record(&sandbox, launched(&sandbox, rocm, &[], "workload").env("DOUBLE_SDK", release));

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use hodo_text::printable;
@@ -14,7 +15,7 @@ use crate::{Library, Missing};
 pub struct Version(pub u32, pub u32);
 
 /// Those whose numbers and layouts were compared with hodo's. ROCm 6.2 has the first, and ROCm 7.0 has 1.0.
-const KNOWN: [Version; 6] = [Version(0, 4), Version(0, 5), Version(0, 6), Version(1, 0), Version(1, 1), Version(1, 2)];
+const KNOWN: [RangeInclusive<Version>; 2] = [Version(0, 4)..=Version(0, 6), Version(1, 0)..=Version(1, 4)];
 
 impl fmt::Display for Version {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -78,8 +79,8 @@ impl Sdk {
         // SAFETY: the type is that of `rocprofiler.h`, in every release.
         let get_version = unsafe { library.function::<GetVersion>(c"rocprofiler_get_version") }.map_err(said)?;
         get_version(&mut version.0, &mut version.1, &mut 0);
-        if !KNOWN.contains(&version) {
-            let known = KNOWN.map(|known| known.to_string()).join(", ");
+        if !KNOWN.iter().any(|known| known.contains(&version)) {
+            let known = KNOWN.map(|known| format!("{} to {}", known.start(), known.end())).join(" and ");
             return Err(format!("{library} is rocprofiler-sdk {version}, and hodo knows only {known}"));
         }
         // SAFETY: the types are those of the known releases.

@@ -63,7 +63,7 @@ rocprofiler_status_t set_config(rocprofiler_context_id_t context, rocprofiler_co
 
 rocprofiler_status_t create_config(rocprofiler_agent_id_t agent, const uint64_t *counters, size_t count, uint64_t *id) {
     REQUIRE(*id == 0 && count > 0 && count <= COUNTERS && config_count < 64 && double_sdk());
-    if (std::count_if(counters, counters + count, [](uint64_t counter) { return counter <= HITS; }) > 2)
+    if (std::count_if(counters, counters + count, [](uint16_t counter) { return counter <= HITS; }) > 2)
         return ROCPROFILER_STATUS_ERROR_EXCEEDS_HW_LIMIT;
     configs[config_count] = {agent.handle, count, {}};
     std::copy_n(counters, count, configs[config_count].counters);
@@ -94,13 +94,15 @@ rocprofiler_status_t rocprofiler_iterate_agent_supported_counters(
     void *word) {
     uint64_t ids[] = {WAVES, CYCLES, HITS, WAVES_SUM, MEAN, SIMDS};
     REQUIRE(agent.handle >= FIRST_GPU_AGENT);
+    if (release() == 102)
+        for (uint64_t &id : ids) id |= (agent.handle - FIRST_GPU_AGENT + 2) << 32;
     return callback(agent, ids, COUNTERS, word);
 }
 
 rocprofiler_status_t rocprofiler_query_counter_info(uint64_t id, rocprofiler_counter_info_version_id_t version,
                                                     Info *info) {
-    REQUIRE(version == ROCPROFILER_COUNTER_INFO_VERSION_0 && id < COUNTERS);
-    return *info = INFOS[id], OK;
+    REQUIRE(version == ROCPROFILER_COUNTER_INFO_VERSION_0 && uint16_t(id) < COUNTERS);
+    return *info = INFOS[uint16_t(id)], info->id = id, OK;
 }
 
 rocprofiler_status_t rocprofiler_query_record_counter_id(uint64_t instance, uint64_t *id) {
@@ -139,7 +141,7 @@ rocprofiler_status_t rocprofiler_sample_device_counting_service(rocprofiler_cont
     Buffer &buffer = buffer_of(device->buffer);
     std::lock_guard guard(buffer.lock);
     for (uint64_t index = 0; index < device->config->count; index++) {
-        uint64_t counter = device->config->counters[index];
+        uint64_t counter = uint16_t(device->config->counters[index]);
         for (uint64_t instance = 0; instance < (counter == WAVES ? 4 : 1); instance++) {
             double groups = device->groups, ns = device->ns;
             double values[COUNTERS] = {groups * (instance + 1) / 10, ns, 0, groups, groups / 4, 440};

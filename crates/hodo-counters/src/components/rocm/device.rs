@@ -213,15 +213,13 @@ impl Device {
         if self.running.is_empty() {
             return Ok(());
         }
-        let values = self.service.sample().map_err(failed)?;
-        for &counter in &self.running {
-            let values: Vec<_> = values.iter().filter(|(id, _)| *id == counter).collect();
+        for (&counter, values) in self.running.iter().zip(self.service.sample(&self.running).map_err(failed)?) {
             if values.is_empty() {
                 return Err(failed("rocprofiler-sdk gave no value for a counter".into()));
             }
             let tallies = self.tallies.entry(counter).or_default();
             tallies.resize(values.len(), Tally::default());
-            for (tally, &(_, value)) in tallies.iter_mut().zip(values) {
+            for (tally, value) in tallies.iter_mut().zip(values) {
                 (tally.total, tally.latest) = (tally.before_start + value, value);
             }
         }

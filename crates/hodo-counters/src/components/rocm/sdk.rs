@@ -12,6 +12,8 @@ const COUNTER_RECORDS: u32 = 3;
 const VALUE_RECORD: u32 = 2;
 const INFO_LAYOUT_0: u32 = 1;
 const WAIT_FOR_SAMPLE: u32 = 0;
+/// Some releases put the GPU into the higher bits of a counter's id, but a record has room only for these.
+const COUNTER_BITS: u64 = 0xffff;
 const BUFFER_BYTES: usize = 1 << 18;
 
 type ListCallback = unsafe extern "C" fn(u64, *const u64, usize, *mut c_void) -> u32;
@@ -178,21 +180,24 @@ impl Service {
         self.counting.sdk.run(self.context, false)
     }
 
-    /// Each counter's id with its value since the start, once for each instance, in a lasting order.
-    pub fn sample(&self) -> Result<Vec<(u64, f64)>, String> {
+    /// For each of the running counters, its instances' values since the start, in a lasting order.
+    pub fn sample(&self, counters: &[u64]) -> Result<Vec<Vec<f64>>, String> {
         let Counting { sdk, functions, .. } = self.counting;
         // SAFETY: it takes no pointer but null.
         let status = unsafe { (functions.sample)(self.context, 0, WAIT_FOR_SAMPLE, 0, 0) };
         let flushed = sdk.flush(self.buffer);
         let records = std::mem::take(&mut *self.shared.records.lock().unwrap_or_else(PoisonError::into_inner));
         sdk.check("read counters", status).and(flushed)?;
-        let identify = |Record { instance, value }| {
+        let mut values = vec![Vec::new(); counters.len()];
+        for Record { instance, value } in records {
             let mut counter = 0;
             // SAFETY: the id is writable.
             sdk.check("read counters", unsafe { (functions.counter_of)(instance, &mut counter) })?;
-            Ok((counter, value))
-        };
-        records.into_iter().map(identify).collect()
+            if let Some(place) = counters.iter().position(|id| id & COUNTER_BITS == counter & COUNTER_BITS) {
+                values[place].push(value);
+            }
+        }
+        Ok(values)
     }
 }
 
