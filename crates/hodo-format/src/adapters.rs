@@ -116,6 +116,7 @@ pub const ROCM: Adapter = Adapter {
     description: "HIP calls, and the kernels and copies on AMD's GPUs",
     automatic: true,
     attributes: &["hip.function"],
+    when_named: Some(&Adapter { name: "rocm", ..PLAIN }),
     ..PLAIN
 };
 

@@ -59,6 +59,7 @@ pub fn instrument(command: &mut Command, wish: &Wish, records: &mut Vec<Record>)
 pub fn adapter_list(chosen: &[&Adapter]) -> String {
     let word = |adapter: &&Adapter| match (chosen.contains(adapter), adapter.automatic) {
         (true, false) => Some(adapter.name.into()),
+        (true, true) if adapter.when_named.is_some_and(|named| chosen.contains(&named)) => Some(adapter.name.into()),
         (false, true) => Some(format!("no-{}", adapter.name)),
         _ => None,
     };

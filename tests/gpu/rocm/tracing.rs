@@ -154,6 +154,33 @@ fn hip_may_be_loaded_late_and_a_wheel_keeps_to_its_own_rocm() {
 }
 
 #[test]
+fn a_wheel_survives_what_a_traced_parent_has_set() {
+    let tool = prefix().join("lib/libhodo-rocm.so.1");
+    for (name, value) in [("ROCP_TOOL_LIBRARIES", tool.to_str().unwrap()), ("ROCPROFILER_REGISTER_FORCE_LOAD", "1")] {
+        let sandbox = Sandbox::new();
+        let mut command = launched(&sandbox, Rocm::Wheel, &[], "loader");
+        assert_known(&record(&sandbox, command.arg(built("libworkload.so")).env(name, value)), Rocm::Wheel);
+    }
+}
+
+#[test]
+fn roctracer_stands_in_where_the_sdk_is_switched_off() {
+    let sandbox = Sandbox::new();
+    let mut command = linked(&sandbox, Rocm::Full, "workload");
+    assert_known(&record(&sandbox, command.env("ROCPROFILER_REGISTER_ENABLED", "0")), Rocm::Wheel);
+}
+
+#[test]
+fn naming_the_adapter_finds_a_tracer_without_the_driver() {
+    for (release, by) in [("102", Rocm::Full), ("6", Rocm::Wheel)] {
+        let sandbox = Sandbox::new();
+        let mut command = launched(&sandbox, Rocm::Full, &["--with", "rocm"], "workload");
+        let profile = record(&sandbox, command.env("HODO_SYSROOT", sandbox.path("")).env("DOUBLE_SDK", release));
+        assert_eq!((work(&profile).len(), tracer(&profile)), (KNOWN.len(), by));
+    }
+}
+
+#[test]
 fn a_constructor_may_start_the_gpu_before_hodo() {
     let sandbox = Sandbox::new();
     assert_known(&record(&sandbox, &mut launched(&sandbox, Rocm::Full, &[], "early")), Rocm::Full);

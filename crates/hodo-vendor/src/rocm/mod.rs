@@ -5,7 +5,8 @@ mod agents;
 mod sdk;
 pub mod tool;
 
-use std::ffi::c_void;
+use std::env;
+use std::ffi::{c_char, c_int, c_void};
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -30,6 +31,9 @@ pub const TOOLS: &str = "ROCP_TOOL_LIBRARIES";
 pub const TOOL_FILE: &str = "libhodo-rocm.so.1";
 /// The kernel driver's device, from the root.
 pub const DRIVER: &str = "dev/kfd";
+
+/// The driver's list of processors, from the root.
+pub const TOPOLOGY: &str = "sys/class/kfd/kfd/topology/nodes";
 
 const PCI_VENDOR: &str = "0x1002";
 const HSA: &str = "libhsa-runtime64";
@@ -58,7 +62,21 @@ fn beside_the_programs<'a>(files: &[&'a str]) -> Option<&'a str> {
 pub fn suits_sdk() -> bool {
     let has_only_roctracer =
         || beside_the_programs(&SDK_FILES).is_none() && beside_the_programs(&ROCTRACER_FILES).is_some();
-    loaded_path(SDK).is_some() || loaded_path(REGISTER).is_some() && !has_only_roctracer()
+    let is_off = |value: String| ["0", "off", "false", "no", "n", "f"].contains(&&*value.to_ascii_lowercase());
+    !env::var("ROCPROFILER_REGISTER_ENABLED").is_ok_and(is_off) && (has(SDK) || has(REGISTER) && !has_only_roctracer())
+}
+
+/// Removes what the launcher, or the SDK in a parent, has set for hodo. A ROCm without the SDK would abort on it.
+pub fn forget_parents_sdk() {
+    let forced = env::var_os("ROCPROFILER_REGISTER_FORCE_LOAD").is_some_and(|it| it == "1");
+    let named = env::var(TOOLS).is_ok_and(|it| !it.contains(':') && it.ends_with(TOOL_FILE));
+    for (is_set, name) in [(forced, c"ROCPROFILER_REGISTER_FORCE_LOAD"), (named, c"ROCP_TOOL_LIBRARIES")] {
+        // A shell has its own function of this name, which does nothing before `main`.
+        if let Some(libc) = (is_set && !has(REGISTER)).then(|| Library::loaded("libc")).flatten() {
+            // SAFETY: the type is that of `stdlib.h`, and the function frees nothing that another thread may read.
+            _ = unsafe { libc.function::<unsafe extern "C" fn(*const c_char) -> c_int>(c"unsetenv").map(|unset| unset(name.as_ptr())) };
+        }
+    }
 }
 
 /// Whether the process has loaded the library of this stem. It asks nothing of the loader but its list.

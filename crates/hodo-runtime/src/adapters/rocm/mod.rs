@@ -15,21 +15,25 @@ use hodo_format::adapters::ROCM;
 use hodo_record::Shield;
 use hodo_record::settings::Settings;
 use hodo_vendor::rocm::tool::{self, Stage};
-use hodo_vendor::rocm::{self, Sdk};
+use hodo_vendor::rocm::{self, Sdk, Version};
 
 /// Nothing more is looked for.
 static IS_SETTLED: AtomicBool = AtomicBool::new(false);
+/// The user has asked for it by name, so the driver need not be there.
+static IS_NAMED: AtomicBool = AtomicBool::new(false);
 
 /// Must come before any counter opens, since that may start the SDK.
 pub fn prepare(settings: &Settings) {
     if settings.adapters.contains(&&ROCM) {
         _ = tool::TRACING.set(sdk::CLIENT);
+        IS_NAMED.store(settings.adapters.iter().any(|&it| Some(it) == ROCM.when_named), SeqCst);
+        rocm::forget_parents_sdk();
     }
 }
 
 pub fn start() -> Result<(), String> {
     _ = tool::TRACING.set(sdk::CLIENT);
-    if Sysroot::from_environment().join(rocm::DRIVER).exists() {
+    if IS_NAMED.load(SeqCst) || Sysroot::from_environment().join(rocm::DRIVER).exists() {
         #[cfg(feature = "intercept")]
         hodo_patch::libraries::after_each_load(look);
         look();
@@ -76,6 +80,9 @@ fn join_sdk() -> Result<(), Refusal> {
     }
     let sdk =
         Sdk::get().map_err(|it| if rocm::has(rocm::SDK) { Refusal::Unknown(it) } else { Refusal::Unusable(it) })?;
+    if sdk.version < Version(1, 0) && !Sysroot::from_environment().join(rocm::TOPOLOGY).exists() {
+        return Err(Refusal::Unusable(format!("rocprofiler-sdk {} aborts without /{}", sdk.version, rocm::TOPOLOGY)));
+    }
     if sdk.stage() == Stage::Waiting {
         // The program may add a GPU's events later, when the SDK takes no more services.
         _ = Catalog::for_papi(&Sysroot::from_environment()).component("rocm").inspect(|it| it.prepare());

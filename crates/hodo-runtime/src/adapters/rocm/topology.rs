@@ -14,7 +14,7 @@ pub struct Node {
 }
 
 pub fn gpus(root: &Sysroot) -> Vec<Node> {
-    let nodes = root.join("sys/class/kfd/kfd/topology/nodes");
+    let nodes = root.join(hodo_vendor::rocm::TOPOLOGY);
     let directories = (0..).map(|number| nodes.join(number.to_string())).take_while(|node| node.exists());
     let readable = directories.filter_map(|node| fs::read_to_string(node.join("properties")).ok());
     let gpus = (0..).zip(readable).filter(|(_, properties)| property(properties, "simd_count") > 0);
