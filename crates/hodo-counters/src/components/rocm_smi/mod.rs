@@ -1,12 +1,10 @@
-//! The sensors of AMD's GPUs: from ROCm SMI where the user supplies it, else from the kernel's files, which it reads too.
+//! The sensors of AMD's GPUs: from the kernel's files, or from ROCm SMI if the user names it or they have no GPU.
 
 mod library;
 mod sensors;
 mod sysfs;
 #[cfg(test)]
 mod tests;
-
-use std::path::Path;
 
 use crate::gpus::monitor::{Gpu, Monitor};
 use crate::gpus::{kfd, visible};
@@ -27,14 +25,9 @@ pub const MONITOR: Monitor = Monitor {
 
 fn gpus(root: &Sysroot) -> Result<Vec<Gpu>> {
     let cards = sysfs::cards(root);
-    // The library would not read another root.
-    let is_elsewhere = cards.is_ok() && root.join("") != Path::new("/");
-    if library::is_named() || (!is_elsewhere && library::is_supplied()) {
-        match library::devices(cards.is_ok()) {
-            Ok(devices) => return Ok(sensors::gpus(devices)),
-            Err(error) if cards.is_err() || library::is_named() => return Err(error),
-            Err(_) => {}
-        }
+    // The library takes locks that all processes share, RCCL's too, and ROCm's module puts it on every user's path.
+    if library::is_named() || cards.is_err() && library::is_supplied() {
+        return library::devices(cards.is_ok()).map(sensors::gpus);
     }
     cards.map(sensors::gpus)
 }

@@ -143,7 +143,7 @@ fn current_clock(text: &[u8]) -> Parsed<u64> {
 /// The table's layout differs with each revision.
 fn energy_counts(table: &[u8]) -> Result<u64> {
     let offset = match table.get(2..4).unwrap_or(&[0, 0]) {
-        [1, 1..=4] => 24,
+        [1, 1..=4 | 7 | 8] => 24,
         [1, 5] => 88,
         [1, 6] => 16,
         other => {

@@ -50,7 +50,7 @@ fn only_what_the_driver_has_is_listed_and_it_reads_in_the_librarys_units() {
 #[test]
 fn energy_is_read_from_known_revisions_only() {
     let (tree, name, file) = (machine(), "rocm_smi:::energy_count:device=0", format!("{DEVICE}/gpu_metrics"));
-    for (revision, offset) in [(3, 24), (4, 24), (5, 88), (6, 16)] {
+    for (revision, offset) in [(3, 24), (4, 24), (5, 88), (6, 16), (7, 24), (8, 24)] {
         tree.write(&file, metrics(revision, offset, 1000));
         let mut counting = tree.open(&[name]).unwrap();
         tree.write(&file, metrics(revision, offset, 2000));
