@@ -106,7 +106,7 @@ const RUN: &[Flag] = &[
     ("-D --device", Switch, Sets("USE_ROCM_SMI")),
     ("-G --gpu-events", Many, Sets("ROCM_EVENTS")),
     ("--gpus", Many, Sets("SAMPLING_GPUS")),
-    ("--gpu", Many, Lacks(GPU)),
+    ("--gpu", Many, Asks("gpu", "watch the GPUs' sensors, or only these")),
     ("--rocm", Many, Asks("rocm", "trace ROCm, or only these domains of it")),
     ("--hsa-interrupt", One, Lacks("set HSA_ENABLE_INTERRUPT itself")),
 ];

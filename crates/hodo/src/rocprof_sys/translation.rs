@@ -90,6 +90,12 @@ fn gather(parsed: &mut Parsed, is_sampler: bool, notes: &mut Notes) -> anyhow::R
         flags.set("USE_ROCM", "on", "--rocm");
         flags.set("ROCM_DOMAINS", &domains.join(","), "--rocm");
     }
+    if let Some(metrics) = parsed.asked("gpu") {
+        flags.set("USE_AMD_SMI", "on", "--gpu");
+        if !metrics.is_empty() {
+            flags.set("AMD_SMI_METRICS", &metrics.join(","), "--gpu");
+        }
+    }
     let given = Settings::from_environment().under(flags);
     let by_variable = || Vec::from_iter(given.get("CONFIG_FILE").map(|list| list.value.clone()));
     let files = parsed.asked("config").filter(|files| !files.is_empty()).map_or_else(by_variable, Vec::from);
