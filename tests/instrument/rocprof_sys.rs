@@ -45,7 +45,10 @@ fn flags_become_options() {
             "run --counters=PAPI_TOT_INS,rocm:::SQ_WAVES:device=1 -- app",
         ),
         ("sample -P --gpu -- app", "run --gpus=all -- app"),
-        ("sample -P --gpu=temp,busy --gpus 1 -- app", "run --gpu-sensors=temperature --gpu-sensors=use --gpus=1 -- app"),
+        (
+            "sample -P --gpu=temp,busy --gpus 1 -- app",
+            "run --gpu-sensors=temperature --gpu-sensors=use --gpus=1 -- app",
+        ),
         ("sample -P --rocm=hip,Kernel -- app", "run --with=no-roctx -- app"),
         ("run --preset=trace-gpu --rocm -I roctx -- app", "run --trace --perfetto --no-sample -- app"),
         ("run --preset=profile-only --cpu=100 -- app", "run --with=no-rocm --rate=100 -- app"),

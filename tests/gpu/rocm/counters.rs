@@ -52,9 +52,11 @@ fn a_program_that_counts_only_the_cpu_leaves_the_gpus_alone() {
 #[test]
 fn an_event_without_a_prefix_needs_the_variable_or_an_early_look_up() {
     let sandbox = Sandbox::new();
-    for (variable, value, expected) in
-        [("PAPI_ROCP_SDK_ROOT", "/rocm", "20\n40\n"), ("EARLY", "SQ_WAVES", "20\n40\n"), ("OTHER", "", "SQ_WAVES: -8\n")]
-    {
+    for (variable, value, expected) in [
+        ("PAPI_ROCP_SDK_ROOT", "/rocm", "20\n40\n"),
+        ("EARLY", "SQ_WAVES", "20\n40\n"),
+        ("OTHER", "", "SQ_WAVES: -8\n"),
+    ] {
         let mut command = Rocm::Full.command(&sandbox, built("papi"));
         assert_eq!(text(&succeed(command.arg("SQ_WAVES").env(variable, value)).stdout), expected, "{variable}");
     }

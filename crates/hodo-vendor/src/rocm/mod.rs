@@ -74,7 +74,10 @@ pub fn forget_parents_sdk() {
         // A shell has its own function of this name, which does nothing before `main`.
         if let Some(libc) = (is_set && !has(REGISTER)).then(|| Library::loaded("libc")).flatten() {
             // SAFETY: the type is that of `stdlib.h`, and the function frees nothing that another thread may read.
-            _ = unsafe { libc.function::<unsafe extern "C" fn(*const c_char) -> c_int>(c"unsetenv").map(|unset| unset(name.as_ptr())) };
+            _ = unsafe {
+                libc.function::<unsafe extern "C" fn(*const c_char) -> c_int>(c"unsetenv")
+                    .map(|unset| unset(name.as_ptr()))
+            };
         }
     }
 }

@@ -121,7 +121,12 @@ impl Component for Rocm {
     }
 
     fn find(&self, name: &str) -> Result<Option<Event>> {
-        Ok(self.resolve(name)?.inspect(|_| self.reserve()).map(|(offer, instance)| offer.event(instance)))
+        let found = self.resolve(name)?;
+        // A launcher looks events up too, and has no HIP.
+        if found.is_some() && rocm::has(rocm::HIP) {
+            self.reserve();
+        }
+        Ok(found.map(|(offer, instance)| offer.event(instance)))
     }
 
     fn prepare(&self) {
