@@ -90,7 +90,7 @@ fn what_has_no_equivalent_is_named() {
         ("run --preset=balance -- app", "did you mean `balanced`"),
         ("run -c absent.cfg -- app", "absent.cfg"),
         ("run -T", "needs a program"),
-        ("instrument -p 1", "no equivalent of -p"),
+        ("instrument -p 7 --simulate", "-p cannot be used with"),
         ("instrument -M coverage -- app", "no equivalent of --mode coverage"),
     ] {
         let output = run(&mut tool(&sandbox, words));
