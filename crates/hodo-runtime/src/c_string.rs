@@ -61,20 +61,33 @@ impl Value for CText {
         use std::arch::x86_64::*;
 
         const SMALLEST_PAGE: usize = 4096;
-        let within_page = !self.0.is_null() && self.0.addr() % SMALLEST_PAGE <= SMALLEST_PAGE - Kept::SHORT;
-        let Some(kept) = kept.short().filter(|_| within_page) else { return false };
-        // SAFETY: every x86-64 processor has SSE2. The load may pass the string's end, as `strcmp` does, which only
-        // assembly may do: it stays in the page of the first byte, and what lies after the terminator is masked out.
-        let (equal, zero) = unsafe {
-            let kept = _mm_loadu_si128(kept.as_ptr().cast());
-            let given: __m128i;
-            std::arch::asm!("movdqu {}, [{}]", out(xmm_reg) given, in(reg) self.0, options(readonly, nostack, preserves_flags));
-            (
-                _mm_movemask_epi8(_mm_cmpeq_epi8(given, kept)),
-                _mm_movemask_epi8(_mm_cmpeq_epi8(kept, _mm_setzero_si128())),
-            )
-        };
-        let up_to_terminator = zero ^ (zero - 1);
-        equal & up_to_terminator == up_to_terminator
+        const CHUNK: usize = Kept::SHORT;
+        let within_page = |length| !self.0.is_null() && self.0.addr() % SMALLEST_PAGE + length <= SMALLEST_PAGE;
+        // SAFETY: every x86-64 processor has SSE2. A load may pass the string's end, as `strcmp` does, which only
+        // assembly may do: it stays in the page of the first byte, and what lies after the terminator decides nothing.
+        // A long value has more bytes than a chunk.
+        unsafe {
+            let load = |at: *const c_char| {
+                let given: __m128i;
+                std::arch::asm!("movdqu {}, [{}]", out(xmm_reg) given, in(reg) at, options(readonly, nostack, preserves_flags));
+                given
+            };
+            let equal = |a, b| _mm_movemask_epi8(_mm_cmpeq_epi8(a, b));
+            if let Some(kept) = kept.short() {
+                let kept = _mm_loadu_si128(kept.as_ptr().cast());
+                let zero = equal(kept, _mm_setzero_si128());
+                let up_to_terminator = zero ^ (zero - 1);
+                return within_page(CHUNK) && equal(load(self.0), kept) & up_to_terminator == up_to_terminator;
+            }
+            let Some(kept) = kept.long().filter(|kept| within_page(kept.len())) else { return false };
+            let mut rest = kept.len();
+            while rest > 0 {
+                rest = rest.saturating_sub(CHUNK);
+                if equal(load(self.0.wrapping_add(rest)), _mm_loadu_si128(kept.as_ptr().add(rest).cast())) != 0xffff {
+                    return false;
+                }
+            }
+            true
+        }
     }
 }

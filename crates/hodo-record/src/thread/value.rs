@@ -78,6 +78,12 @@ impl Kept {
     pub fn short(&self) -> Option<&[u8; Self::SHORT]> {
         self.long.is_none().then_some(&self.short)
     }
+
+    /// The value and its terminator, if that is over [`Self::SHORT`] bytes with no other zero.
+    #[inline(always)]
+    pub fn long(&self) -> Option<&[u8]> {
+        self.long.as_deref().filter(|long| !long.holds_zero).map(|long| &*long.bytes)
+    }
 }
 
 #[cfg(test)]
