@@ -40,7 +40,10 @@ hodo_test_option(adiak WITH_ADIAK " 10 [^\n]* sieve" "built without" --no-sample
 hodo_test_option(cuda WITH_CUPTI " 10 [^\n]* sieve" "built without" --no-sample --with cuda ./regions)
 hodo_test_option(nvtx WITH_NVTX " 10 [^\n]* sieve" "built without" --no-sample --with nvtx ./regions)
 hodo_test_option(rocm WITH_ROCTRACER " 10 [^\n]* sieve" "built without" --no-sample --with rocm ./regions)
-hodo_test_option(roctx WITH_ROCTX " 10 [^\n]* sieve" "built without" --no-sample --with roctx ./regions)
+if(WITH_ROCTX AND WITH_GOTCHA)
+  set(receives_roctx ON)
+endif()
+hodo_test_option(roctx receives_roctx " 10 [^\n]* sieve" "built without" --no-sample --with roctx ./regions)
 hodo_test_option(itt WITH_VTUNE " 10 [^\n]* sieve" "built without" --no-sample --with itt ./regions)
 if(WITH_GOTCHA)
   # With static libraries, the preloaded copy of the runtime must leave the function to the program's own.

@@ -23,13 +23,9 @@ impl Door {
     /// Without a launcher it sets their variable too, but only if the user has named the adapter: the program sees that.
     pub fn open(&self) -> Result<(), String> {
         self.is_open.store(true, Relaxed);
-        let list = env::var(settings::WITH).unwrap_or_default();
-        if env::var_os(settings::RUN).is_some()
-            || !list.split(',').any(|word| word.trim().eq_ignore_ascii_case(self.adapter.name))
-        {
-            return Ok(());
+        if env::var_os(settings::RUN).is_none() && super::is_named(self.adapter) {
+            self.announce().unwrap_or_else(|reason| self.warn(&reason));
         }
-        self.announce().unwrap_or_else(|reason| self.warn(&reason));
         Ok(())
     }
 

@@ -100,11 +100,20 @@ pub fn start(adapter: &Adapter) -> Result<(), String> {
     started.map_err(|reason| format!("{} is not measured: {reason}", adapter.name))
 }
 
-/// An automatic adapter that cannot start says nothing, since the program may have no use for it.
+/// An automatic adapter that cannot start says nothing unless the user named it: the program may have no use for it.
 pub fn start_all(wanted: &[&Adapter]) {
     for adapter in wanted {
-        start(adapter).err().filter(|_| !adapter.automatic).into_iter().for_each(hodo_record::warn);
+        start(adapter)
+            .err()
+            .filter(|_| !adapter.automatic || is_named(adapter))
+            .into_iter()
+            .for_each(hodo_record::warn);
     }
+}
+
+fn is_named(adapter: &Adapter) -> bool {
+    let list = std::env::var(hodo_record::settings::WITH).unwrap_or_default();
+    list.split(',').any(|word| word.trim().eq_ignore_ascii_case(adapter.name))
 }
 
 /// The launcher names this library to CUDA's driver in any build.

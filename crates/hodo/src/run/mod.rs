@@ -133,6 +133,12 @@ fn adapter_help() -> String {
 
 /// What the adapter needs that this build lacks.
 fn lacked_by(adapter: &Adapter) -> Option<&'static str> {
+    let hooks = matches!(adapter.name, "workers" | "pthread" | "io" | "malloc" | "roctx");
+    lacked_feature(adapter).or((hooks && !cfg!(feature = "intercept")).then_some("interception (WITH_GOTCHA)"))
+}
+
+/// Forwarding needs only this.
+fn lacked_feature(adapter: &Adapter) -> Option<&'static str> {
     let (built, what) = match adapter.name {
         "mpi" => (cfg!(feature = "mpi"), "MPI (WITH_MPI)"),
         "openmp" => (cfg!(feature = "ompt"), "OpenMP (WITH_OMPT)"),
@@ -140,7 +146,8 @@ fn lacked_by(adapter: &Adapter) -> Option<&'static str> {
         "nvtx" => (cfg!(feature = "nvtx"), "NVTX (WITH_NVTX)"),
         "roctx" => (cfg!(feature = "roctx"), "ROCTx (WITH_ROCTX)"),
         "itt" => (cfg!(feature = "vtune"), "ITT (WITH_VTUNE)"),
-        "workers" | "pthread" | "io" | "malloc" => (cfg!(feature = "intercept"), "interception (WITH_GOTCHA)"),
+        "cuda" => (cfg!(feature = "cupti"), "CUDA (WITH_CUPTI)"),
+        "rocm" => (cfg!(feature = "roctracer"), "ROCm (WITH_ROCTRACER)"),
         _ => return None,
     };
     (!built).then_some(what)
@@ -240,7 +247,7 @@ impl Recording {
         let mut problem = None;
         let mut adapters = settings::choose_adapters(&self.with.join(","), |text| problem = Some(text));
         let forward = settings::choose_forwarding(&self.forward.join(","), |text| problem = Some(text));
-        if let Some(lack) = forward.iter().copied().find_map(lacked_by) {
+        if let Some(lack) = forward.iter().copied().find_map(lacked_feature) {
             return Err(fail(&format!("this hodo was built without {lack}"), 125));
         }
         if let Some(problem) = problem {
