@@ -23,6 +23,7 @@ fn player(sandbox: &Sandbox, test: &str, workload: impl FnOnce()) -> Command {
         gpu::describe_device(DEVICE, "Model X");
         workload();
         hodo_record::finish(0);
+        hodo_record::unstage();
         std::process::exit(0);
     }
     let mut command = sandbox.command(std::env::current_exe().unwrap());
