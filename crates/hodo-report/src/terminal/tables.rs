@@ -33,7 +33,8 @@ impl Limit {
 
     /// The rows of the most weight, in their order.
     pub fn choose(&self, mut rows: Vec<Row>, weigh: impl Fn(usize, &Row) -> f64) -> Vec<Row> {
-        let weight = |index: usize| weigh(index, &rows[index]);
+        let claims = claims(&rows, weigh);
+        let weight = |index: usize| claims[index];
         let mut ranking: Vec<_> = (0..rows.len()).filter(|&index| weight(index) >= self.least_share).collect();
         ranking.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
         ranking.truncate(self.rows);
@@ -59,8 +60,7 @@ pub fn show_some(
     if all == 0 {
         return Ok(());
     }
-    let claims = claims(&rows);
-    let kept = limit.choose(rows, |index, _| claims[index]);
+    let kept = limit.choose(rows, |_, row| row.share);
     page.blank()?;
     page.table(headings, title, &kept, limit.bars, limit.essential)?;
     if kept.len() < all {
@@ -69,12 +69,12 @@ pub fn show_some(
     Ok(())
 }
 
-/// For each row, the largest share in it or below it. A detached region can be larger than the one around it.
-fn claims(rows: &[Row]) -> Vec<f64> {
+/// For each row, the largest weight in it or below it. A detached region can be larger than the one around it.
+fn claims(rows: &[Row], weigh: impl Fn(usize, &Row) -> f64) -> Vec<f64> {
     let (mut claims, mut later) = (vec![0.0; rows.len()], Vec::<(usize, f64)>::new());
-    for (row, claim) in rows.iter().zip(&mut claims).rev() {
+    for (index, (row, claim)) in rows.iter().zip(&mut claims).enumerate().rev() {
         let below = std::iter::from_fn(|| later.pop_if(|(depth, _)| *depth > row.depth));
-        *claim = below.fold(row.share, |most, (_, share)| most.max(share));
+        *claim = below.fold(weigh(index, row), |most, (_, weight)| most.max(weight));
         later.push((row.depth, *claim));
     }
     claims
