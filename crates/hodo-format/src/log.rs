@@ -48,6 +48,21 @@ pub enum Note<'a> {
     Counts(u32, Vec<Count>),
     /// The innermost call sent or received this. The note of a send has the time at which that call began.
     Message(Message),
+    /// This thread ended a range that any thread may have started.
+    Detached(Detached),
+}
+
+/// A range outside the call path; see [`crate::record::Subject::Detached`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Detached {
+    /// The thread that started it.
+    pub thread: u32,
+    /// The node that it counts for.
+    pub node: u32,
+    /// When it started, in ticks.
+    pub start: u64,
+    /// How many ticks it lasted.
+    pub length: u64,
 }
 
 /// One end of a point-to-point message. Those with the same ranks, tag and communicator pair up in their order.

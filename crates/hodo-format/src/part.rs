@@ -234,6 +234,9 @@ impl Part {
                     Event::Note(Note::Push(id, _) | Note::Set(id, _) | Note::Pop(id)) => within(*id, &self.attributes)?,
                     Event::Note(Note::Context(entries) | Note::Mark(entries)) => self.check_entries(entries)?,
                     Event::Note(Note::Counts(epoch, _)) => within(*epoch, &self.epochs)?,
+                    Event::Note(Note::Detached(it)) => {
+                        within(it.thread, &self.threads).and(within(it.node, &self.nodes))?;
+                    }
                     Event::Leave | Event::Note(Note::Switch { .. } | Note::Suspend | Note::Message(_)) => {}
                 }
                 visit(thread, time, event)

@@ -315,7 +315,8 @@ pub enum Subject {
     /// The sizes of the messages that were sent to this rank of `MPI_COMM_WORLD`.
     SentTo(u32),
     /// The ranges that the thread started here and that went on outside the call path, those that some thread ended,
-    /// and how long those lasted, in ticks. Each is also a visit to the node, without length.
+    /// and how long those lasted, in ticks. Each is also a visit to the node, without length. In place of the latest
+    /// begin is the wrapping sum of the starts' times, less those of the ranges that ended.
     Detached,
 }
 

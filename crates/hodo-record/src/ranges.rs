@@ -11,6 +11,8 @@ use crate::{Attribute, Value};
 
 /// So many may have started and not ended, so that starts without ends cannot use up memory.
 const MOST_STARTED: usize = 1 << 20;
+/// Of the starts of one key that need no end, only so many of the latest can get one.
+const MOST_UNDUE: usize = 64;
 
 /// Begins a visit. Returns how many of this attribute were open before it.
 #[inline(always)]
@@ -36,7 +38,7 @@ pub fn pop(attribute: &Attribute) -> Option<u32> {
 
 /// Counts a visit without length.
 pub fn mark(attribute: &Attribute, name: impl Value) {
-    with_thread(|thread| thread.touch(attribute.id, &name, false));
+    with_thread(|thread| thread.touch(attribute.id, &name));
 }
 
 /// What the end of a detached range knows it by. Of several with one key, the latest ends first.
@@ -44,16 +46,12 @@ pub type Key = [u64; 5];
 
 /// Starts a range that is detached from the call path: a [`mark`], whose length comes later.
 pub fn start(attribute: &Attribute, name: impl Value, key: Key) {
-    let Some(begin) = with_thread(|thread| thread.touch(attribute.id, &name, true)).flatten() else { return };
-    with_process(|process| {
-        let started = process.started();
-        if started.count == MOST_STARTED {
-            return process
-                .warn(format!("over {MOST_STARTED} ranges had started and not ended; further ones got no time"));
-        }
-        started.count += 1;
-        started.by_key.entry(key).or_default().push(begin);
-    });
+    with_thread(|thread| thread.start_detached(attribute.id, &name, key, true));
+}
+
+/// Like [`start`], for a range that stays a mere [`mark`] unless it ends.
+pub fn start_or_mark(attribute: &Attribute, name: impl Value, key: Key) {
+    with_thread(|thread| thread.start_detached(attribute.id, &name, key, false));
 }
 
 /// Whether a range with this key has started and not ended.
@@ -75,6 +73,8 @@ pub(crate) struct Begin {
     pub thread: u32,
     pub node: u32,
     pub time: u64,
+    /// Whether it counts as open until it ends.
+    pub is_due: bool,
 }
 
 /// The detached ranges that are under way.
@@ -85,6 +85,20 @@ pub(crate) struct Started {
 }
 
 impl Started {
+    pub fn add(&mut self, key: Key, begin: Begin) -> Result<(), String> {
+        if self.count == MOST_STARTED {
+            return Err(format!("over {MOST_STARTED} ranges had started and not ended; further ones got no time"));
+        }
+        let begins = self.by_key.entry(key).or_default();
+        begins.push(begin);
+        if begin.is_due || begins.len() <= MOST_UNDUE {
+            self.count += 1;
+        } else {
+            begins.remove(0);
+        }
+        Ok(())
+    }
+
     fn remove(&mut self, key: Key) -> Option<Begin> {
         let begins = self.by_key.get_mut(&key)?;
         let latest = begins.pop();

@@ -69,7 +69,6 @@ struct Visitors {
     open: bool,
     threads: usize,
     detached_s: Option<f64>,
-    unended: i64,
 }
 
 impl RegionTotal {
@@ -151,8 +150,8 @@ impl Selection<'_> {
                 }
             }
             for it in self.detached(thread) {
-                let Visitors { range_s, detached_s, unended, .. } = visitors.at(it.path);
-                (*range_s, *unended) = (widen(*range_s, it.range_s), unended.saturating_add(it.unended));
+                let Visitors { range_s, detached_s, open, .. } = visitors.at(it.path);
+                (*range_s, *open) = (widen(*range_s, it.range_s), *open || it.unended > 0);
                 *detached_s.get_or_insert_default() += it.total_s;
             }
             for it in self.amounts(thread) {
@@ -167,8 +166,8 @@ impl Selection<'_> {
         // Children have higher numbers than their parents, so each total is complete when its turn comes.
         let mut done = BTreeMap::new();
         while let Some((path, mut total)) = totals.pop_last() {
-            if let Some(&Visitors { range_s, open, threads, detached_s, unended }) = visitors.get(path) {
-                (total.range_s, total.open, total.threads) = (range_s, open || unended > 0, threads);
+            if let Some(&Visitors { range_s, open, threads, detached_s }) = visitors.get(path) {
+                (total.range_s, total.open, total.threads) = (range_s, open, threads);
                 total.detached_s = detached_s;
             }
             total.amounts.iter().for_each(|(&kind, &own)| total.inclusive_amounts.entry(kind).or_default().add(own));

@@ -92,7 +92,8 @@ impl<'a> Selection<'a> {
         for ranges in threads.iter().flat_map(|thread| self.detached(thread)) {
             let time = reach(times, paths, ranges.path);
             time.inclusive_s += ranges.total_s;
-            time.wall_s = time.wall_s.max(ranges.range_s.map_or(0.0, |(_, longest_s)| longest_s));
+            let mean_s = ranges.total_s / ranges.unended.max(1) as f64;
+            time.wall_s = time.wall_s.max(ranges.range_s.map_or(mean_s, |(_, longest_s)| longest_s));
         }
     }
 }

@@ -1,8 +1,11 @@
 //! The vendors' ranges become regions.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
 
 use super::*;
+use crate::support::exports::{ask_duckdb, ask_perfetto};
 use crate::support::{python, text};
 
 const FORMS: &str = "(unnamed):1 a/ä中/a registered name of some length:100 a/ä中:100 a:100 ex/mark:400 ex:100";
@@ -55,13 +58,16 @@ fn started_ranges_may_overlap_and_end_on_another_thread() {
     let bench = Bench::new();
     let output = succeed(bench.run(&[]).arg(bench.build("nvtx_client.c", &[])).arg("detached"));
     let report = bench.found();
-    assert_eq!(calls(&report), "ending:1 endless:1 post/transfer:3 post:1 write:1");
+    assert_eq!(calls(&report), "ending:1 endless:1 post/transfer:3 post:1 some:3 write:1");
     let (transfer, post) = (region(&report, "post/transfer"), region(&report, "post"));
     assert!(seconds(transfer, "min_s") >= 0.029 && seconds(transfer, "detached_s") >= 0.087, "{transfer}");
     assert!(seconds(transfer, "inclusive_s") >= seconds(transfer, "detached_s"), "{transfer}");
     let own_s = seconds(post, "exclusive_s") + seconds(transfer, "exclusive_s");
     assert!((seconds(post, "inclusive_s") - own_s).abs() < 1e-9 && post["detached_s"].is_null(), "{post}");
     assert_eq!(["post/transfer", "write", "endless"].map(|it| &region(&report, it)["open"]), [false, false, true]);
+    let (endless_s, some_s) = ["endless", "some"].map(|it| seconds(region(&report, it), "inclusive_s")).into();
+    let wall_s = seconds(&report["run"], "wall_s");
+    assert!((0.0195..wall_s - 0.029).contains(&endless_s) && (0.039..3.0 * endless_s).contains(&some_s), "{report}");
     assert!(text(&output.stderr).contains("transfer (detached)"), "{}", text(&output.stderr));
     let top = text(&succeed(&mut bench.hodo(&["report", "out.hodo", "--view", "regions", "--top", "2"])).stdout);
     assert!(!top.contains("transfer") || top.contains(" post\n"), "a row needs its parent: {top}");
@@ -70,6 +76,42 @@ fn started_ranges_may_overlap_and_end_on_another_thread() {
     let query = "select min(event.duration.ns) where nvtx.range=transfer format table";
     let table = text(&succeed(&mut bench.hodo(&["query", "-q", query, "out.hodo"])).stdout);
     assert!(table.lines().nth(1).unwrap().trim().parse::<f64>().unwrap() >= 29e6, "{table}");
+}
+
+#[test]
+fn started_ranges_are_slices_in_each_timeline() {
+    let bench = Bench::new();
+    succeed(bench.hodo(&["run", "-o", "rec", "--"]).arg(bench.build("nvtx_client.c", &[])).arg("detached"));
+    let slices = "select slice.name, count(*), min(dur) > 19e6, max(depth), extract_arg(arg_set_id, 'debug.end')
+        from slice join track on track_id = track.id
+        where track.name = 'detached' and slice.name in ('endless', 'transfer') group by 1 order by 1";
+    assert_eq!(
+        ask_perfetto(&bench, "", [slices]),
+        [json!([["endless", 1, 1, 0, "open"], ["transfer", 3, 1, 0, null]])]
+    );
+
+    let ranges = "select threads.name, count(*), max(begin_ns) + 1000000, max(begin_edge), max(end_edge)
+        from detached_ranges join threads using (thread) join regions using (region)
+        where path = 'post/transfer' group by all";
+    let [whole] = ask_duckdb(&bench, "", [ranges]);
+    assert_eq!(whole, json!([["the one that starts them", 3, whole[0][2], null, null]]));
+    let middle_s = whole[0][2].as_f64().unwrap() / 1e9;
+    let [clipped] = ask_duckdb(&bench, &format!("--from {middle_s} --to {}", middle_s + 0.001), [ranges]);
+    assert_eq!(clipped, json!([["the one that starts them", 3, clipped[0][2], "clipped", "clipped"]]));
+}
+
+#[test]
+fn names_that_are_nearly_alike_stay_apart() {
+    let bench = Bench::new();
+    succeed(bench.run(&["--quiet"]).arg(bench.build("nvtx_client.c", &[])).arg("alike"));
+    let mut expected = BTreeMap::<_, u64>::new();
+    for length in 15..=34 {
+        *expected.entry("a".repeat(length)).or_default() += 4 * (length as u64 + 2);
+        let others = (0..=length).map(|at| format!("{}b{}", "a".repeat(at), "a".repeat(length.saturating_sub(at + 1))));
+        others.chain(["a".repeat(length - 1)]).for_each(|name| *expected.entry(name).or_default() += 1);
+    }
+    let report = bench.found();
+    assert_eq!(BTreeMap::from_iter(regions(&report).map(|(path, it)| (path, it["calls"].as_u64().unwrap()))), expected);
 }
 
 #[test]
@@ -159,7 +201,8 @@ fn intels_static_client_is_served() {
         let report = bench.found();
         let function = regions(&report).find(|(path, _)| path.starts_with("itt_client+0x")).unwrap().0;
         let expected = "late:1 loose:2 outer/inner/marker:4 outer/inner:4 outer:1 region:1";
-        assert_eq!(calls(&report), format!("event:1 {function}:1 {expected}"));
+        assert_eq!(calls(&report), format!("event:1 {function}:1 {expected} tick:100"));
+        assert!(region(&report, "tick")["open"] == false && region(&report, "tick")["detached_s"].is_null());
         for found in ["event", "late", "loose", "region"].map(|path| region(&report, path)) {
             assert!(seconds(found, "min_s") >= 0.0095 && found["open"] == false, "{found}");
         }

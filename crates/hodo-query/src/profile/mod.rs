@@ -17,6 +17,7 @@ mod sources;
 mod stacks;
 mod thread;
 mod turns;
+mod unended;
 mod usage;
 mod warnings;
 
@@ -38,6 +39,7 @@ pub use sensors::{Readings, WatchedGpu};
 pub(crate) use sources::Source;
 pub use sources::Sources;
 pub use thread::{Amounts, Detached, Messages, Quantity, Tally, Thread, Visits};
+pub(crate) use unended::{Unended, unended};
 pub use warnings::unfinished_ranks;
 
 /// The index of the root in [`Profile::paths`] and [`Profile::calls`].

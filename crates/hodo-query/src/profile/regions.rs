@@ -12,7 +12,7 @@ use super::paths::{Paths, Places};
 use super::processes::{ProcessKey, Threads};
 use super::thread::Draft;
 use super::warnings::Warnings;
-use super::{Amounts, Detached, Messages, Quantity, ROOT, Tally, Thread};
+use super::{Amounts, Detached, Messages, Quantity, ROOT, Tally, Thread, Unended, unended};
 
 #[derive(Default)]
 pub(super) struct Regions {
@@ -72,6 +72,11 @@ impl Regions {
         for (subject, cell) in &part.tallies {
             reading.add_tally(*subject, cell, &quantities, threads.at(numbers[cell.key.thread as usize]));
         }
+        for Unended { thread, node, count, start } in unended(part) {
+            let total_s = count as f64 * end_ns.saturating_sub(part.clock.instant_ns(start)) as f64 / 1e9;
+            let open = Detached { path: places.path(node), unended: count, total_s, range_s: None };
+            threads.at(numbers[thread as usize]).detached.push(open);
+        }
         self.places.insert((process, name.serial), places);
     }
 }
@@ -130,7 +135,7 @@ impl Reading<'_> {
             let seconds = |ticks| self.part.clock.length_ns(ticks) / 1e9;
             return thread.detached.push(Detached {
                 path: self.places.path(cell.key.node),
-                unended: cell.begun.wrapping_sub(cell.ended).cast_signed(),
+                unended: 0,
                 total_s: cell.visits.map_or(0.0, |spread| seconds(spread.sum)),
                 range_s: cell.visits.map(|spread| (seconds(spread.min), seconds(spread.max))),
             });

@@ -107,11 +107,11 @@ pub struct Messages {
 pub struct Detached {
     /// Their region.
     pub path: usize,
-    /// How many started, less those that ended. Only the sum for a path has a meaning.
-    pub unended: i64,
-    /// The sum of the lengths of those that ended.
+    /// How many never ended. A row has either only such ranges, or none.
+    pub unended: u64,
+    /// The sum of their lengths. One without an end lasts as long as its process.
     pub total_s: f64,
-    /// The shortest and the longest of these.
+    /// The shortest and the longest of those that ended.
     pub range_s: Option<(f64, f64)>,
 }
 

@@ -271,7 +271,7 @@ impl<'a> Replay<'a> {
         let variable =
             |attribute, value: &[u8]| Variable { attribute, value: SmallVec::from_slice(value), since: Some(time) };
         match note {
-            Note::Switch { .. } | Note::Message(_) => return Ok(()),
+            Note::Switch { .. } | Note::Message(_) | Note::Detached(_) => return Ok(()),
             Note::Resume(node) => thread.open.push(Visit { node, since: None }),
             Note::Suspend => thread.open.clear(),
             Note::Counts(epoch, counts) => {

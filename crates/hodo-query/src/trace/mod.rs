@@ -5,6 +5,7 @@
 //! track; nothing else is ordered. Processes, tracks and series are numbered from 0, and announced before their first use.
 
 mod clock;
+mod detached;
 mod operations;
 mod samples;
 mod series;
@@ -234,6 +235,12 @@ pub trait Visitor {
 
     /// The innermost visit of its track ended.
     fn end(&mut self, visit: &Visit) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// A whole range that does not nest, on the track of the thread that started it. They come in any order, and may
+    /// overlap anything. Its depth is 0, and its start is also a visit without length.
+    fn detached(&mut self, range: &Visit) -> io::Result<()> {
         Ok(())
     }
 

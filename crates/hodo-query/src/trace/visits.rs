@@ -92,6 +92,7 @@ impl<V: Visitor> Stream<'_, V> {
         let mut paths = self.profile.sources.owners(source);
         paths.iter_mut().filter(|path| !(self.scope.path)(**path as usize)).for_each(|path| *path = ROOT as u32);
         paths.resize(part.nodes.len(), ROOT as u32);
+        self.unended(current, &paths).map_err(Error::Write)?;
 
         let mut replay =
             Replay { stream: self, current, paths, first_ns, last_ns, beyond, messages: HashMap::default() };
@@ -218,6 +219,7 @@ impl<'b, V: Visitor> Replay<'_, 'b, V> {
             Note::Resume(node) => self.enter(thread, node, ns, Edge::Unmeasured),
             Note::Suspend => self.close(thread, ns, Edge::Unmeasured),
             Note::Message(message) => self.tell_message(thread, ns, message),
+            Note::Detached(range) => self.stream.detached(self.current, &self.paths, range, Edge::Exact),
             Note::Mark(entries) if self.shows(thread) => self.tell_mark(thread, ns, &entries),
             Note::Counts(epoch, counts) => self.tell_counts(thread, ns, epoch, &counts),
             other => {

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use hodo_format::Calibration;
 use hodo_format::gpu::Site;
 use hodo_format::layout::{LINE_WORDS, cell, header, state};
-use hodo_format::log::Note;
+use hodo_format::log::{Detached, Note};
 use hodo_format::record::{self, Entry, Node, ROOT, Record, Subject};
 use smallvec::SmallVec;
 
@@ -325,6 +325,10 @@ impl Meter {
             }
             self.logged = index;
         }
+        self.mind_size();
+    }
+
+    fn mind_size(&mut self) {
         if std::mem::take(&mut self.seat.log.grew) {
             self.resolution = process::lock().resolution(&self.demand);
         }
@@ -414,18 +418,33 @@ impl Meter {
         self.find_tally(tree, Subject::Visits(attribute)).inspect(|words| add(&words[cell::BEGUN], 1));
     }
 
-    /// The begin of the innermost visit, as that of a detached range.
-    pub fn detach(&self) -> Begin {
-        Begin { thread: self.thread, node: self.node, time: self.last }
+    /// A detached range counts for the thread and the node that it started in.
+    fn detached_tally(&mut self, Begin { thread, node, .. }: Begin) -> Option<Words> {
+        let key = (thread, node, Subject::Detached);
+        self.tallies.get(&key).copied().or_else(|| self.add_tally_for(key, (thread, node, ROOT)).ok())
     }
 
-    /// Counts a detached range's start, or else its end, for the thread and the node that it started in.
-    pub fn tally_detached(&mut self, Begin { thread, node, time }: Begin, end: Option<u64>) {
-        let key = (thread, node, Subject::Detached);
-        let known = self.tallies.get(&key).copied();
-        let Some(words) = known.or_else(|| self.add_tally_for(key, (thread, node, ROOT)).ok()) else { return };
-        add(&words[if end.is_some() { cell::ENDED } else { cell::BEGUN }], 1);
-        end.inspect(|end| spread(&words[cell::TOTAL..], end.saturating_sub(time)));
+    pub fn start_detached(&mut self, begin: Begin) -> Option<()> {
+        let words = self.detached_tally(begin)?;
+        add(&words[cell::SINCE], begin.time);
+        add(&words[cell::BEGUN], 1);
+        Some(())
+    }
+
+    pub fn end_detached(&mut self, tree: &Tree, begin: Begin, now: u64) -> Option<()> {
+        if !begin.is_due {
+            self.start_detached(begin)?;
+        }
+        let Begin { thread, node, time: start, .. } = begin;
+        let (words, length) = (self.detached_tally(begin)?, now.saturating_sub(start));
+        add(&words[cell::ENDED], 1);
+        add(&words[cell::SINCE], start.wrapping_neg());
+        spread(&words[cell::TOTAL..], length);
+        if length >= self.resolution {
+            self.trace(tree, self.last, Note::Detached(Detached { thread, node, start, length }));
+            self.mind_size();
+        }
+        Some(())
     }
 
     #[inline(always)]
@@ -555,7 +574,8 @@ impl Meter {
             Note::Context(entries) | Note::Mark(entries) => {
                 entries.iter().map(|entry| entry.attribute).max().unwrap_or(0)
             }
-            Note::Switch { .. } | Note::Resume(_) | Note::Suspend | Note::Counts(..) | Note::Message(_) => 0,
+            Note::Switch { .. } | Note::Resume(_) | Note::Suspend | Note::Counts(..) => 0,
+            Note::Message(_) | Note::Detached(_) => 0,
         };
         self.seat.log.write_note(time, note, newest_attribute);
     }

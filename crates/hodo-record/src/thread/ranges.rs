@@ -1,8 +1,10 @@
 //! A thread's part in [`crate::ranges`].
 
+use hodo_format::gpu::Site;
+
 use super::{Scope, Thread, Value, complain, describe};
-use crate::KeepErrno;
-use crate::ranges::Begin;
+use crate::ranges::{Begin, Key};
+use crate::{KeepErrno, process};
 
 impl Thread {
     #[inline(always)]
@@ -43,8 +45,8 @@ impl Thread {
         Some(level)
     }
 
-    /// Counts a visit that has no length, and that no follower hears of. Returns its begin, if it is measured.
-    pub fn touch(&mut self, attribute: u32, name: &impl Value, is_detached: bool) -> Option<Begin> {
+    /// Counts a visit that has no length, and that no follower hears of. Returns where and when, if it is measured.
+    pub fn touch(&mut self, attribute: u32, name: &impl Value) -> Option<(Site, u64)> {
         let _errno = KeepErrno::new();
         self.counting();
         self.unfollowed(|thread| {
@@ -52,21 +54,29 @@ impl Thread {
                 thread.uncounted.end(attribute, None);
                 return None;
             }
-            let begin = thread.meter.as_mut().map(|meter| {
-                let begin = meter.detach();
+            let visit = thread.meter.as_mut().map(|meter| {
+                let (site, _, time) = meter.site();
                 meter.leave_untimed(&mut thread.tree);
-                is_detached.then(|| meter.tally_detached(begin, None));
-                begin
+                (site, time)
             });
             thread.tree.current = thread.tree.slot(thread.tree.current).parent;
-            begin
+            visit
         })
     }
 
-    pub fn end_detached(&mut self, begin: Begin, now: u64) {
+    pub fn start_detached(&mut self, attribute: u32, name: &impl Value, key: Key, is_due: bool) -> Option<()> {
+        let _errno = KeepErrno::new();
+        let (Site { thread, node, .. }, time) = self.touch(attribute, name)?;
+        let (begin, mut process) = (Begin { thread, node, time, is_due }, process::lock());
+        process.started().add(key, begin).map_err(|warning| process.warn(warning)).ok()?;
+        drop(process);
+        self.meter.as_mut().filter(|_| is_due)?.start_detached(begin)
+    }
+
+    pub fn end_detached(&mut self, begin: Begin, now: u64) -> Option<()> {
         let _errno = KeepErrno::new();
         self.counting();
-        self.meter.iter_mut().for_each(|meter| meter.tally_detached(begin, Some(now)));
+        self.meter.as_mut()?.end_detached(&self.tree, begin, now)
     }
 
     #[cold]

@@ -82,7 +82,12 @@ pub fn table(selection: &Selection<'_>, findings: &[Finding]) -> Regions {
         parent: regions.row_of(profile.paths[region.path].parent),
         total: region.inclusive_s,
         own: region.exclusive_s,
-        mark: region.open.then_some("open"),
+        detached: region.detached_s,
+        mark: match (region.detached_s, region.open) {
+            (Some(_), true) => Some("detached, open"),
+            (Some(_), false) => Some("detached"),
+            (None, open) => open.then_some("open"),
+        },
         is_plain: region.path == ROOT,
         ..Row::default()
     });

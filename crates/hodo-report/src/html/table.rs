@@ -16,6 +16,9 @@ pub struct Row {
     /// Its part of the table's whole, with and without the rows inside it.
     pub total: f64,
     pub own: f64,
+    /// How much of the total is no part of the enclosing row's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detached: Option<f64>,
     /// A word of warning.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mark: Option<&'static str>,

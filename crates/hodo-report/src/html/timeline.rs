@@ -39,6 +39,8 @@ struct Lane {
     track: Track,
     /// By depth. A visit ends before the one around it, so the outer ones may be missing for a while.
     visits: Vec<Option<usize>>,
+    /// Each detached range takes the first that is free.
+    detached: Vec<usize>,
     samples: Option<usize>,
     operations: Option<usize>,
 }
@@ -57,6 +59,7 @@ struct Gatherer<'a> {
     plots: Plots,
     visits: u64,
     too_deep: u64,
+    too_crowded: u64,
     operations: u64,
 }
 
@@ -94,7 +97,7 @@ impl Gatherer<'_> {
             (rank.is_none(), *rank, host, *pid, place)
         });
         let describe = |lane: &Lane| {
-            let visits = lane.visits.iter().flatten().map(|row| ("regions", row));
+            let visits = lane.visits.iter().flatten().chain(&lane.detached).map(|row| ("regions", row));
             let rows = visits.chain(lane.samples.iter().map(|row| ("functions", row)));
             let rows = rows.chain(lane.operations.iter().map(|row| ("kernels", row)));
             let rows: Vec<_> = rows.map(|(kind, row)| json!({"kind": kind, "spans": row})).collect();
@@ -112,7 +115,8 @@ impl Visitor for Gatherer<'_> {
     }
 
     fn track(&mut self, _: usize, track: &Track) -> io::Result<()> {
-        self.lanes.push(Lane { track: track.clone(), visits: Vec::new(), samples: None, operations: None });
+        let (visits, detached, samples, operations) = Default::default();
+        self.lanes.push(Lane { track: track.clone(), visits, detached, samples, operations });
         Ok(())
     }
 
@@ -135,6 +139,22 @@ impl Visitor for Gatherer<'_> {
             let (item, is_open) = (self.region_rows[visit.path], visit.end == Edge::Open);
             self.spans.push(row, Span::new(visit.begin_ns, visit.end_ns, item, is_open));
             self.visits += 1;
+        }
+        Ok(())
+    }
+
+    fn detached(&mut self, range: &Visit) -> io::Result<()> {
+        if range.track < MOST_LANES {
+            let rows = &mut self.lanes[range.track].detached;
+            let free = rows.iter().position(|&row| self.spans.end_ns(row) <= range.begin_ns).unwrap_or(rows.len());
+            if free == rows.len() && free < MOST_DEPTH {
+                rows.push(self.spans.add_row());
+            }
+            let span = Span::new(range.begin_ns, range.end_ns, self.region_rows[range.path], range.end == Edge::Open);
+            match rows.get(free) {
+                Some(&row) => self.spans.push(row, span),
+                None => self.too_crowded += 1,
+            }
         }
         Ok(())
     }
@@ -241,6 +261,7 @@ pub fn gather(
         plots: Plots::new(&(from_ns..=to_ns.max(from_ns))),
         visits: 0,
         too_deep: 0,
+        too_crowded: 0,
         operations: 0,
     };
     if *window != ALWAYS {
@@ -261,6 +282,10 @@ pub fn gather(
     if gatherer.too_deep > 0 {
         let visits = counted(gatherer.too_deep, "visit", "visits");
         notes.push(format!("It lacks {visits} nested deeper than {MOST_DEPTH} levels. --region starts further in."));
+    }
+    if gatherer.too_crowded > 0 {
+        let ranges = counted(gatherer.too_crowded, "detached range", "detached ranges");
+        notes.push(format!("It lacks {ranges}: a thread has {MOST_DEPTH} rows for those. --region chooses some."));
     }
     if gatherer.lanes.len() > MOST_LANES {
         notes.push(format!("It shows the first {MOST_LANES} of {} lanes.", count(gatherer.lanes.len() as u64)));

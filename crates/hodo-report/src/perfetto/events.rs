@@ -34,6 +34,7 @@ struct Row {
     place: Place,
     name: String,
     chart: Option<Chart>,
+    /// For a stream's operations, or a thread's detached ranges.
     lanes: Lanes,
     /// For each attribute outside the path, its track and whether it has a value.
     values: Vec<(String, Uuid, bool)>,
@@ -182,6 +183,21 @@ impl Visitor for Timeline<'_> {
         }
         let when = (self.rows[visit.track].place, visit.end_ns);
         self.packets.event(when, event::END, None, |it| put_edge(it, "end", visit.end))
+    }
+
+    fn detached(&mut self, range: &Visit) -> io::Result<()> {
+        let Row { uuid: thread, lanes, .. } = &mut self.rows[range.track];
+        let uuid = lanes.take((range.begin_ns, range.end_ns), || self.packets.child_track(*thread, "detached"))?;
+        self.packets.event(
+            (Place::Track(uuid), range.begin_ns),
+            event::BEGIN,
+            Some(self.regions[range.path]),
+            |it| {
+                put_edge(it, "begin", range.begin);
+                put_edge(it, "end", range.end);
+            },
+        )?;
+        self.packets.end(uuid, range.end_ns)
     }
 
     fn sample(&mut self, sample: &Sample) -> io::Result<()> {

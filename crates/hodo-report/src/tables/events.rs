@@ -47,6 +47,10 @@ impl<S: Sink> Visitor for Rows<'_, S> {
         row!(self.sink, Visits, self.actors[track], path, depth, begin_ns, duration_ns, begin.word(), end.word())
     }
 
+    fn detached(&mut self, &Visit { track, path, begin_ns, end_ns, begin, end, .. }: &Visit) -> io::Result<()> {
+        row!(self.sink, DetachedRanges, self.actors[track], path, begin_ns, end_ns - begin_ns, begin.word(), end.word())
+    }
+
     fn sample(&mut self, &Sample { track, ns, call, path, weight }: &Sample) -> io::Result<()> {
         let weight = weight as f64 / if self.profile.run.sampled_event.is_some() { 1.0 } else { 1e9 };
         row!(self.sink, Samples, self.actors[track], node(path), ns, node(call), weight)

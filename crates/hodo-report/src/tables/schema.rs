@@ -76,6 +76,9 @@ tables! {
     Visits "visits" {
         thread: Int, region: Int, depth: Int, begin_ns: Int, duration_ns: Int, begin_edge: Text, end_edge: Text
     }
+    DetachedRanges "detached_ranges" {
+        thread: Int, region: Int, begin_ns: Int, duration_ns: Int, begin_edge: Text, end_edge: Text
+    }
     Samples "samples" { thread: Int, region: Int, time_ns: Int, stack: Int, weight: Float }
     Messages "messages" {
         thread: Int, region: Int, time_ns: Int, message: Int, is_sent: Bool, peer: Int, tag: Int, communicator: Int,

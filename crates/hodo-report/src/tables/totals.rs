@@ -91,11 +91,6 @@ fn trees(selection: &Selection<'_>, sink: &mut impl Sink) -> io::Result<()> {
 
 fn threads(selection: &Selection<'_>, sink: &mut impl Sink) -> io::Result<()> {
     let (mut times, mut details) = (Times::default(), ByPath::<(Option<(f64, f64)>, bool)>::default());
-    let mut unended = HashMap::<_, i64>::default();
-    for ranges in selection.threads().flat_map(|thread| selection.detached(thread)) {
-        let sum = unended.entry(ranges.path).or_default();
-        *sum = sum.saturating_add(ranges.unended);
-    }
     for (&number, thread) in selection.threads.iter().zip(selection.threads()) {
         row!(sink, Threads, number, thread.rank, &thread.observer.host, thread.pid, thread.tid, &thread.name)?;
         details.clear();
@@ -111,7 +106,7 @@ fn threads(selection: &Selection<'_>, sink: &mut impl Sink) -> io::Result<()> {
         }
         for ranges in selection.detached(thread) {
             let (range_s, is_open) = details.at(ranges.path);
-            (*range_s, *is_open) = (widen(*range_s, ranges.range_s), *is_open || unended[&ranges.path] > 0);
+            (*range_s, *is_open) = (widen(*range_s, ranges.range_s), *is_open || ranges.unended > 0);
         }
         selection.sum_lane(&[thread], &mut times);
         for &(path, time) in times.items().iter().filter(|(path, _)| *path != ROOT) {

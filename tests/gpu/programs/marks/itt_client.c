@@ -34,6 +34,7 @@ int main(void) {
     __itt_region_end(late, first);
     __itt_frame_end_v3(late, NULL);
     __itt_event_end(event);
+    for (int i = 0; i < 100; i++) __itt_event_start(__itt_event_create("tick", 4));
 
     __itt_task_begin_fn(late, __itt_null, __itt_null, (void *)main);
     __itt_task_end(late);

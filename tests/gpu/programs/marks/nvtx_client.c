@@ -4,6 +4,7 @@
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -68,6 +69,30 @@ static void detached(void) {
     nvtxDomainHandle_t domain = nvtxDomainCreateA("io");
     nvtxDomainRangeEnd(domain, nvtxDomainRangeStartEx(domain, ASCII("write")));
     nvtxRangeStartA("endless");
+    nvtxRangeId_t ended = nvtxRangeStartA("some");
+    nvtxRangeStartA("some");
+    nvtxRangeStartA("some");
+    nvtxRangeEnd(ended);
+    nap(20);
+}
+
+/* Each name comes when another that is nearly the same is expected, and ends where no more can be read. */
+static void alike(void) {
+    size_t page = sysconf(_SC_PAGESIZE);
+    char *start = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(start != MAP_FAILED && mprotect(start + page, page, PROT_NONE) == 0);
+    for (int length = 15; length <= 34; length++) {
+        char usual[40] = "";
+        memset(usual, 'a', length);
+        for (int place = 0; place <= length + 1; place++) {
+            for (int i = 0; i < 4; i++) nvtxRangePushA(usual), nvtxRangePop();
+            int own = place < length ? length : place == length ? length + 1 : length - 1;
+            char *other = start + page - own - 1;
+            memset(other, 'a', own);
+            if (place <= length) other[place] = 'b';
+            nvtxRangePushA(other), nvtxRangePop();
+        }
+    }
 }
 
 static void forked(void) {
@@ -95,6 +120,7 @@ int main(int count, char **words) {
     CHECK(count == 2);
     if (!strcmp(words[1], "forms")) forms();
     if (!strcmp(words[1], "detached")) detached();
+    if (!strcmp(words[1], "alike")) alike();
     if (!strcmp(words[1], "fork")) forked();
     if (!strcmp(words[1], "wrong")) wrong();
     if (!strcmp(words[1], "unheard")) CHECK(nvtxRangePushA("a") == NVTX_NO_PUSH_POP_TRACKING);

@@ -8,7 +8,8 @@ export function frameTree(name, whole, rows) {
   root.all = [];
   for (const row of rows) {
     const parent = root.all[row.parent] ?? root;
-    const frame = { ...row, parent, depth: parent.depth + 1, children: [] };
+    // Detached time would push a frame's neighbours out of the one around them.
+    const frame = { ...row, total: row.total - (row.detached ?? 0), parent, depth: parent.depth + 1, children: [] };
     parent.children.push(frame);
     root.all.push(frame);
   }

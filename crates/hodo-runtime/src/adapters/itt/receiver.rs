@@ -180,7 +180,7 @@ unsafe extern "C" fn create_event(name: *const u8, length: c_int) -> c_int {
     }) as c_int
 }
 
-/// An event ends on the thread that started it.
+/// An event ends on the thread that started it, if at all: ITT lets one without an end stand for an instant.
 fn event_key(event: c_int) -> ranges::Key {
     // SAFETY: it takes no argument, and cannot fail.
     [Kind::IttEvent as u64, event as u64, unsafe { libc::pthread_self() }, 0, 0]
@@ -189,7 +189,7 @@ fn event_key(event: c_int) -> ranges::Key {
 extern "C" fn start_event(event: c_int) -> c_int {
     let _errno = KeepErrno::new();
     let name = EVENT_NAMES.get(event as usize, || c"(unnamed)".into());
-    attribute(&ITT, "").inspect(|attribute| ranges::start(attribute, name.to_bytes(), event_key(event)));
+    attribute(&ITT, "").inspect(|attribute| ranges::start_or_mark(attribute, name.to_bytes(), event_key(event)));
     0
 }
 
