@@ -87,7 +87,7 @@ fn the_manual_lists_every_column_and_its_examples_run() {
 
     let page = fs::read_to_string(repository("docs/export.md")).unwrap();
     for (table, columns) in serde_json::from_value::<Vec<(String, Vec<String>)>>(columns).unwrap() {
-        let row = page.lines().find(|line| line.starts_with(&format!("| `{table}` |"))).expect(&table);
+        let row = page.lines().rfind(|line| line.starts_with(&format!("| `{table}` |"))).expect(&table);
         assert_eq!(Vec::from_iter(row.split('|').nth(3).unwrap().split('`').skip(1).step_by(2)), columns);
     }
     let queries = examples("sql\n-- DuckDB").into_iter().map(|it| it.split_once('\n').unwrap().1.to_owned());
