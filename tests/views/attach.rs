@@ -78,6 +78,8 @@ fn the_watch_ends_with_its_duration_or_the_process_and_its_death_harms_nobody() 
     Watch::start(&sandbox, &service, &["--duration", "0.1", "--no-sample"]).summary();
     let report = sandbox.report("service.hodo");
     assert!(report["run"]["wall_s"].as_f64().unwrap() >= 0.1 && report["run"]["sampling"].is_null(), "{report:#}");
+    let output = run(&mut sandbox.hodo(&["diff", "service.hodo", "service.hodo", "--fail-above", "5"]));
+    assert!(output.status.code() == Some(2) && text(&output.stderr).contains("only watched"), "{output:?}");
 
     let watch = Watch::start(&sandbox, &service, &[]);
     service.finish();

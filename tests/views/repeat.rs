@@ -38,6 +38,13 @@ fn a_failure_ends_the_series_and_is_left_out_of_comparisons() {
     assert!(output.status.code() == Some(3) && text(&output.stderr).contains("run 2 of 5 failed"), "{output:?}");
     let shown = text(&succeed(&mut sandbox.hodo(&["diff", "sh.hodo", "sh.hodo"])).stdout);
     assert!(shown.contains("A: sh.hodo, run 1 of 2") && shown.contains("(exit code 3); it is left out"), "{shown}");
+
+    // A build that crashes at once must not pass for a fast one.
+    for (sides, code) in [(["sh.hodo", "sh.hodo"], 0), (["sh.hodo@1", "sh.hodo@2"], 2), (["sh.hodo@2", "sh.hodo@1"], 2)]
+    {
+        let output = run(sandbox.hodo(&["diff", "--fail-above", "5"]).args(sides));
+        assert_eq!((output.status.code(), text(&output.stderr).contains("(exit code 3)")), (Some(code), code == 2));
+    }
 }
 
 #[test]

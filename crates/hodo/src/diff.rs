@@ -12,6 +12,7 @@ use crate::{fail, output};
 const HELP: &str = "\
 A recording stands for its newest run, or for all runs of its newest `hodo run --repeat`. REC@3, REC@1-5,8, REC@previous
 and REC@all choose others. The exit code is 1 for a slowdown beyond --fail-above, 2 for an error, and otherwise 0.
+With --fail-above, a side without a run that succeeded is an error.
 
 Examples:
   hodo diff old.hodo new.hodo

@@ -6,11 +6,14 @@ use foldhash::HashMap;
 use hodo_query::profile::ROOT;
 
 use super::measures::{Catalog, Key, Kind, Measured, Metric, Value};
-use super::statistics::{Summary, drop_outliers, margin};
+use super::statistics::{Summary, drop_outliers, margin, standard_error};
 use crate::terminal::units::share;
 
 /// The chance that any interval of a table misses the truth.
 pub const CHANCE: f64 = 0.01;
+/// Intervals from few runs are so wide that they would pass what one run fails. So what would fail with one run a side
+/// also fails if it is this many standard errors.
+const LIKELY: f64 = 3.0;
 /// A change arose in a region if the changed regions inside it leave this much of it unexplained.
 const OWN_SHARE: f64 = 0.25;
 
@@ -26,6 +29,14 @@ pub struct Floor {
 
 const WITH_NOISE_KNOWN: Floor = Floor { of_itself: 0.02, of_whole: 0.005, seconds: 1e-3 };
 const WITH_NOISE_UNKNOWN: Floor = Floor { of_itself: 0.05, of_whole: 0.02, seconds: 5e-3 };
+
+impl Floor {
+    /// A lower limit lowers the floor.
+    fn under(self, limit: Option<f64>) -> Self {
+        let of_itself = self.of_itself.min(limit.unwrap_or(f64::INFINITY));
+        Self { of_itself, of_whole: self.of_whole.min(of_itself), ..self }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -71,6 +82,16 @@ impl Change {
         (self.sides[0].mean + self.sides[1].mean) / 2.0
     }
 
+    /// Whether the difference is beyond both the floor and the noise.
+    pub fn is_shown(&self) -> bool {
+        self.matters && self.difference().abs() > self.margin.unwrap_or(0.0)
+    }
+
+    /// The least growth that its noise lets fail.
+    pub fn resolution(&self) -> f64 {
+        standard_error(self.sides).map_or(0.0, |(error, _)| LIKELY * error)
+    }
+
     pub fn fails(&self) -> bool {
         self.is_over && self.verdict == Verdict::More
     }
@@ -80,18 +101,14 @@ pub fn knows_noise(sides: &[Vec<Measured>; 2]) -> bool {
     sides.iter().any(|side| side.len() > 1)
 }
 
-/// A lower limit lowers the floor.
 pub fn floor(sides: &[Vec<Measured>; 2], limit: Option<f64>) -> Floor {
-    let floor = if knows_noise(sides) { WITH_NOISE_KNOWN } else { WITH_NOISE_UNKNOWN };
-    let of_itself = floor.of_itself.min(limit.unwrap_or(f64::INFINITY));
-    Floor { of_itself, of_whole: floor.of_whole.min(of_itself), ..floor }
+    if knows_noise(sides) { WITH_NOISE_KNOWN } else { WITH_NOISE_UNKNOWN }.under(limit)
 }
 
 pub fn judge(catalog: &Catalog, sides: &[Vec<Measured>; 2], limit: Option<f64>) -> Vec<Change> {
     let (runs, floor) = (|| sides.iter().flatten(), floor(sides, limit));
     let sampled_alike = runs().all(|run| run.sampled_on() == sides[0][0].sampled_on());
-    let (samples_events, is_watched) =
-        (sides[0][0].run.sampled_event.is_some(), runs().any(|it| it.run.attached.is_some()));
+    let samples_events = sides[0][0].run.sampled_event.is_some();
     let keys: BTreeSet<Key> = runs().flat_map(|run| run.values.keys().copied()).collect();
     let mut changes: Vec<_> = keys.into_iter().filter_map(|key| summarise(catalog, sides, key)).collect();
     changes.retain(|change| sampled_alike || change.kind != Kind::Function);
@@ -105,26 +122,28 @@ pub fn judge(catalog: &Catalog, sides: &[Vec<Measured>; 2], limit: Option<f64>) 
     for change in &mut changes {
         let ((sum, largest), kind) = (tables[&(change.kind, change.metric)], change.kind);
         // Regions contain each other.
-        let of_whole = floor.of_whole * if kind == Kind::Region { largest } else { sum };
-        let least = match change.metric {
-            Metric::Calls => 0.0,
-            Metric::Time | Metric::Cpu if !(kind == Kind::Function && samples_events) => of_whole.max(floor.seconds),
-            _ => of_whole,
+        let whole = if kind == Kind::Region { largest } else { sum };
+        let least = |floor: Floor| {
+            let least = match change.metric {
+                Metric::Calls => 0.0,
+                Metric::Time | Metric::Cpu if !(kind == Kind::Function && samples_events) => {
+                    floor.seconds.max(floor.of_whole * whole)
+                }
+                _ => floor.of_whole * whole,
+            };
+            least.max(floor.of_itself * change.sides[0].mean)
         };
+        let (least, least_for_one_run) = (least(floor), least(WITH_NOISE_UNKNOWN.under(limit)));
         // Bonferroni's rule, with shares by size: a thousand small rows neither raise alarms nor blunt the large ones.
         change.margin = margin(change.sides, CHANCE * share(change.size(), sum));
-        let distance = change.difference().abs();
-        change.matters = distance > least.max(floor.of_itself * change.sides[0].mean);
-        change.verdict = verdict(change);
+        change.matters = change.difference().abs() > least;
 
-        let is_gated = match kind {
-            Kind::Run => !is_watched,
-            // Inlining moves time between them.
-            Kind::Function => false,
-            Kind::Region | Kind::Gpu => !catalog.subject(change.subject).is_passive,
-        };
+        // Inlining moves time between functions.
+        let is_gated = kind != Kind::Function && !catalog.subject(change.subject).is_passive;
         let is_beyond = change.relative(change.difference()).zip(limit).is_some_and(|(growth, limit)| growth > limit);
         change.is_over = is_gated && change.metric == Metric::Time && change.matters && is_beyond;
+        let is_likely = change.is_over && change.difference() > least_for_one_run.max(change.resolution());
+        change.verdict = if is_likely { Verdict::More } else { verdict(change) };
     }
     find_origins(catalog, &mut changes);
     changes
@@ -155,7 +174,7 @@ fn summarise(catalog: &Catalog, sides: &[Vec<Measured>; 2], key @ (subject, metr
 }
 
 fn verdict(change: &Change) -> Verdict {
-    let is_shown = change.matters && change.difference().abs() > change.margin.unwrap_or(0.0);
+    let is_shown = change.is_shown();
     // A function may have escaped the samples.
     let is_exact = matches!(change.kind, Kind::Region | Kind::Gpu) && change.metric == Metric::Time;
     match change.sides.map(|side| side.most > 0.0) {

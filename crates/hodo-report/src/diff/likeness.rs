@@ -59,6 +59,17 @@ pub fn without_failures(side: &str, mut runs: Vec<Measured>, warnings: &mut Vec<
     runs
 }
 
+/// Why a limit would pass whatever the program did.
+pub fn obstacle(sides: &[Vec<Measured>; 2]) -> Option<String> {
+    let mut runs = ["A", "B"].into_iter().zip(sides).flat_map(|(name, side)| side.iter().map(move |it| (name, it)));
+    let (name, Measured { run, .. }) = runs.find(|(_, it)| !is_whole(it) || it.run.attached.is_some())?;
+    let cause = match run.attached {
+        Some(_) => "only watched a process, so its times say how long the watch was".into(),
+        None => format!("did not succeed ({}), and {name} has no run that did", ending(run.ending)),
+    };
+    Some(format!("run {} of {:?} {cause}", run.number.0, run.recording))
+}
+
 pub fn warnings(sides: &[Vec<Measured>; 2]) -> Vec<String> {
     let (runs, mut warnings) = (|| sides.iter().flatten(), Vec::new());
     let values =

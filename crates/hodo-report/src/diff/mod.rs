@@ -30,6 +30,9 @@ pub enum Error {
     /// The runs that were asked for are not to be had.
     #[error("{0}")]
     Choice(String),
+    /// The runs cannot be held against a limit, for this reason.
+    #[error("--fail-above cannot judge: {0}")]
+    Unfit(String),
 }
 
 /// How side B differs from side A.
@@ -53,6 +56,9 @@ impl Diff {
             runs.map(|runs| likeness::without_failures(name, runs, &mut warnings))
         };
         let sides = [read("A", sides[0])?, read("B", sides[1])?];
+        if let Some(obstacle) = fail_above_percent.and_then(|_| likeness::obstacle(&sides)) {
+            return Err(Error::Unfit(obstacle));
+        }
         warnings.extend(likeness::warnings(&sides));
         Ok(Self { warnings, ..Self::of(catalog, sides, fail_above_percent.map(|percent| percent / 100.0)) })
     }

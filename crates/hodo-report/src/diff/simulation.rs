@@ -4,9 +4,9 @@ use distrs::Normal;
 use hodo_format::record::Sampling;
 use hodo_query::profile::ROOT;
 
-use super::Diff;
 use super::judging::Verdict;
 use super::measures::{Catalog, Kind, Measured, Metric, Subject, Value};
+use super::{Diff, words};
 
 const TRIALS: usize = 400;
 /// The seconds of the regions in `main`. Beside them are many of a few microseconds.
@@ -89,7 +89,7 @@ fn fails(diff: &Diff) -> bool {
 }
 
 fn has_change(diff: &Diff) -> bool {
-    diff.changes.iter().any(|change| change.verdict != Verdict::Same)
+    diff.changes.iter().any(|change| change.is_shown())
 }
 
 fn blames_only_the_first(diff: &Diff) -> bool {
@@ -107,21 +107,45 @@ fn noise_is_seldom_called_a_change() {
             }
         }
     }
-    assert!(rate(regions, Setting { noise: 0.1, ..QUIET }, fails) <= 1.5);
-    assert!(rate(regions, Setting { runs: [1, 1], ..QUIET }, fails) <= 2.0);
 }
 
 #[test]
 fn a_slowdown_is_found_where_it_arose() {
     let slower = Setting { factor: 1.1, ..QUIET };
     assert!(rate(regions, slower, blames_only_the_first) >= 95.0);
-    assert!(rate(regions, slower, fails) >= 99.0);
-    assert!(rate(regions, Setting { runs: [3, 3], ..slower }, fails) >= 75.0);
-    assert!(rate(regions, Setting { runs: [1, 1], ..slower }, fails) >= 97.0);
-    assert!(rate(regions, Setting { disturbed: 0.1, ..slower }, fails) >= 80.0);
-    assert!(rate(regions, Setting { runs: [10, 10], noise: 0.03, ..slower }, fails) >= 90.0);
     assert!(rate(regions, Setting { noise: 0.05, factor: 1.5, ..slower }, fails) >= 99.0);
     assert_eq!(rate(regions, Setting { factor: 0.9, ..QUIET }, fails), 0.0);
+}
+
+/// For 1, 2, 3, 5 and 10 runs a side.
+fn failures(setting: Setting) -> [f64; 5] {
+    [1, 2, 3, 5, 10].map(|runs| rate(regions, Setting { runs: [runs; 2], ..setting }, fails))
+}
+
+#[test]
+fn few_runs_do_not_blind_the_limit() {
+    let slower = Setting { factor: 1.1, ..QUIET };
+    for (setting, least) in [
+        (slower, [97.0, 97.0, 99.0, 99.0, 99.0]),
+        (Setting { disturbed: 0.1, ..slower }, [88.0, 60.0, 92.0, 95.0, 98.0]),
+        (Setting { noise: 0.03, ..slower }, [72.0, 40.0, 48.0, 65.0, 93.0]),
+    ] {
+        let rates = failures(setting);
+        assert!(rates.iter().zip(least).all(|(&rate, least)| rate >= least), "{rates:?}");
+    }
+}
+
+#[test]
+fn more_runs_raise_fewer_false_alarms() {
+    for (setting, most) in [
+        (QUIET, [2.0, 0.5, 0.5, 0.5, 0.5]),
+        (Setting { disturbed: 0.1, ..QUIET }, [14.0, 2.0, 1.0, 1.0, 1.0]),
+        (Setting { noise: 0.03, ..QUIET }, [28.0, 7.0, 4.0, 2.0, 1.0]),
+        (Setting { noise: 0.1, ..QUIET }, [66.0, 15.0, 12.0, 5.0, 4.0]),
+    ] {
+        let rates = failures(setting);
+        assert!(rates.iter().zip(most).all(|(&rate, most)| rate <= most), "{rates:?}");
+    }
 }
 
 #[test]
@@ -129,4 +153,35 @@ fn sampling_error_is_known_from_one_run() {
     let once = Setting { runs: [1, 1], ..QUIET };
     assert!(rate(functions, once, has_change) <= 1.5);
     assert!(rate(functions, Setting { factor: 1.5, ..once }, blames_only_the_first) >= 95.0);
+}
+
+/// Each run is given by its wall time, and that of a region which it may lack.
+fn given(sides: [&[(f64, Option<f64>)]; 2]) -> Diff {
+    let mut catalog = Catalog::default();
+    let region = catalog.named(Kind::Region, "extra");
+    let run = |&(wall_s, region_s): &(f64, Option<f64>)| {
+        let times = [(ROOT, wall_s)].into_iter().chain(region_s.map(|seconds| (region, seconds)));
+        let values = times.map(|(subject, seconds)| ((subject, Metric::Time), seconds.into())).collect();
+        Measured { values, ..Measured::default() }
+    };
+    Diff::of(catalog, sides.map(|side| side.iter().map(run).collect()), Some(0.05))
+}
+
+#[test]
+fn a_new_region_fails_the_run_and_is_named() {
+    let diff = given([&[(1.0, None), (1.02, None)], &[(1.11, Some(0.1)), (1.13, Some(0.1))]]);
+    let expected = [
+        "The run is likely slower: 1.01 s in A, 1.12 s in B (+10.9%).",
+        "Slower regions: extra (+100 ms, new).",
+        "Failed, as more than 5% slower: the run (+110 ms, +10.9%).",
+    ];
+    assert_eq!(words::conclusions(&diff), expected);
+}
+
+#[test]
+fn a_pass_says_what_the_noise_would_hide() {
+    let (noisy, quiet) = ([(0.9, None), (1.1, None)], [(0.999, None), (1.001, None)]);
+    let expected = ["the noise would hide a run that is 42.4% slower; record more runs"];
+    assert_eq!(words::warnings(&given([&noisy, &noisy])), expected);
+    assert!(words::warnings(&given([&quiet, &quiet])).is_empty());
 }

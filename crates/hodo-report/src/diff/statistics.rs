@@ -7,6 +7,8 @@ use super::measures::Value;
 /// An outlier lies further above the other runs than chance puts one in so many, by this factor.
 const OUTLIER_CHANCE: f64 = 0.002;
 const OUTLIER_FACTOR: f64 = 1.5;
+/// Or by this many deviations. With three runs, chance alone would keep one that took half as long again.
+const FAR_OUT: f64 = 15.0;
 /// Sides whose sizes differ by more than this factor do not pool their variances.
 const MOST_UNEVEN: f64 = 1.5;
 /// Below this, `1 - chance` loses its digits.
@@ -57,12 +59,12 @@ fn critical_t(chance: f64, freedom: f64) -> f64 {
     StudentsT::ppf(1.0 - chance.max(LEAST_CHANCE) / 2.0, freedom.max(1.0))
 }
 
-/// Drops those of each side's slowest third that lie far above the rest. A disturbance only ever adds time.
+/// Drops those of each side's runs above its median that lie far above the rest. A disturbance only ever adds time.
 pub fn drop_outliers(sides: &mut [Vec<Value>; 2]) {
     sides.iter_mut().for_each(|side| side.sort_by(|a, b| a.amount.total_cmp(&b.amount)));
-    let cores = sides.each_ref().map(|side| Summary::of(&side[..side.len() - side.len() / 3]));
+    let cores = sides.each_ref().map(|side| Summary::of(&side[..side.len() / 2 + 1]));
     let Some((variance, freedom)) = pooled(&cores).filter(|&(_, freedom)| freedom >= 2.0) else { return };
-    let deviations = OUTLIER_FACTOR * critical_t(OUTLIER_CHANCE, freedom);
+    let deviations = FAR_OUT.min(OUTLIER_FACTOR * critical_t(OUTLIER_CHANCE, freedom));
     for (side, core) in sides.iter_mut().zip(cores) {
         side.retain(|value| {
             value.amount <= core.most.max(core.mean + deviations * variance.max(value.variance).sqrt())
@@ -75,16 +77,19 @@ pub fn drop_outliers(sides: &mut [Vec<Value>; 2]) {
 pub fn margin([a, b]: [Summary; 2], chance: f64) -> Option<f64> {
     let sampling = Some(a.sampling + b.sampling).filter(|&variance| variance > 0.0);
     let sampling = sampling.map(|variance| Normal::ppf(1.0 - chance.max(LEAST_CHANCE) / 2.0, 0.0, variance.sqrt()));
-    let (m, n) = (a.runs as f64, b.runs as f64);
-    let between_runs = pooled(&[a, b]).map(|(variance, freedom)| {
-        if m.min(n) < 2.0 || m.max(n) <= MOST_UNEVEN * m.min(n) || variance == 0.0 {
-            return critical_t(chance, freedom) * (variance / m + variance / n).sqrt();
-        }
-        // Welch's interval.
-        let (u, v) = (a.squares / (m - 1.0) / m, b.squares / (n - 1.0) / n);
-        critical_t(chance, (u + v).powi(2) / (u * u / (m - 1.0) + v * v / (n - 1.0))) * (u + v).sqrt()
-    });
+    let between_runs = standard_error([a, b]).map(|(error, freedom)| critical_t(chance, freedom) * error);
     between_runs.into_iter().chain(sampling).reduce(f64::max)
+}
+
+/// That of the difference of the means, and its degrees of freedom.
+pub fn standard_error([a, b]: [Summary; 2]) -> Option<(f64, f64)> {
+    let ((variance, freedom), m, n) = (pooled(&[a, b])?, a.runs as f64, b.runs as f64);
+    if m.min(n) < 2.0 || m.max(n) <= MOST_UNEVEN * m.min(n) || variance == 0.0 {
+        return Some(((variance / m + variance / n).sqrt(), freedom));
+    }
+    // Welch's.
+    let (u, v) = (a.squares / (m - 1.0) / m, b.squares / (n - 1.0) / n);
+    Some(((u + v).sqrt(), (u + v).powi(2) / (u * u / (m - 1.0) + v * v / (n - 1.0))))
 }
 
 #[cfg(test)]
@@ -117,6 +122,7 @@ mod tests {
         };
         assert_eq!(kept(&[150.0, 110.0, 111.0, 109.0, 112.0]), [5, 4]);
         assert_eq!(kept(&[50.0, 110.0, 111.0, 109.0, 112.0]), [5, 5]);
-        assert_eq!(kept(&[150.0, 151.0, 111.0, 109.0, 112.0]), [5, 5]);
+        assert_eq!(kept(&[150.0, 151.0, 111.0, 109.0, 112.0]), [5, 3]);
+        assert_eq!(kept(&[150.0, 151.0, 152.0, 109.0, 112.0]), [5, 5]);
     }
 }

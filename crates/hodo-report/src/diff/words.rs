@@ -25,6 +25,7 @@ pub fn verdict(change: &Change) -> &'static str {
         (Verdict::Same, _) => "same",
         (Verdict::New, _) => "new",
         (Verdict::Vanished, _) => "vanished",
+        (Verdict::More, _) if !change.is_shown() => "likely slower",
         (Verdict::More, Metric::Time) => "slower",
         (Verdict::Less, Metric::Time) => "faster",
         (Verdict::More, _) => "more",
@@ -130,6 +131,11 @@ pub fn warnings(diff: &Diff) -> Vec<String> {
     let unsure = listed(diff, diff.changes.iter().filter(|change| change.is_over && !change.fails()));
     warnings
         .extend(unsure.map(|list| format!("over the limit, but within the noise, so more runs are needed: {list}")));
+    let run = diff.changes.iter().find(|change| change.kind == Kind::Run && change.metric == Metric::Time);
+    let hidden = run.and_then(|run| run.relative(run.resolution()));
+    if let Some(hidden) = hidden.filter(|&it| diff.limit.is_some_and(|limit| it > limit) && failure(diff).is_none()) {
+        warnings.push(format!("the noise would hide a run that is {:.1}% slower; record more runs", 100.0 * hidden));
+    }
     warnings
 }
 
