@@ -145,6 +145,7 @@ pub fn judge(catalog: &Catalog, sides: &[Vec<Measured>; 2], limit: Option<f64>) 
         let is_likely = change.is_over && change.difference() > least_for_one_run.max(change.resolution());
         change.verdict = if is_likely { Verdict::More } else { verdict(change) };
     }
+    limit.inspect(|&limit| confirm_run(catalog, &mut changes, limit));
     find_origins(catalog, &mut changes);
     changes
 }
@@ -183,6 +184,19 @@ fn verdict(change: &Change) -> Verdict {
         _ if !is_shown => Verdict::Same,
         _ if change.difference() > 0.0 => Verdict::More,
         _ => Verdict::Less,
+    }
+}
+
+/// Starting and ending make the run noisier than its regions, and it alone can fail for a new outermost one.
+fn confirm_run(catalog: &Catalog, changes: &mut [Change], limit: f64) {
+    let is_outermost = |it: &Change| it.kind == Kind::Region && catalog.subject(it.subject).parent == ROOT;
+    let changed =
+        changes.iter().filter(|it| is_outermost(it) && it.metric == Metric::Time && it.verdict != Verdict::Same);
+    let growth: f64 = changed.map(Change::difference).sum();
+    if let Some(run) = changes.iter_mut().find(|it| it.kind == Kind::Run && it.is_over)
+        && run.relative(growth) > Some(limit)
+    {
+        run.verdict = Verdict::More;
     }
 }
 

@@ -169,13 +169,16 @@ fn given(sides: [&[(f64, Option<f64>)]; 2]) -> Diff {
 
 #[test]
 fn a_new_region_fails_the_run_and_is_named() {
-    let diff = given([&[(1.0, None), (1.02, None)], &[(1.11, Some(0.1)), (1.13, Some(0.1))]]);
+    let diff = given([&[(0.91, None), (1.11, None)], &[(1.02, Some(0.1)), (1.22, Some(0.1))]]);
     let expected = [
         "The run is likely slower: 1.01 s in A, 1.12 s in B (+10.9%).",
         "Slower regions: extra (+100 ms, new).",
         "Failed, as more than 5% slower: the run (+110 ms, +10.9%).",
     ];
     assert_eq!(words::conclusions(&diff), expected);
+    // Old work may get a new name, and a small region does not vouch for a large difference.
+    assert!(!fails(&given([&[(0.9, None), (1.1, None)], &[(0.9, Some(0.5)), (1.1, Some(0.5))]])));
+    assert!(!fails(&given([&[(0.9, None), (1.1, None)], &[(1.0, Some(0.01)), (1.2, Some(0.01))]])));
 }
 
 #[test]
