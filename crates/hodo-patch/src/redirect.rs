@@ -74,8 +74,12 @@ static STATE: Mutex<State> = Mutex::new(State {
 
 static IS_USED: AtomicBool = AtomicBool::new(false);
 
-/// The hooks that `dlsym` gives. One table is all that anybody needs.
-static RARE: OnceLock<&'static [Hook]> = OnceLock::new();
+/// The hooks that `dlsym` gives. There is room for two tables.
+static RARE: [OnceLock<&'static [Hook]>; 2] = [const { OnceLock::new() }; 2];
+
+fn rare(name: &CStr) -> impl Iterator<Item = &'static Hook> {
+    RARE.iter().filter_map(OnceLock::get).copied().flatten().filter(move |hook| hook.name == name)
+}
 
 fn with_state<T>(work: impl FnOnce(&mut State, &[Object], History) -> T) -> Option<T> {
     loader::with_objects(|objects, now| work(&mut STATE.lock().unwrap_or_else(PoisonError::into_inner), objects, now))
@@ -87,17 +91,17 @@ pub fn add_tables(tables: &[&'static [Hook]]) {
 }
 
 pub fn add_rare(table: &'static [Hook], are_present: bool) {
-    _ = RARE.set(table);
+    _ = RARE.iter().any(|place| std::ptr::eq(*place.get_or_init(|| table), table));
     with_state(|state, _, _| (state.add(table) && are_present).then(|| state.start_over()));
 }
 
 pub fn is_rare(name: &CStr) -> bool {
-    RARE.get().is_some_and(|table| table.iter().any(|hook| hook.name == name))
+    rare(name).next().is_some()
 }
 
 /// What `dlsym` should give for this function of a rare name.
 pub fn stand_in(name: &CStr, function: usize) -> Option<usize> {
-    let hooks: Vec<_> = RARE.get()?.iter().filter(|hook| hook.name == name).collect();
+    let hooks: Vec<_> = rare(name).collect();
     with_state(|_, objects, _| hook_for(objects, function, &hooks))?
 }
 

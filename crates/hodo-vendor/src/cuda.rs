@@ -1,10 +1,12 @@
 //! NVIDIA's driver and CUPTI. Tracing and the `cuda` component come here, so that a process gets one CUPTI.
 #![allow(unsafe_code)]
 
+use std::env;
 use std::ffi::c_int;
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use crate::search::value_of;
 use crate::{Library, Missing, Need, Search, Unusable};
 
 /// What to do when [`cupti`] fails.
@@ -41,13 +43,39 @@ pub fn cupti() -> Result<Library, Missing> {
     Search::new("libcupti", cupti_files(runtime, driver))
         .named_by("HODO_CUPTI")
         .named_by("PAPI_CUDA_CUPTI")
+        .under(wheels().unwrap_or_default())
         // A toolkit's `lib64` and `targets/ARCH/lib`, and pip's `nvidia/cuda_runtime/lib`.
         .beside("libcudart", &[".", "..", "../../..", "../../cuda_cupti"])
-        .under_variables(&["PAPI_CUDA_ROOT", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"])
+        .under_variables(&["PAPI_CUDA_ROOT", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDATOOLKIT_HOME", "CONDA_PREFIX"])
         .on_loader_path()
+        .under(toolkit_on_path())
         .under(option_env!("HODO_CUDA_ROOT"))
         .under(Some("/usr/local/cuda"))
         .open()
+}
+
+/// In Python, where pip puts CUPTI. A later `import torch` gets whichever copy is loaded, and fails with an older one.
+fn wheels() -> Option<Vec<PathBuf>> {
+    let program = env::current_exe().ok().filter(|_| !crate::library::is_privileged())?;
+    let python = program.file_name().filter(|name| name.as_encoded_bytes().starts_with(b"python3."))?;
+    // An environment's interpreter is a link, so only the name by which it was started leads there.
+    let started = env::args_os().next().and_then(|name| prefix_of(name.as_ref()));
+    let user = value_of("HOME").map(|home| Path::new(&home).join(".local"));
+    let prefixes =
+        [started, value_of("VIRTUAL_ENV").map(Into::into), user, prefix_of(&program), Some("/usr/local".into())];
+    let packages = prefixes.into_iter().flatten().flat_map(|prefix| {
+        ["site-packages", "dist-packages"].map(|packages| prefix.join("lib").join(python).join(packages))
+    });
+    Some(packages.flat_map(|packages| ["nvidia/cu13", "nvidia/cuda_cupti"].map(|wheel| packages.join(wheel))).collect())
+}
+
+/// By default `nvcc` links the runtime statically, so the program has no library that leads to its toolkit.
+fn toolkit_on_path() -> Option<PathBuf> {
+    prefix_of(&env::split_paths(&value_of("PATH")?).find_map(|directory| directory.join("nvcc").canonicalize().ok())?)
+}
+
+fn prefix_of(program: &Path) -> Option<PathBuf> {
+    Some(program.parent()?.parent()?.into())
 }
 
 /// CUPTI's number for its interface, if that is one whose layouts hodo knows.

@@ -66,13 +66,13 @@ pub enum Missing {
 
 /// Declares a struct of C functions, and `unsafe fn bind(Library) -> Result<Self, Missing>`, which fills it.
 ///
-/// Those after `optional:` become an `Option`. Attributes and the struct's visibility pass to the fields.
+/// Those after `@optional` become an `Option`. Attributes and the struct's visibility pass to the fields.
 #[macro_export]
 macro_rules! functions {
     (
         $(#[$about:meta])* $visibility:vis struct $table:ident {
             $($(#[$note:meta])* $field:ident = $name:literal: fn($($argument:ty),* $(,)?) $(-> $result:ty)?;)*
-            $(optional: $(
+            $(@optional $(
                 $(#[$extra_note:meta])*
                 $extra:ident = $extra_name:literal: fn($($extra_argument:ty),* $(,)?) $(-> $extra_result:ty)?;
             )*)?

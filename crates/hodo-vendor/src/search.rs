@@ -37,9 +37,9 @@ impl Search {
         self
     }
 
-    /// Adds a prefix, a directory or a file, if there is one, such as from `option_env!`.
-    pub fn under(mut self, place: Option<impl Into<PathBuf>>) -> Self {
-        self.places.extend(place.map(Into::into).filter(|place| !place.as_os_str().is_empty()).map(Some));
+    /// Adds prefixes, directories or files, such as from `option_env!`.
+    pub fn under(mut self, places: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.places.extend(places.into_iter().map(Into::into).filter(|place| !place.as_os_str().is_empty()).map(Some));
         self
     }
 
@@ -94,7 +94,7 @@ impl Search {
 }
 
 /// Whoever starts a setuid program must not choose the code that it loads.
-fn value_of(variable: &str) -> Option<OsString> {
+pub(crate) fn value_of(variable: &str) -> Option<OsString> {
     env::var_os(variable).filter(|value| !value.is_empty() && !crate::library::is_privileged())
 }
 

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::double::{Double, RELEASES};
-use super::{assert_warns, kernels, launched, profile, work};
+use super::double::{Double, RELEASES, source};
+use super::{assert_warns, kernels, launched, profile, work, workload};
 use crate::support::{Sandbox, succeed, text, vendor};
 
 /// The row of `hodo avail` for a machine whose files are the sandbox's.
@@ -51,10 +51,35 @@ fn cupti_is_found_in_pips_layout_and_by_variables() {
     for variable in ["HODO_CUPTI", "PAPI_CUDA_ROOT"] {
         assert!(traced(&[(variable, &double.toolkit())]), "{variable}");
     }
+    place("extras/CUPTI/lib64/libcupti.so.12", "toolkit/extras/CUPTI/lib64");
+    fs::create_dir(sandbox.path("toolkit/bin")).unwrap();
+    assert!(traced(&[("PATH", sandbox.write("toolkit/bin/nvcc", "").parent().unwrap())]));
     place("extras/CUPTI/lib64/libcupti.so.12", "nvidia/cuda_cupti/lib");
     assert!(traced(&[("CUDA_HOME", &vendor("cuda-12"))]));
     assert!(!traced(&[("HODO_CUPTI", "/nonexistent".as_ref())]));
     assert_warns(&profile(&sandbox), "cuda is not measured: HODO_CUPTI is `/nonexistent`, where no libcupti loads");
+}
+
+#[test]
+fn python_gets_the_cupti_of_its_wheels_even_if_that_has_only_the_usual_functions() {
+    let (sandbox, double) = (Sandbox::new(), Double::of(12));
+    let wheel = sandbox.path("env/lib/python3.12/site-packages/nvidia/cuda_cupti/lib");
+    for directory in [&wheel, &sandbox.path("env/bin")] {
+        fs::create_dir_all(directory).unwrap();
+    }
+    let exports =
+        "{ global: cuptiGetVersion; cuptiGetTimestamp; cuptiSubscribe; cuptiEnableDomain; cuptiActivityEnable;
+                   cuptiActivityRegisterCallbacks; cuptiActivityFlushAll; cuptiActivityGetNextRecord; local: *; };";
+    let exports = format!("-Wl,--version-script={}", sandbox.write("exports", exports).display());
+    let lean = double.compile(&sandbox, &source("cupti.c"), &["-shared", "-fPIC", &exports]);
+    fs::rename(lean, wheel.join("libcupti.so.12")).unwrap();
+    std::os::unix::fs::symlink(sandbox.path("python3.12"), sandbox.path("env/bin/python")).unwrap();
+    succeed(sandbox.command("cp").arg(workload(12)).arg("python3.12"));
+
+    let mut command = sandbox.hodo(&["run", "--no-sample", "-o", "r", "--", "env/bin/python", "init", "a"]);
+    let output = succeed(command.env("LD_DEBUG", "files"));
+    assert_eq!(work(&profile(&sandbox)), kernels("a"));
+    assert!(text(&output.stderr).contains("nvidia/cuda_cupti/lib/libcupti.so.12"));
 }
 
 #[test]

@@ -109,6 +109,9 @@ fn exit_counts_what_still_runs_and_keeps_what_exit_handlers_launch() {
 
     succeed(&mut launched(&sandbox, 12, "cuInit atexit a"));
     assert_eq!(work(&profile(&sandbox)), kernels("a late"));
+
+    succeed(&mut launched(&sandbox, 12, "cuInit unload a"));
+    assert_eq!(work(&profile(&sandbox)), kernels("a"));
 }
 
 #[test]
@@ -129,15 +132,21 @@ fn a_failure_inside_cupti_is_reported() {
 #[test]
 fn another_client_gets_cupti_whether_it_comes_first_or_later() {
     let sandbox = Sandbox::new();
-    Double::of(12).compile(&sandbox, &source("rival.c"), &["-shared", "-fPIC", "-lcupti"]);
+    let rival = Double::of(12).compile(&sandbox, &source("rival.c"), &["-shared", "-fPIC", "-lcupti"]);
     for (steps, ours, warning) in [
         ("rival_start init b rival_stop", "", "cuda is not measured: another tool uses CUPTI"),
         ("init a rival_start b rival_stop", "a", "cuda was measured only until another tool asked for CUPTI"),
+        ("init a rival_look_up b rival_stop", "a", "cuda was measured only until another tool asked for CUPTI"),
     ] {
         assert_eq!(text(&succeed(&mut launched(&sandbox, 12, steps)).stdout), "rival: b\n");
         assert_eq!(work(&profile(&sandbox)), kernels(ours));
         assert_warns(&profile(&sandbox), warning);
     }
+
+    // One that the program starts with is seen even if it never subscribes.
+    let output = succeed(linked(&sandbox, "rival_record init b rival_stop").env("LD_PRELOAD", rival));
+    assert_eq!(text(&output.stdout), "rival: b\n");
+    assert_warns(&profile(&sandbox), "cuda is not measured: another tool uses CUPTI");
 }
 
 #[test]

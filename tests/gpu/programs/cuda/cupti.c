@@ -1,6 +1,6 @@
 /* Stands in for libcupti's callback and activity interfaces. It delivers records backwards, with one of an unknown kind
- * in each buffer, and fills what they leave unset with noise. DOUBLE_VERSION overrides its version, and
- * DOUBLE_CLOCK_ERROR makes it tell a wrong time.
+ * in each buffer, fills what they leave unset with noise, and does not repeat a buffer's size. DOUBLE_VERSION overrides
+ * its version, and DOUBLE_CLOCK_ERROR makes it tell a wrong time.
  */
 #include "double.h"
 #include "records.h"
@@ -107,7 +107,7 @@ static struct double_costs deliver(uint64_t now) {
         uint64_t start = double_cpu_ns();
         walk(buffer, used);
         uint64_t walked = double_cpu_ns();
-        complete(NULL, 0, buffer, size, used);
+        complete(NULL, 0, buffer, 0, used);
         costs.walk_ns += walked - start;
         costs.client_ns += double_cpu_ns() - walked;
     }
@@ -152,6 +152,8 @@ static void fail(void) {
     request = NULL;
 }
 
+static const struct double_tool tool = {on_call, on_work, count_pending, fail, time_delivery};
+
 CUptiResult cuptiGetVersion(uint32_t *version) {
     const char *given = getenv("DOUBLE_VERSION");
     *version = given ? atoi(given) : CUPTI_API_VERSION;
@@ -181,7 +183,6 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data) {
-    static const struct double_tool tool = {on_call, on_work, count_pending, fail, time_delivery};
     if (subscriber) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     subscriber_data = data;
     subscriber = callback;
@@ -212,6 +213,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_request,
                                            CUpti_BuffersCallbackCompleteFunc on_complete) {
     double_require(!pending_count, "nobody gets another client's records");
+    double_tool = &tool;
     request = on_request;
     complete = on_complete;
     return CUPTI_SUCCESS;
@@ -234,6 +236,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags) {
     double_require(!may_not_flush, "only the callbacks of API calls flush");
     double_require(request, "the buffers' callbacks come before a flush");
     double_require_driver();
+    double_require(!getenv("DOUBLE_CUPTI_IS_GONE"), "nothing is flushed after CUPTI's destructors");
     pthread_mutex_lock(&lock);
     uint64_t now = double_now();
     bool is_complete = true;

@@ -2,6 +2,7 @@
 #include "double.h"
 #include "records.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 
 static void on_callback(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *details) {}
@@ -18,11 +19,23 @@ static void take_back(CUcontext context, uint32_t stream, uint8_t *buffer, size_
         if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) printf("rival: %s\n", ((Kernel *)record)->name);
 }
 
+/* Many clients do no more than this. */
+void rival_record(void) {
+    cuptiActivityRegisterCallbacks(lend, take_back);
+    cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
 void rival_start(void) {
     CUpti_SubscriberHandle subscriber;
     double_require(cuptiSubscribe(&subscriber, on_callback, NULL) == CUPTI_SUCCESS, "the rival gets CUPTI");
-    cuptiActivityRegisterCallbacks(lend, take_back);
-    cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    rival_record();
+}
+
+void rival_look_up(void) {
+    CUpti_SubscriberHandle subscriber;
+    __typeof__(cuptiSubscribe) *subscribe = dlsym(dlopen("libcupti.so.12", RTLD_NOW), "cuptiSubscribe");
+    double_require(subscribe(&subscriber, on_callback, NULL) == CUPTI_SUCCESS, "the rival gets CUPTI");
+    rival_record();
 }
 
 void rival_stop(void) { cuptiActivityFlushAll(0); }

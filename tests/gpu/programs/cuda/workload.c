@@ -75,6 +75,15 @@ static void kernel(const char *name) {
 
 static void late(void) { kernel("late"); }
 
+/* What the real runtime does at exit, after the destructors of a CUPTI that was loaded later. */
+static void unload(void) {
+    CUmodule module;
+    setenv("DOUBLE_CUPTI_IS_GONE", "1", 1);
+    cuCtxSynchronize();
+    cuModuleLoadData(&module, "");
+    cuDevicePrimaryCtxReset(0);
+}
+
 static void in_child(void) {
     pid_t child = fork();
     if (child == 0) {
@@ -112,6 +121,7 @@ int main(int count, char **steps) {
         else if (!strcmp(step, "endless")) launch("endless", 1000000000000, NULL);
         else if (!strcmp(step, "reset")) cudaDeviceReset();
         else if (!strcmp(step, "atexit")) atexit(late);
+        else if (!strcmp(step, "unload")) atexit(unload);
         else if (!strcmp(step, "fork")) in_child();
         else if (!strcmp(step, "await-flush")) await_flush();
         else if (!strcmp(step, "kill")) raise(SIGKILL);

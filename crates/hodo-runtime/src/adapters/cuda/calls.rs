@@ -112,11 +112,12 @@ fn enter(session: &'static Session, domain: u32, id: u32, call: &Call) {
         return;
     }
     match role {
-        Role::TearsDown => session.flush_in_call(),
+        Role::TearsDown if session.is_tracing() => session.flush_in_call(),
+        Role::TearsDown => {}
         _ => session.keep_flushing(),
     }
     let scope = hodo_record::enter(session.attribute, name.as_bytes());
-    let launch = if role == Role::Works { gpu::launch() } else { None };
+    let launch = if matches!(role, Role::Launches | Role::Works) { gpu::launch() } else { None };
     launch.inspect(|&launch| gpu::remember(Vendor::Nvidia, call.correlation.into(), launch));
     OPEN.set(Some(Visit { function: (domain, id), role, correlation: call.correlation, scope, launch }));
 }
@@ -125,10 +126,9 @@ fn enter(session: &'static Session, domain: u32, id: u32, call: &Call) {
 fn exit(session: &Session, domain: u32, id: u32, call: &Call) {
     let Some(visit) = OPEN.get().filter(|visit| visit.function == (domain, id)) else { return };
     close(session);
-    // A destructor may still use the GPU. While its calls succeed, the driver is there.
     // SAFETY: at an exit, the pointer is null or leads to the function's status.
-    if session.is_exiting() && visit.role != Role::TearsDown && unsafe { call.result.as_ref() } == Some(&0) {
-        session.flush_in_call();
+    if !session.is_tracing() && unsafe { call.result.as_ref() } == Some(&0) {
+        session.after_late_call(visit.role);
     }
 }
 

@@ -8,24 +8,28 @@ use hodo_vendor::{Library, cuda};
 
 use super::abi::*;
 
+pub const TAKEN: &str = "another tool uses CUPTI, which serves one at a time";
+
 pub type Callback = unsafe extern "C" fn(*mut c_void, u32, u32, *const c_void);
 pub type Request = extern "C" fn(&mut *mut u8, &mut usize, &mut usize);
 pub type Complete = unsafe extern "C" fn(*mut c_void, u32, *mut u8, usize, usize);
 
 hodo_vendor::functions! {
     struct Functions {
-        describe = c"cuptiGetResultString": fn(u32, *mut *const c_char) -> u32;
         now = c"cuptiGetTimestamp": fn(*mut u64) -> u32;
         subscribe = c"cuptiSubscribe": fn(*mut usize, Callback, *mut c_void) -> u32;
-        unsubscribe = c"cuptiUnsubscribe": fn(usize) -> u32;
         enable_domain = c"cuptiEnableDomain": fn(u32, usize, u32) -> u32;
-        enable_callback = c"cuptiEnableCallback": fn(u32, usize, u32, u32) -> u32;
-        callback_name = c"cuptiGetCallbackName": fn(u32, u32, *mut *const c_char) -> u32;
         register = c"cuptiActivityRegisterCallbacks": fn(Request, Complete) -> u32;
         enable = c"cuptiActivityEnable": fn(u32) -> u32;
-        disable = c"cuptiActivityDisable": fn(u32) -> u32;
         flush = c"cuptiActivityFlushAll": fn(u32) -> u32;
         next_record = c"cuptiActivityGetNextRecord": fn(*mut u8, usize, *mut *const u32) -> u32;
+        // Every release has these, but a stand-in need not.
+        @optional
+        describe = c"cuptiGetResultString": fn(u32, *mut *const c_char) -> u32;
+        unsubscribe = c"cuptiUnsubscribe": fn(usize) -> u32;
+        enable_callback = c"cuptiEnableCallback": fn(u32, usize, u32, u32) -> u32;
+        callback_name = c"cuptiGetCallbackName": fn(u32, u32, *mut *const c_char) -> u32;
+        disable = c"cuptiActivityDisable": fn(u32) -> u32;
         dropped = c"cuptiActivityGetNumDroppedRecords": fn(*mut c_void, u32, *mut usize) -> u32;
     }
 }
@@ -42,6 +46,8 @@ hodo_vendor::functions! {
 pub struct Cupti {
     functions: Functions,
     subscriber: usize,
+    /// Found at the start: a flush must not wait for the loader, whose lock a thread that waits for the flush may hold.
+    driver: Option<Driver>,
 }
 
 impl Cupti {
@@ -51,20 +57,21 @@ impl Cupti {
         cuda::known_cupti_version(library).map_err(|refusal| refusal.to_string())?;
         // SAFETY: the types are those of the known releases' headers.
         let functions = unsafe { Functions::bind(library) }.map_err(|missing| missing.to_string())?;
-        let mut cupti = Self { functions, subscriber: 0 };
+        let mut cupti = Self { functions, subscriber: 0, driver: None };
         // SAFETY: the handle is writable, and the callback stays.
         match unsafe { (cupti.functions.subscribe)(&mut cupti.subscriber, callback, null_mut()) } {
             // Older drivers answer with the second.
             CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED | CUPTI_ERROR_MAX_LIMIT_REACHED => {
-                Err("another tool uses CUPTI, which serves one at a time".into())
+                return Err(TAKEN.into());
             }
-            status => cupti.check(status).map_err(|error| format!("{library} fails with {error}")).map(|()| cupti),
+            status => cupti.check(status).map_err(|error| format!("{library} fails with {error}"))?,
         }
+        Ok(Self { driver: driver(), ..cupti })
     }
 
     pub fn unsubscribe(&self) {
         // SAFETY: the handle is CUPTI's own.
-        unsafe { (self.functions.unsubscribe)(self.subscriber) };
+        self.functions.unsubscribe.map(|unsubscribe| unsafe { unsubscribe(self.subscriber) });
     }
 
     /// Fails with the status's name.
@@ -73,7 +80,7 @@ impl Cupti {
             return Ok(());
         }
         // SAFETY: the pointer is writable.
-        let name = ask_name(|name| unsafe { (self.functions.describe)(status, name) });
+        let name = self.functions.describe.and_then(|describe| ask_name(|name| unsafe { describe(status, name) }));
         Err(name.map_or(format!("error {status}"), |name| name.to_string_lossy().into()))
     }
 
@@ -92,12 +99,12 @@ impl Cupti {
     /// A number that this release does not have is ignored.
     pub fn follow(&self, domain: u32, id: u32, is_wanted: bool) {
         // SAFETY: the handle is CUPTI's own, and it checks the numbers.
-        unsafe { (self.functions.enable_callback)(is_wanted.into(), self.subscriber, domain, id) };
+        self.functions.enable_callback.map(|enable| unsafe { enable(is_wanted.into(), self.subscriber, domain, id) });
     }
 
     pub fn function_name(&self, domain: u32, id: u32) -> Option<&'static CStr> {
         // SAFETY: the pointer is writable, and CUPTI checks the numbers.
-        ask_name(|name| unsafe { (self.functions.callback_name)(domain, id, name) })
+        self.functions.callback_name.and_then(|ask| ask_name(|name| unsafe { ask(domain, id, name) }))
     }
 
     pub fn lend_buffers(&self, request: Request, complete: Complete) -> Result<(), String> {
@@ -106,9 +113,9 @@ impl Cupti {
     }
 
     pub fn record(&self, kind: u32, is_wanted: bool) -> Result<(), String> {
-        let change = if is_wanted { self.functions.enable } else { self.functions.disable };
+        let change = if is_wanted { Some(self.functions.enable) } else { self.functions.disable };
         // SAFETY: CUPTI checks the number.
-        self.check(unsafe { change(kind) })
+        change.map_or(Ok(()), |change| self.check(unsafe { change(kind) }))
     }
 
     /// Among callbacks, only those of API calls may do this.
@@ -131,8 +138,19 @@ impl Cupti {
     pub fn take_dropped(&self) -> u64 {
         let mut count = 0;
         // SAFETY: the pointer is writable; all buffers belong to the null context.
-        unsafe { (self.functions.dropped)(null_mut(), 0, &mut count) };
+        self.functions.dropped.map(|dropped| unsafe { dropped(null_mut(), 0, &mut count) });
         count as u64
+    }
+
+    /// It calls the driver, so it must not run in a callback or in the injection.
+    pub fn device_name(&self, ordinal: u32) -> Option<String> {
+        let (driver, mut device, mut name) = (self.driver.as_ref()?, 0, [0u8; 256]);
+        // SAFETY: the pointers are writable, for the given length.
+        let has_name = unsafe {
+            (driver.device)(&mut device, ordinal.try_into().ok()?) == 0
+                && (driver.name)(name.as_mut_ptr().cast(), name.len() as c_int, device) == 0
+        };
+        Some(CStr::from_bytes_until_nul(&name).ok().filter(|_| has_name)?.to_string_lossy().into())
     }
 }
 
@@ -147,18 +165,8 @@ fn driver() -> Option<Driver> {
     unsafe { Driver::bind(Library::loaded("libcuda")?) }.ok()
 }
 
-/// Whether the program has called `cuInit`. Like the next, it must not run in a callback or in the injection.
+/// Whether the program has called `cuInit`. It must not run in a callback or in the injection.
 pub fn has_driver_started() -> bool {
     // SAFETY: the pointer is writable.
     driver().is_some_and(|driver| unsafe { (driver.count)(&mut 0) } == 0)
-}
-
-pub fn device_name(ordinal: u32) -> Option<String> {
-    let (driver, mut device, mut name) = (driver()?, 0, [0u8; 256]);
-    // SAFETY: the pointers are writable, for the given length.
-    let has_name = unsafe {
-        (driver.device)(&mut device, ordinal.try_into().ok()?) == 0
-            && (driver.name)(name.as_mut_ptr().cast(), name.len() as c_int, device) == 0
-    };
-    Some(CStr::from_bytes_until_nul(&name).ok().filter(|_| has_name)?.to_string_lossy().into())
 }

@@ -20,7 +20,9 @@ const SLOW_QUERIES: [&str; 6] =
     ["GetDeviceProperties", "MemGetInfo", "ModuleGetFunction", "LibraryGet", "KernelGetFunction", "FuncGetAttributes"];
 /// Programs call these in long loops, which would push the launches that are still awaited out of their table.
 const WAITS: [&str; 4] = ["Query", "Synchronize", "Event", "StreamWait"];
-const TEARDOWNS: [&str; 4] = ["cudaDeviceReset", "cudaThreadExit", "cuCtxDestroy", "cuDevicePrimaryCtxReset"];
+const TEARDOWNS: [&str; 5] =
+    ["cudaDeviceReset", "cudaThreadExit", "cuCtxDestroy", "PrimaryCtxReset", "PrimaryCtxRelease"];
+const LAUNCHES: [&str; 3] = ["Launch", "Memcpy", "Memset"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -28,9 +30,11 @@ pub enum Role {
     Trivial,
     /// It queues no operation.
     Waits,
-    /// It destroys a context, and the records that wait in it.
+    /// It may destroy a context, and the records that wait in it.
     TearsDown,
-    /// Not only launches and copies may queue operations: loading a module does too.
+    /// It is there to queue operations.
+    Launches,
+    /// It may queue some in passing, as loading a module does.
     Works,
 }
 
@@ -50,6 +54,7 @@ impl Function {
             () if has_any(&TRIVIA) && !has_any(&SLOW_QUERIES) => Role::Trivial,
             () if has_any(&WAITS) => Role::Waits,
             () if has_any(&TEARDOWNS) => Role::TearsDown,
+            () if has_any(&LAUNCHES) => Role::Launches,
             () => Role::Works,
         };
         Self { name, role }
@@ -63,12 +68,13 @@ mod tests {
     #[test]
     fn names_lose_their_versions_and_give_the_role() {
         for (given, name, role) in [
-            ("cuMemcpyHtoDAsync_v2_ptsz", "cuMemcpyHtoDAsync", Role::Works),
-            ("__cudaLaunchKernel_ptsz_v13000", "cudaLaunchKernel", Role::Works),
+            ("cuMemcpyHtoDAsync_v2_ptsz", "cuMemcpyHtoDAsync", Role::Launches),
+            ("__cudaLaunchKernel_ptsz_v13000", "cudaLaunchKernel", Role::Launches),
             ("cudaHostRegister", "cudaHostRegister", Role::Works),
             ("cuModuleGetFunction", "cuModuleGetFunction", Role::Works),
             ("cudaStreamQuery_ptsz", "cudaStreamQuery", Role::Waits),
             ("cuCtxDestroy_v2", "cuCtxDestroy", Role::TearsDown),
+            ("cuDevicePrimaryCtxRelease_v2", "cuDevicePrimaryCtxRelease", Role::TearsDown),
             ("cudaGetLastError_v3020", "cudaGetLastError", Role::Trivial),
             ("__cudaPushCallConfiguration", "cudaPushCallConfiguration", Role::Trivial),
             ("__cudaRegisterFunction", "cudaRegisterFunction", Role::Trivial),

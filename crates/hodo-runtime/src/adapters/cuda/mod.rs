@@ -33,6 +33,11 @@ static INJECTED: AtomicBool = AtomicBool::new(false);
 pub fn start() -> Result<(), String> {
     let _shield = Shield::raise();
     WANTED.store(true, SeqCst);
+    // A client that comes before `cuInit` and never subscribes leaves no other sign.
+    #[cfg(feature = "intercept")]
+    if Library::loaded("libcupti").is_some() {
+        rivals::watch();
+    }
     let variable = CUDA.variables[0];
     let tool = std::env::var_os(variable).filter(|path| !path.is_empty());
     match tool {

@@ -2,13 +2,15 @@
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_void};
+use std::sync::Mutex;
 
 use hodo_record::Shield;
 use hodo_record::gpu::{self, Batch, Device, Direction, Kind, Operation, Vendor};
 
 use super::abi::*;
-use super::session::Session;
+use super::session::{Session, lock};
 
 /// The kinds that are read, as a warning names them. The plain kind of kernel would make them run one at a time.
 pub const KINDS: [(u32, &str); 4] = [
@@ -21,18 +23,21 @@ pub const KINDS: [(u32, &str); 4] = [
 /// About 600 kernels. CUPTI keeps a buffer until all its operations have ended, so that is what a kill may lose.
 const BUFFER: Layout = Layout::new::<[u64; 16 << 10]>();
 
+/// The addresses of the buffers that CUPTI has. An earlier client may have left it others.
+static LENT: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+
 /// Without memory, CUPTI drops records and counts them.
 pub extern "C" fn lend(buffer: &mut *mut u8, size: &mut usize, most_records: &mut usize) {
     let _shield = Shield::raise();
     // SAFETY: the layout has a size.
     *buffer = unsafe { alloc::alloc(BUFFER) };
+    lock(&LENT).extend((!buffer.is_null()).then(|| buffer.addr()));
     (*size, *most_records) = (if buffer.is_null() { 0 } else { BUFFER.size() }, 0);
 }
 
-pub unsafe extern "C" fn take_back(_context: *mut c_void, _stream: u32, buffer: *mut u8, size: usize, used: usize) {
+pub unsafe extern "C" fn take_back(_context: *mut c_void, _stream: u32, buffer: *mut u8, _size: usize, used: usize) {
     let _shield = Shield::raise();
-    // An earlier client may have left one of its own with CUPTI.
-    if buffer.is_null() || size != BUFFER.size() {
+    if !lock(&LENT).remove(&buffer.addr()) {
         return;
     }
     if let Some(session) = Session::get().filter(|_| used > 0) {

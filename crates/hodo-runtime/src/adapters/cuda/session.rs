@@ -13,7 +13,8 @@ use hodo_record::{Attribute, Shield};
 
 use super::abi::{CUPTI_ACTIVITY_FLAG_FLUSH_FORCED, CUPTI_ACTIVITY_FLAG_NONE};
 use super::clock::Clock;
-use super::cupti::{self, Cupti};
+use super::cupti::Cupti;
+use super::function::Role;
 use super::{calls, records};
 
 /// CUPTI's own periodic flush delivers only buffers that are full.
@@ -24,7 +25,9 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const TRACING: u8 = 0;
 /// The last full flush is done, and the driver may go at any moment.
 const EXITING: u8 = 1;
-const OVER: u8 = 2;
+/// A destructor has given the GPU work since.
+const STILL_WORKING: u8 = 2;
+const OVER: u8 = 3;
 
 static SESSION: OnceLock<Session> = OnceLock::new();
 
@@ -40,7 +43,7 @@ pub struct Session {
     devices: Mutex<BTreeMap<u32, bool>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -49,6 +52,10 @@ pub fn attach() -> Result<(), String> {
     static TRIED: AtomicBool = AtomicBool::new(false);
     if TRIED.swap(true, SeqCst) {
         return Ok(());
+    }
+    #[cfg(feature = "intercept")]
+    if super::rivals::has_come() {
+        return Err(super::cupti::TAKEN.into());
     }
     let attribute = crate::adapters::path_attribute(CUDA.attributes[0]).ok_or(crate::adapters::NO_ATTRIBUTES)?;
     let cupti = Cupti::subscribe(calls::on_callback)?;
@@ -98,8 +105,20 @@ impl Session {
     }
 
     #[inline]
-    pub fn is_exiting(&self) -> bool {
-        self.phase.load(Relaxed) == EXITING
+    pub fn is_tracing(&self) -> bool {
+        self.phase.load(Relaxed) == TRACING
+    }
+
+    /// For a call that has succeeded during the exit. The runtime's own exit handler makes some too, when CUPTI's
+    /// destructors have run; so only work of the program's, and its waits for that, are worth a flush.
+    #[cold]
+    pub fn after_late_call(&self, role: Role) {
+        if role == Role::Launches {
+            _ = self.phase.compare_exchange(EXITING, STILL_WORKING, SeqCst, SeqCst);
+        }
+        if matches!(role, Role::Launches | Role::Waits) && self.phase.load(SeqCst) == STILL_WORKING {
+            self.flush_in_call();
+        }
     }
 
     /// Does `work` and moves on to `next`, if it is still tracing. Returns whether it was.
@@ -125,7 +144,7 @@ impl Session {
             (!std::mem::replace(is_named, true)).then_some(Device { vendor: Vendor::Nvidia, index })
         }));
         for device in unnamed {
-            cupti::device_name(device.index).inspect(|name| gpu::describe_device(device, name));
+            self.cupti.device_name(device.index).inspect(|name| gpu::describe_device(device, name));
         }
     }
 
