@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::cuda_double::{self, Double};
 use crate::report_parts::{RECORDING, Written};
+use crate::support::exports::ask_perfetto;
 use crate::support::{Mpi, Sandbox, prefix, python, repository, run, succeed, text};
 
 const SCENES: &str = "page_scenes.c";
@@ -142,6 +143,44 @@ fn a_coarsened_timeline_loses_no_visit_and_keeps_the_long_ones() {
 }
 
 #[test]
+fn a_trace_that_found_no_room_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.compile(&repository("tests/views/programs/timeline.c"), &["-lhodo", "-lcaliper"]);
+    let script = "ulimit -f 256; exec \"$0\" run -q -o rec --trace --no-sample ./timeline many 100000";
+    succeed(sandbox.command("sh").args(["-c", script]).arg(prefix().join("bin/hodo")));
+    let data = embedded(&page(&sandbox, "rec", &[]), "report");
+    let about = data["timeline"]["about"].as_str().unwrap();
+    assert!(about.ends_with(" of 100,001 visits were logged. The trace is incomplete: see the warnings."), "{about}");
+    assert!(data["warnings"][0].as_str().unwrap().contains("could not grow"), "{}", data["warnings"]);
+}
+
+#[test]
+fn many_gpus_share_a_plot_for_each_sensor() {
+    let sandbox = Sandbox::new();
+    for gpu in 0..30 {
+        let device = format!("sys/class/drm/card{gpu}/device");
+        fs::create_dir_all(sandbox.path(&device)).unwrap();
+        sandbox.write(&format!("{device}/vendor"), "0x1002\n");
+        sandbox.write(&format!("{device}/gpu_busy_percent"), format!("{}\n", 50 + gpu));
+    }
+    // The recording also holds this script, which the brackets keep from matching.
+    let script = "until grep -qa 'GPU 29 us[e]' rec/*; do sleep 0.02; done 2>/dev/null; sleep 0.1";
+    let mut hodo = sandbox.command("timeout");
+    hodo.arg("60").arg(prefix().join("bin/hodo")).args("run -q -o rec --no-sample --gpus all -- sh -c".split(' '));
+    succeed(hodo.arg(script).env("HODO_SYSROOT", sandbox.path("")).env("PAPI_NVML_MAIN", "/nowhere"));
+    let data = embedded(&page(&sandbox, "rec", &[]), "report");
+    let plots: Vec<_> = items(&data["timeline"]["plots"]).iter().filter(|plot| plot["of"] == "GPUs").collect();
+    let [plot] = plots[..] else { panic!("{plots:?}") };
+    assert_eq!((&plot["title"], items(&plot["owners"]).len()), (&json!("GPU use"), 30));
+    assert!(items(&plot["points"]).iter().any(|point| point[2] == 79.0 && point[3] == 50.0), "{plot}");
+    let peaks = Vec::from_iter((50..80).map(|percent| json!(f64::from(percent) / 100.0)));
+    assert_eq!(column(&data["sensors"], "Peak use"), peaks);
+    let query = "select count(distinct track_id), min(value), max(value) from counter \
+        join counter_track on track_id = counter_track.id where name like 'AMD GPU % use (%)'";
+    assert_eq!(ask_perfetto(&sandbox, "", [query]), [json!([[30, 50.0, 79.0]])]);
+}
+
+#[test]
 fn a_window_narrows_the_timeline_alone() {
     let sandbox = with_scenes();
     record(&sandbox, "named", &["--no-sample"], &["first", "second"]);
@@ -160,7 +199,7 @@ fn a_window_narrows_the_timeline_alone() {
 }
 
 #[test]
-fn only_a_regular_file_is_quoted_and_only_if_wanted() {
+fn only_a_regular_source_file_is_quoted_and_only_if_wanted() {
     let sandbox = with_scenes();
     record(&sandbox, "hot", &[], &[]);
     let quoted = |flags| {
@@ -170,6 +209,13 @@ fn only_a_regular_file_is_quoted_and_only_if_wanted() {
     let file = quoted(&[]).unwrap();
     assert!(file["is_newer"] == false && file["lines"].to_string().contains("sum += 1.0 / term"), "{file}");
     assert!(!page(&sandbox, "hot.hodo", &["--no-source"]).contains("sum += 1.0"));
+    let said = text(&succeed(&mut sandbox.hodo(&["report", "hot.hodo", "--format", "html"])).stderr);
+    assert!(said.contains("--no-source") && said.contains(file["path"].as_str().unwrap()), "{said}");
+    for (target, is_quoted) in [("moved.C", true), ("notes.txt", false), ("key", false)] {
+        fs::copy(sandbox.path(SCENES), sandbox.path(target)).unwrap();
+        succeed(sandbox.command("ln").args(["-sf", target, SCENES]));
+        assert_eq!(quoted(&[]).is_some(), is_quoted, "{target}");
+    }
     // Opening a pipe would wait for ever.
     fs::remove_file(sandbox.path(SCENES)).unwrap();
     succeed(sandbox.command("mkfifo").arg(SCENES));

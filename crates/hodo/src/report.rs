@@ -1,9 +1,11 @@
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::ValueEnum;
 use hodo_report::terminal::{self, Options, Screen, View};
 use hodo_report::{Selection, html, json};
+use hodo_text::printable;
 
 use crate::{input, output};
 
@@ -52,12 +54,21 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     ensure!(*window.start() as f64 <= wall_s * 1e9, "the window starts after the run's end, at {wall_s:.3} s");
     let filter = &args.input.filter();
     let (selection, path) = (Selection::new(&profile, filter), args.output.as_deref());
-    let screen = if output::is_stdout(path) { output::screen(&std::io::stdout()) } else { Screen::default() };
+    let screen = if output::is_stdout(path) { output::screen(&io::stdout()) } else { Screen::default() };
     let options =
         Options { view: args.view, per_thread: args.per_thread, top: args.top, min_percent: args.min_percent, screen };
+    let mut quoted = Vec::new();
     output::write(path, |out| match args.format {
         Format::Text => terminal::write(&selection, &options, out),
         Format::Json => json::write(&selection, args.per_thread, out),
-        Format::Html => html::write(&selection, &html::Options { filter, window, with_source: !args.no_source }, out),
-    })
+        Format::Html => {
+            let options = html::Options { filter, window, with_source: !args.no_source };
+            html::write(&selection, &options, out).map(|files| quoted = files)
+        }
+    })?;
+    if !quoted.is_empty() {
+        let files: String = quoted.iter().map(|file| format!("\n  {}", printable(file))).collect();
+        _ = writeln!(io::stderr(), "hodo: the page quotes lines of these files; --no-source leaves them out:{files}");
+    }
+    Ok(())
 }

@@ -128,3 +128,17 @@ fn only_earlier_tables_are_replaced() {
         assert_eq!(fs::read(sandbox.path("tables/run.parquet")).unwrap(), run_table);
     }
 }
+
+#[test]
+fn a_child_leaves_open_only_what_it_began() {
+    let sandbox = recorded("--trace --no-sample", &["fork"]);
+    let visits = "select path, begin_edge, end_edge from visits join regions using (region) order by all";
+    let open = "select path from statistics join regions using (region) where is_open";
+    let expected = json!([
+        ["main", "unmeasured", "unmeasured"],
+        ["main", null, null],
+        ["main/child", null, null],
+        ["main/left", null, "open"]
+    ]);
+    assert_eq!(ask_duckdb(&sandbox, "", [visits, open]), [expected, json!([["main/left"]])]);
+}

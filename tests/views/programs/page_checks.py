@@ -169,7 +169,7 @@ def killed(page: Page, report: dict) -> None:
     expect(page.locator(".alerts")).to_contain_text("killed by signal 9")
     expect(page.locator("#regions tbody th", has_text="open")).to_have_text(["mainopen", "doomedopen"])
     press(page.get_by_role("application", name="Timeline"), "ArrowDown", "ArrowDown", "ArrowRight")
-    expect(tip(page)).to_contain_text(re.compile("doomed.*it did not end"))
+    expect(tip(page)).to_contain_text(re.compile("doomed.*its end was not seen"))
     doomed = next(it for it in report["regions"] if it["path"] == ["main", "doomed"])
     assert abs(seconds(tip(page).locator("span").first.inner_text()) / doomed["inclusive_s"] - 1) < 0.01
 

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -71,6 +72,14 @@ int main(int count, char **words) {
     if (!strcmp(mode, "deep")) {
         for (int depth = 0; depth < 600; depth++) hodo_begin("level");
         for (int depth = 0; depth < 600; depth++) hodo_end("level");
+    }
+    if (!strcmp(mode, "fork")) {
+        if (fork() == 0) {
+            visit("child", 1);
+            hodo_begin("left");
+            _exit(0);
+        }
+        wait(NULL);
     }
     if (!strcmp(mode, "exec")) {
         visit("before", 1);

@@ -18,6 +18,7 @@ use std::ops::RangeInclusive;
 
 pub use hodo_format::log::Message;
 use hodo_format::record::Attribute;
+use hodo_format::sensor::Sensor;
 
 use crate::profile::Profile;
 use crate::profile::gpu::Kind;
@@ -195,6 +196,8 @@ pub struct Series {
     pub unit: String,
     /// Whether a reading is a present value, rather than an amount.
     pub is_level: bool,
+    /// The GPU's sensor, if it is one. Then it tells of the whole GPU rather than of the process.
+    pub sensor: Option<Sensor>,
 }
 
 /// One point of a series. Those that touch the window are given whole.

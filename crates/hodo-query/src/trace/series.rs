@@ -4,16 +4,17 @@ use std::io;
 
 use hodo_format::counter::{Count, Counter};
 use hodo_format::record::{Role, Usage};
+use hodo_format::sensor::Sensor;
 
 use super::stream::{Current, Stream};
 use super::{Reading, Series, Visitor};
 
-/// A name, a unit, what one count is worth in it, and whether it is a level.
-pub(super) type Description<'a> = (&'a str, &'a str, f64, bool);
+/// A name, a unit, what one count is worth in it, whether it is a level, and the sensor that it is.
+pub(super) type Description<'a> = (&'a str, &'a str, f64, bool, Option<&'a Sensor>);
 
 type Field = fn(&Usage) -> Option<u64>;
 
-const USAGE: [(Description<'_>, Field); 9] = [
+const USAGE: [((&str, &str, f64, bool), Field); 9] = [
     (("usage.user_time", "s", 1e-9, false), |it| Some(it.user_ns)),
     (("usage.system_time", "s", 1e-9, false), |it| Some(it.system_ns)),
     // A program that has ended has none, which is no measurement.
@@ -26,8 +27,8 @@ const USAGE: [(Description<'_>, Field); 9] = [
     (("usage.written", "bytes", 1.0, false), |it| Some(it.io_bytes?.1)),
 ];
 
-pub(super) fn describe(counter: &Counter) -> Description<'_> {
-    (&counter.name, &counter.unit, counter.scale, counter.is_level)
+pub(super) fn describe<'a>(counter: &'a Counter, sensor: Option<&'a Sensor>) -> Description<'a> {
+    (&counter.name, &counter.unit, counter.scale, counter.is_level, sensor)
 }
 
 impl<V: Visitor> Stream<'_, V> {
@@ -37,16 +38,18 @@ impl<V: Visitor> Stream<'_, V> {
         track: Option<usize>,
         what: Description<'_>,
     ) -> io::Result<usize> {
-        let (name, unit, _, is_level) = what;
-        self.visitor.series(self.series, &Series { process, track, name: name.into(), unit: unit.into(), is_level })?;
+        let (name, unit, _, is_level, sensor) = what;
+        let series = Series { process, track, name: name.into(), unit: unit.into(), is_level, sensor: sensor.cloned() };
+        self.visitor.series(self.series, &series)?;
         self.series += 1;
         Ok(self.series - 1)
     }
 
     pub(super) fn usage(&mut self, current: Current<'_>) -> io::Result<()> {
         let readings = || current.part.usage.iter().chain(current.part.exit.as_ref().map(|exit| &exit.usage));
-        USAGE.iter().try_for_each(|(what, field)| {
-            self.points(current, *what, readings().filter_map(|usage| Some((usage.ns, field(usage)?))))
+        USAGE.iter().try_for_each(|&((name, unit, scale, is_level), field)| {
+            let points = readings().filter_map(|usage| Some((usage.ns, field(usage)?)));
+            self.points(current, (name, unit, scale, is_level, None), points)
         })
     }
 
@@ -54,7 +57,8 @@ impl<V: Visitor> Stream<'_, V> {
         (0..).zip(&current.part.counters).try_for_each(|(number, counter)| {
             let own = current.part.totals.iter().filter(|total| total.counter == number);
             let points = own.filter_map(|total| Some((total.ns, Count::estimate(total.count)?)));
-            self.points(current, describe(counter), points)
+            let sensor = current.part.sensors.iter().find(|sensor| sensor.counter == number);
+            self.points(current, describe(counter, sensor), points)
         })
     }
 
@@ -62,7 +66,7 @@ impl<V: Visitor> Stream<'_, V> {
     fn points(
         &mut self,
         Current { source, part, clock }: Current<'_>,
-        what @ (_, _, scale, is_level): Description<'_>,
+        what @ (_, _, scale, is_level, _): Description<'_>,
         points: impl Iterator<Item = (u64, u64)>,
     ) -> io::Result<()> {
         let (mut number, mut before) = (None, (clock.of_monotonic(part.writer.start_ns), 0));

@@ -210,6 +210,11 @@ impl<'b, V: Visitor> Replay<'_, 'b, V> {
         if thread.depth > 0 || thread.phase == Phase::Inside {
             self.reach(thread, end_ns)?;
         }
+        // A visit without a begin was never this process's to end.
+        while let Some(Frame { node, .. }) = thread.open.last() {
+            let is_inherited = since(*node).is_none() && !self.current.source.live;
+            self.leave(thread, end_ns, if is_inherited { Edge::Unmeasured } else { Edge::Open })?;
+        }
         self.close(thread, end_ns, Edge::Open)
     }
 
@@ -284,7 +289,7 @@ impl<'b, V: Visitor> Replay<'_, 'b, V> {
             let series = match thread.series.iter().find(|(name, _)| *name == counter.name) {
                 Some(&(_, known)) => known,
                 None => {
-                    let new = self.stream.announce(thread.process, Some(thread.track), describe(counter))?;
+                    let new = self.stream.announce(thread.process, Some(thread.track), describe(counter, None))?;
                     thread.series.push((&counter.name, new));
                     new
                 }

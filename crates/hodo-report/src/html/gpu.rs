@@ -1,7 +1,9 @@
-//! The tables of GPUs and of their work.
+//! The tables of GPUs, of their work and of their sensors.
 
+use hodo_format::sensor::Measure;
 use hodo_query::profile::gpu::Totals;
-use serde_json::Value;
+use hodo_query::profile::{Profile, WatchedGpu};
+use serde_json::{Value, json};
 
 use super::document::short;
 use super::regions::Regions;
@@ -9,6 +11,7 @@ use super::table::{Row, Table, largest, shortened, words};
 use crate::Selection;
 use crate::gpu::{Activity, sum};
 use crate::terminal::gpu::{model, owner};
+use crate::terminal::sensors::energy;
 use crate::terminal::units::{share, time};
 
 pub const MOST_KERNELS: usize = 2_000;
@@ -61,4 +64,26 @@ pub fn devices(selection: &Selection<'_>) -> Option<Value> {
     let unselected = selection.omits_gpu_work().then(|| "These include the work that is not selected.".into());
     let note = shortened(kept.len(), all.len(), "GPUs, by their busy time", "--rank shows others.");
     table.finish("GPU", 1.0, "", note.into_iter().chain(unselected).collect())
+}
+
+pub fn sensors(Profile { sensors: all, .. }: &Profile) -> Option<Value> {
+    let mean = |gpu: &WatchedGpu, measure| Some(gpu.get(measure)?.mean);
+    let peak = |gpu: &WatchedGpu, measure| Some(gpu.get(measure)?.peak);
+    let kept = largest(all.iter().map(|gpu| mean(gpu, Measure::Use).unwrap_or(0.0)), MOST_DEVICES);
+    let kept: Vec<_> = kept.into_iter().map(|place| &all[place]).collect();
+    let mut table = Table::new(&kept, |it| Row::plain(short(&it.name)));
+    table.column(("Mean use", "share", "While it was watched"), |it| Some(mean(it, Measure::Use)? / 100.0));
+    table.column(("Peak use", "share", "The highest reading"), |it| Some(peak(it, Measure::Use)? / 100.0));
+    table.column(("Peak memory", "bytes", "The highest reading"), |it| peak(it, Measure::Memory));
+    table.column(("Mean power", "W", "While it was watched"), |it| mean(it, Measure::Power));
+    table.column(("Energy", "J", "~ marks mean power times time"), |it| {
+        Some(json!({"value": it.energy()?.0, "text": energy(it)}))
+    });
+    table.column(("Hottest", "°C", "The highest reading"), |it| peak(it, Measure::Temperature));
+    table.column(("Mean clock", "MHz", "While it was watched"), |it| mean(it, Measure::Clock));
+    table.column(("Watched", "s", "From the first reading to the last"), |it| it.seconds());
+    table.column(("Model", "text", "As its driver names it"), |it| words(&it.model));
+    table.column(("Host", "text", "Where it is"), |it| words(&it.host));
+    let note = shortened(kept.len(), all.len(), "GPUs, by their mean use", "The JSON report has the others.");
+    table.finish("GPU", 1.0, "Of the whole GPU, with its other users.", note.into_iter().collect())
 }

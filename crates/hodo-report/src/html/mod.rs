@@ -34,8 +34,8 @@ pub struct Options<'a> {
     pub with_source: bool,
 }
 
-/// Writes the page.
-pub fn write(selection: &Selection<'_>, options: &Options<'_>, out: &mut dyn Write) -> io::Result<()> {
+/// Writes the page, and returns the files that it quotes, the hottest first.
+pub fn write(selection: &Selection<'_>, options: &Options<'_>, out: &mut dyn Write) -> io::Result<Vec<String>> {
     let (found, totals) = (findings::find(selection), selection.functions());
     let (regions, functions) = (regions::table(selection, &found), &totals[..totals.len().min(functions::MOST)]);
     let activities = selection.gpu_activities();
@@ -48,6 +48,7 @@ pub fn write(selection: &Selection<'_>, options: &Options<'_>, out: &mut dyn Wri
             "share": share, "region": regions.row_of(*path),
         })
     };
+    let (source, quoted) = options.with_source.then(|| source::excerpts(selection, &totals)).flatten().unzip();
     let report = json!({
         "run": run::facts(selection.profile, options.filter),
         "nothing": terminal::why_empty(selection, View::Summary),
@@ -56,13 +57,14 @@ pub fn write(selection: &Selection<'_>, options: &Options<'_>, out: &mut dyn Wri
         "timeline": timeline,
         "kernels": gpu::kernels(selection, &activities, &regions),
         "devices": gpu::devices(selection),
+        "sensors": gpu::sensors(selection.profile),
         "balance": ranks::balance(selection, &regions),
         "messages": ranks::messages(selection),
         "functions": functions::table(selection, &totals, &regions),
-        "source": options.with_source.then(|| source::excerpts(selection, &totals)),
+        "source": source,
         "ranks": ranks::table(selection),
         "regions": regions.table,
         "warnings": run::warnings(selection.profile),
     });
-    document::write(report, &spans, out)
+    document::write(report, &spans, out).map(|()| quoted.unwrap_or_default())
 }

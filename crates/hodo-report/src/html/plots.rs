@@ -1,10 +1,11 @@
-//! CPU use, memory and counters over time.
+//! CPU use, memory, counters and GPUs' sensors over time.
 //!
 //! Several processes may each have seen the same events of their machine, so series are never added. A plot shows the
-//! most and the least of those with one name.
+//! most and the least of those with one name, or of one sensor of all GPUs.
 
 use std::ops::RangeInclusive;
 
+use hodo_format::sensor::Measure;
 use hodo_query::profile::Interner;
 use hodo_query::trace::{Reading, Series};
 use serde_json::{Value, json};
@@ -37,30 +38,36 @@ struct Plot {
     /// As `page/units.js` knows it.
     unit: String,
     is_level: bool,
-    is_per_thread: bool,
+    /// What has a line each.
+    of: &'static str,
 }
 
 /// See the module.
 pub struct Plots {
     from_ns: f64,
     step_ns: f64,
-    plots: Interner<(String, bool), Plot>,
-    /// By plot, process and track.
-    lines: Interner<(usize, usize, Option<usize>), Line>,
+    plots: Interner<(String, &'static str), Plot>,
+    /// By plot, process, and track or sensor.
+    lines: Interner<(usize, usize, Option<usize>, Option<u32>), Line>,
     /// By series: its line, and whether it only adds to what another series covers.
     series: Vec<Option<(usize, bool)>>,
     /// Whether some found no room.
     pub are_too_many: bool,
 }
 
-fn describe(Series { name, unit, is_level, track, .. }: &Series) -> Option<Plot> {
+fn describe(Series { name, unit, is_level, track, sensor, .. }: &Series) -> Option<Plot> {
+    if let Some(measure) = sensor.as_ref().map(|sensor| sensor.measure) {
+        let (title, unit) = (format!("GPU {}", measure.name()), if unit == "C" { "°C" } else { unit }.into());
+        // The rate of energy would show the power once more.
+        return (measure != Measure::Energy).then_some(Plot { title, unit, is_level: true, of: "GPUs" });
+    }
     let (title, unit) = match name.as_str() {
         "usage.user_time" | SYSTEM_TIME => ("CPU".into(), "cores".into()),
         "usage.resident_memory" => ("Memory".into(), unit.into()),
         _ if name.starts_with("usage.") => return None,
         _ => (short(name), if *is_level { unit.into() } else { format!("{unit}/s") }),
     };
-    Some(Plot { title, unit, is_level: *is_level, is_per_thread: track.is_some() })
+    Some(Plot { title, unit, is_level: *is_level, of: if track.is_some() { "threads" } else { "processes" } })
 }
 
 impl Plots {
@@ -73,11 +80,12 @@ impl Plots {
     /// Series come in the order of their numbers.
     pub fn announce(&mut self, series: &Series, owner: String) {
         let line = describe(series).and_then(|plot| {
-            let plot = self.plots.number_with((plot.title.clone(), plot.is_per_thread), |_| plot);
+            let plot = self.plots.number_with((plot.title.clone(), plot.of), |_| plot);
             let has_room = plot < MOST_PLOTS && self.lines.items.len() < MOST_LINES;
             self.are_too_many |= !has_room;
             let new = |_: &_| Line { plot, owner, steps: vec![Step::default(); STEPS], readings: 0, latest: None };
-            has_room.then(|| self.lines.number_with((plot, series.process, series.track), new))
+            let key = (plot, series.process, series.track, series.sensor.as_ref().map(|sensor| sensor.counter));
+            has_room.then(|| self.lines.number_with(key, new))
         });
         self.series.push(line.map(|line| (line, series.name == SYSTEM_TIME)));
     }
@@ -125,9 +133,8 @@ impl Plots {
             }
         }
         let owners: Vec<_> = lines.iter().map(|line| &line.owner).collect();
-        let of = if plot.is_per_thread { "thread" } else { "process" };
         (!points.is_empty())
-            .then(|| json!({"title": plot.title, "unit": plot.unit, "of": of, "owners": owners, "points": points}))
+            .then(|| json!({"title": plot.title, "unit": plot.unit, "of": plot.of, "owners": owners, "points": points}))
     }
 
     pub fn finish(&self) -> Vec<Value> {
@@ -146,7 +153,7 @@ mod tests {
         let mut plots = Plots::new(&(0..=3 * SECOND));
         for (series, &(name, process, values)) in all.iter().enumerate() {
             plots.announce(
-                &Series { process, track: None, name: name.into(), unit: "".into(), is_level },
+                &Series { process, track: None, name: name.into(), unit: "".into(), is_level, sensor: None },
                 String::new(),
             );
             for (ns, value) in [SECOND, 2 * SECOND].into_iter().zip(values) {

@@ -19,10 +19,18 @@ const LEAST_SHARE: f64 = 0.002;
 /// How many lines are quoted on each side of a hot one.
 const CONTEXT: u32 = 3;
 const LARGEST_FILE: u64 = 16 << 20;
+/// Debug information can name any file, and pages are passed on. So only what is named like source code is quoted.
+const EXTENSIONS: &str = "c h cc hh cp cpp hpp cxx hxx c++ h++ tcc txx tpp ipp icc inl inc cu cuh hip cl ispc \
+    f for ftn fpp f77 f90 f95 f03 f08 f18 cuf fi fypp s asm rs go zig d jl chpl adb ads py pyx pxd l y";
+
+fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|own| EXTENSIONS.split(' ').any(|known| own.eq_ignore_ascii_case(known)))
+}
 
 /// A file's text, and when it last changed. A relative path is of a directory that nobody knows any more.
 fn read(path: &Path) -> Option<(String, SystemTime)> {
-    let fits = |found: &fs::Metadata| path.is_absolute() && found.is_file() && found.len() <= LARGEST_FILE;
+    let path = &path.canonicalize().ok().filter(|real| path.is_absolute() && is_source(real))?;
+    let fits = |found: &fs::Metadata| found.is_file() && found.len() <= LARGEST_FILE;
     let (found, mut bytes) = (fs::metadata(path).ok().filter(fits)?, Vec::new());
     File::open(path).ok()?.take(found.len()).read_to_end(&mut bytes).ok()?;
     Some((String::from_utf8_lossy(&bytes).into_owned(), found.modified().ok()?))
@@ -36,7 +44,8 @@ fn quote(text: &str, hot: &[u32], weight: impl Fn(u32) -> f64) -> Vec<Value> {
     lines.map(|(number, line)| json!([number, short(&line.replace('\t', "    ")), weight(number)])).collect()
 }
 
-pub fn excerpts(selection: &Selection<'_>, functions: &[FunctionTotal<'_>]) -> Option<Value> {
+/// The section, and the files that it quotes.
+pub fn excerpts(selection: &Selection<'_>, functions: &[FunctionTotal<'_>]) -> Option<(Value, Vec<String>)> {
     let (whole, mut weights) = (selection.sampled(), BTreeMap::<_, f64>::new());
     for (&at, weight) in functions.iter().flat_map(|function| &function.lines) {
         *weights.entry(at).or_default() += weight;
@@ -55,6 +64,7 @@ pub fn excerpts(selection: &Selection<'_>, functions: &[FunctionTotal<'_>]) -> O
             Some((lines, changed)) if !lines.is_empty() => {
                 files.push((
                     weight,
+                    path.to_string(),
                     json!({"path": path, "weight": weight, "is_newer": changed > start, "lines": lines}),
                 ));
             }
@@ -62,12 +72,14 @@ pub fn excerpts(selection: &Selection<'_>, functions: &[FunctionTotal<'_>]) -> O
         }
     }
     files.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let missing = format!("The source of another {} of the samples could not be read.", percent(elsewhere, whole));
+    let missing = format!("The source of another {} of the samples is not at hand.", percent(elsewhere, whole));
+    let (paths, files): (Vec<_>, Vec<_>) = files.into_iter().map(|(_, path, file)| (path, file)).unzip();
     (!files.is_empty()).then(|| {
-        json!({
+        let section = json!({
             "unit": unit(selection.profile), "whole": whole, "about": "The hottest lines, with their own samples.",
             "notes": Vec::from_iter((elsewhere > 0.0).then_some(missing)),
-            "files": files.into_iter().map(|(_, file)| file).collect::<Vec<_>>(),
-        })
+            "files": files,
+        });
+        (section, paths)
     })
 }

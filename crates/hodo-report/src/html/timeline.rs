@@ -5,7 +5,7 @@ use std::io;
 use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
-use hodo_query::profile::{Function, Profile};
+use hodo_query::profile::{Function, Profile, Thread};
 use hodo_query::trace::{ALWAYS, Actor, Edge, Operation, Process, Reading, Sample, Series, Track, Visit, Visitor};
 use serde_json::{Value, json};
 
@@ -75,7 +75,11 @@ impl Gatherer<'_> {
         let rank = self.processes[*process].rank.filter(|_| ranks.len() > 1).map(|rank| format!("rank {rank}"));
         match (*actor, rank) {
             (Actor::Thread(it), Some(rank)) => (rank, format!("{} {}", short(&threads[it].name), threads[it].tid)),
-            (Actor::Thread(it), None) => (short(&threads[it].name), format!("thread {}", threads[it].tid)),
+            (Actor::Thread(it), None) => {
+                let Thread { name, pid, tid, .. } = &threads[it];
+                let is_one_of_several = pid == tid && self.profile.run.processes > 1;
+                (short(name), format!("{} {tid}", if is_one_of_several { "process" } else { "thread" }))
+            }
             (Actor::Stream(it), rank) => {
                 let (stream, rank) = (gpu.streams[it], rank.map(|rank| rank + ", ").unwrap_or_default());
                 let detail = stream.id.map_or("later streams".into(), |id| format!("stream {id}"));
@@ -121,9 +125,11 @@ impl Visitor for Gatherer<'_> {
     }
 
     fn series(&mut self, _: usize, series: &Series) -> io::Result<()> {
-        let owner = series.track.map(|track| self.lane_name(&self.lanes[track].track));
-        let owner =
-            owner.map_or_else(|| self.process_name(series.process), |(title, detail)| format!("{title}, {detail}"));
+        let owner = match (&series.sensor, series.track.map(|track| self.lane_name(&self.lanes[track].track))) {
+            (Some(sensor), _) => short(&format!("{} on {}", sensor.gpu, self.processes[series.process].host)),
+            (None, Some((title, detail))) => format!("{title}, {detail}"),
+            (None, None) => self.process_name(series.process),
+        };
         self.plots.announce(series, owner);
         Ok(())
     }
@@ -138,7 +144,7 @@ impl Visitor for Gatherer<'_> {
             let row = *rows[depth].get_or_insert_with(|| self.spans.add_row());
             let (item, is_open) = (self.region_rows[visit.path], visit.end == Edge::Open);
             self.spans.push(row, Span::new(visit.begin_ns, visit.end_ns, item, is_open));
-            self.visits += 1;
+            self.visits += u64::from(visit.begin != Edge::Unmeasured);
         }
         Ok(())
     }
@@ -230,11 +236,16 @@ fn about(selection: &Selection<'_>, narrowed: &Selection<'_>, gatherer: &Gathere
         _ => Some(format!("{}.", counted(shown, noun, &format!("{noun}s")))),
     };
     let is_short = is_whole && (gatherer.visits + gatherer.too_deep < calls || gatherer.operations < operations);
+    let cause = match selection.profile.sources.is_traced() {
+        true => "The trace is incomplete: see the warnings.",
+        false => "Short ones need hodo run --trace.",
+    };
+    let has_samples = gatherer.lanes.iter().any(|lane| lane.samples.is_some());
     let sentences = [
         tally(gatherer.visits + gatherer.too_deep, calls, "visit"),
         tally(gatherer.operations, operations, "GPU operation"),
-        is_short.then(|| "Short ones need hodo run --trace.".into()),
-        gatherer.lanes.iter().any(|lane| lane.samples.is_some()).then(|| "Thin rows are sampled functions.".into()),
+        is_short.then(|| cause.into()),
+        has_samples.then(|| "A thread's last row shows its sampled functions.".into()),
     ];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

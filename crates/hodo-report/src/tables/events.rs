@@ -36,7 +36,8 @@ impl<S: Sink> Visitor for Rows<'_, S> {
         Ok(())
     }
 
-    fn series(&mut self, number: usize, Series { process, track, name, unit, is_level }: &Series) -> io::Result<()> {
+    fn series(&mut self, number: usize, series: &Series) -> io::Result<()> {
+        let Series { process, track, name, unit, is_level, .. } = series;
         let (Process { rank, host, pid, .. }, thread) = (&self.processes[*process], track.map(|it| self.actors[it]));
         row!(self.sink, Series, number, *rank, host, *pid, thread, name, unit, *is_level)
     }

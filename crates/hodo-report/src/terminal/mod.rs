@@ -7,7 +7,7 @@ pub(crate) mod gpu;
 pub(crate) mod overview;
 pub(crate) mod page;
 pub(crate) mod ranks;
-mod sensors;
+pub(crate) mod sensors;
 pub(crate) mod tables;
 pub(crate) mod units;
 

@@ -22,12 +22,14 @@ const COLUMNS: [(&str, Cell); 6] = [
     ("peak use", |gpu| Some(format!("{:.0}%", gpu.get(Measure::Use)?.peak))),
     ("peak memory", |gpu| Some(units::bytes(gpu.get(Measure::Memory)?.peak as u64))),
     ("mean power", |gpu| Some(format!("{} W", units::decimal(gpu.get(Measure::Power)?.mean)))),
-    ("energy", |gpu| {
-        let (joules, is_estimate) = gpu.energy()?;
-        Some(format!("{}{}", if is_estimate { "~" } else { "" }, units::amount((joules * 1e6) as u64, 1.0, "uJ")))
-    }),
+    ("energy", energy),
     ("hottest", |gpu| Some(format!("{:.0} °C", gpu.get(Measure::Temperature)?.peak))),
 ];
+
+pub fn energy(gpu: &WatchedGpu) -> Option<String> {
+    let (joules, is_estimate) = gpu.energy()?;
+    Some(format!("{}{}", if is_estimate { "~" } else { "" }, units::amount((joules * 1e6) as u64, 1.0, "uJ")))
+}
 
 fn sparkline(series: &Readings) -> String {
     let cells = series.points.chunks(series.points.len().div_ceil(SPARKLINE_CELLS).max(1));

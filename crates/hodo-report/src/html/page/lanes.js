@@ -12,7 +12,8 @@ const [LANE_PADDING, LEAST_LANE_HEIGHT] = [4, 34];
 export function layOutLanes(data, words) {
   const plotted = data.timeline.plots.map((plot) => {
     const track = new Plot(plot);
-    const several = plot.owners.length > 1 ? `per ${plot.of}: range` : plot.of === "thread" && "in one thread";
+    const { owners, of } = plot;
+    const several = owners.length > 1 ? `range of ${owners.length} ${of}` : of !== "processes" && owners[0];
     return { title: plot.title, detail: `0–${format(track.highest, plot.unit)}`, several, tracks: [track] };
   });
   const lanes = data.timeline.lanes.map((lane) => ({
@@ -24,7 +25,8 @@ export function layOutLanes(data, words) {
     lane.top = top;
     top += LANE_PADDING;
     for (const track of lane.tracks) {
-      Object.assign(track, { lane, top, height: HEIGHTS[track.kind] });
+      const hasOnlySamples = lane.tracks[0].kind === "functions";
+      Object.assign(track, { lane, top, height: hasOnlySamples ? HEIGHTS.regions : HEIGHTS[track.kind] });
       top += track.height;
     }
     top = Math.max(top + LANE_PADDING, lane.top + LEAST_LANE_HEIGHT);

@@ -47,6 +47,7 @@ function build(data) {
     data.regions && tableSection("regions", "Regions", data.regions),
     data.kernels && tableSection("kernels", "Kernels", data.kernels),
     data.devices && tableSection("devices", "GPUs", data.devices),
+    data.sensors && tableSection("sensors", "GPU sensors", data.sensors),
     pictures.length > 0 && el("div.side-by-side", {}, pictures),
     data.functions && tableSection("functions", "Functions", data.functions),
     data.source && sourceSection(data),

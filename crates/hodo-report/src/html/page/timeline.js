@@ -28,7 +28,7 @@ function spanWords(track, index) {
     return [title, `Merged: they fill ${percent(span.full)} of ${length} from ${start}`, place];
   }
   if (track.kind === "functions") return [name, `Sampled at ${moment(span.end, 1000)}`, place];
-  return [name, `${length} from ${start}${span.flags & OPEN ? "; it did not end" : ""}`, place];
+  return [name, `${length} from ${start}${span.flags & OPEN ? "; its end was not seen" : ""}`, place];
 }
 
 class Timeline {

@@ -6,6 +6,9 @@ import { format, share } from "./units.js";
 const WORDS_PER_SPAN = 5;
 export const [MIXED, OPEN] = [1, 2];
 
+/** Plots in these units reach at least so high, lest a nearly idle device look busy. */
+const FULL_USE = new Map(Object.entries({ "%": 100, cores: 1 }));
+
 /** A row of spans in the order of their starts. A span is one visit, or several that were merged. */
 export class Spans {
   /** Each span has its start less the previous one's, its length, its row in `table`, its count and flags, and how full it is. */
@@ -90,7 +93,7 @@ export class Spans {
 export class Plot {
   constructor({ unit, points, owners }) {
     Object.assign(this, { kind: "plot", unit, points, owners, length: points.length });
-    this.highest = points.reduce((highest, [, , most]) => Math.max(highest, most), 0);
+    this.highest = points.reduce((highest, [, , most]) => Math.max(highest, most), FULL_USE.get(unit) ?? 0);
   }
 
   at(index) {

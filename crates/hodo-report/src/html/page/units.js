@@ -22,7 +22,9 @@ const FORMATS = new Map(Object.entries({ s: time, bytes, count, share: percent, 
 export function format(value, unit) {
   if (FORMATS.has(unit)) return FORMATS.get(unit)(value);
   if (unit === "bytes/s") return `${bytes(value)}/s`;
-  return `${THREE_DIGITS.format(value)}${/^[/%]/.test(unit) ? "" : " "}${unit}`;
+  if (unit === "cores" && value === 1) return "1 core";
+  const number = value >= 1000 && value < 10_000 ? count(value) : THREE_DIGITS.format(value);
+  return `${number}${/^[/%]/.test(unit) ? "" : " "}${unit}`;
 }
 
 /** The least of 1, 2, 5, 10, 20 … that is at least `value`. */
