@@ -36,6 +36,16 @@ fn record(sandbox: &Sandbox, scene: &str, flags: &[&str], words: &[&str]) {
     assert_eq!(output.status.code(), Some(if scene == "killed" { 137 } else { 0 }), "{}", text(&output.stderr));
 }
 
+/// A sandbox with `rec`, a trace of 100,001 visits whose files could grow so far.
+fn with_trace(most_blocks: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.compile(&repository("tests/views/programs/timeline.c"), &["-lhodo", "-lcaliper"]);
+    let script =
+        format!("ulimit -f {most_blocks}; exec \"$0\" run -q -o rec --trace --no-sample ./timeline many 100000");
+    succeed(sandbox.command("sh").args(["-c", &script]).arg(prefix().join("bin/hodo")));
+    sandbox
+}
+
 /// Each rank sends to the next. Rank 777 solves longest, and the others wait for it.
 fn write_job(sandbox: &Sandbox, ranks: u32) {
     for rank in 0..ranks {
@@ -144,14 +154,31 @@ fn a_coarsened_timeline_loses_no_visit_and_keeps_the_long_ones() {
 
 #[test]
 fn a_trace_that_found_no_room_says_so() {
-    let sandbox = Sandbox::new();
-    sandbox.compile(&repository("tests/views/programs/timeline.c"), &["-lhodo", "-lcaliper"]);
-    let script = "ulimit -f 256; exec \"$0\" run -q -o rec --trace --no-sample ./timeline many 100000";
-    succeed(sandbox.command("sh").args(["-c", script]).arg(prefix().join("bin/hodo")));
+    let sandbox = with_trace("256");
     let data = embedded(&page(&sandbox, "rec", &[]), "report");
     let about = data["timeline"]["about"].as_str().unwrap();
     assert!(about.ends_with(" of 100,001 visits were logged. The trace is incomplete: see the warnings."), "{about}");
     assert!(data["warnings"][0].as_str().unwrap().contains("could not grow"), "{}", data["warnings"]);
+}
+
+#[test]
+fn a_damaged_log_is_named_and_spoils_only_the_timeline() {
+    let sandbox = with_trace("unlimited");
+    let mut parts = fs::read_dir(sandbox.path("rec")).unwrap().map(|entry| entry.unwrap().path());
+    let part = parts.find(|path| path.extension().unwrap() == "regions").unwrap();
+    let mut bytes = fs::read(&part).unwrap();
+    // Nearly all lines that are this dense are the log's.
+    let is_log = |line: &&mut [u8]| line.iter().filter(|&&byte| byte != 0).count() > 44;
+    let mut lines = Vec::from_iter(bytes.chunks_mut(64).filter(is_log));
+    let middle = lines.len() * 3 / 4;
+    lines[middle].fill(0xff);
+    fs::write(&part, bytes).unwrap();
+    let (name, data) = (part.file_name().unwrap().to_str().unwrap(), embedded(&page(&sandbox, "rec", &[]), "report"));
+    assert!(data["warnings"].to_string().contains(name) && data["regions"].is_object(), "{}", data["warnings"]);
+    for format in ["perfetto", "parquet"] {
+        let output = run(&mut sandbox.hodo(&["export", "rec", "--format", format, "-o", format]));
+        assert!(output.status.code() == Some(1) && text(&output.stderr).contains(name), "{output:?}");
+    }
 }
 
 #[test]

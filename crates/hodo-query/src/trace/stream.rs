@@ -67,8 +67,10 @@ impl<'a, V: Visitor> Stream<'a, V> {
             if is_chosen {
                 self.usage(current).and_then(|()| self.totals(current)).map_err(Error::Write)?;
             }
-            self.visits(current)?;
-            self.operations(current)?;
+            self.visits(current).and_then(|()| self.operations(current)).map_err(|error| match error {
+                Error::Recording(problem) => Error::Recording(format!("{problem}, in the log of {}", source.name)),
+                other => other,
+            })?;
         }
         Ok(())
     }

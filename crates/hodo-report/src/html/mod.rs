@@ -41,7 +41,8 @@ pub fn write(selection: &Selection<'_>, options: &Options<'_>, out: &mut dyn Wri
     let activities = selection.gpu_activities();
     let kernels = activities.iter().take(gpu::MOST_KERNELS).map(|activity| activity.name).zip(0..).collect();
     let rows = timeline::Rows { regions: &regions.rows, functions, kernels };
-    let (timeline, spans) = timeline::gather(selection, &options.window, &found, &rows)?;
+    let mut warnings = run::warnings(selection.profile);
+    let (timeline, spans) = timeline::gather(selection, &options.window, &found, &rows, &mut warnings);
     let finding = |Finding { path, at_stake_s, share, headline, evidence, next_step, .. }: &Finding| {
         json!({
             "headline": headline, "evidence": evidence, "next_step": next_step, "at_stake_s": at_stake_s,
@@ -64,7 +65,7 @@ pub fn write(selection: &Selection<'_>, options: &Options<'_>, out: &mut dyn Wri
         "source": source,
         "ranks": ranks::table(selection),
         "regions": regions.table,
-        "warnings": run::warnings(selection.profile),
+        "warnings": warnings,
     });
     document::write(report, &spans, out).map(|()| quoted.unwrap_or_default())
 }

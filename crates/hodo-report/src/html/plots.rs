@@ -40,6 +40,8 @@ struct Plot {
     is_level: bool,
     /// What has a line each.
     of: &'static str,
+    /// Orders the GPUs' plots, which come last.
+    measure: Option<Measure>,
 }
 
 /// See the module.
@@ -59,7 +61,13 @@ fn describe(Series { name, unit, is_level, track, sensor, .. }: &Series) -> Opti
     if let Some(measure) = sensor.as_ref().map(|sensor| sensor.measure) {
         let (title, unit) = (format!("GPU {}", measure.name()), if unit == "C" { "°C" } else { unit }.into());
         // The rate of energy would show the power once more.
-        return (measure != Measure::Energy).then_some(Plot { title, unit, is_level: true, of: "GPUs" });
+        return (measure != Measure::Energy).then_some(Plot {
+            title,
+            unit,
+            is_level: true,
+            of: "GPUs",
+            measure: Some(measure),
+        });
     }
     let (title, unit) = match name.as_str() {
         "usage.user_time" | SYSTEM_TIME => ("CPU".into(), "cores".into()),
@@ -67,7 +75,13 @@ fn describe(Series { name, unit, is_level, track, sensor, .. }: &Series) -> Opti
         _ if name.starts_with("usage.") => return None,
         _ => (short(name), if *is_level { unit.into() } else { format!("{unit}/s") }),
     };
-    Some(Plot { title, unit, is_level: *is_level, of: if track.is_some() { "threads" } else { "processes" } })
+    Some(Plot {
+        title,
+        unit,
+        is_level: *is_level,
+        of: if track.is_some() { "threads" } else { "processes" },
+        measure: None,
+    })
 }
 
 impl Plots {
@@ -133,12 +147,19 @@ impl Plots {
             }
         }
         let owners: Vec<_> = lines.iter().map(|line| &line.owner).collect();
-        (!points.is_empty())
-            .then(|| json!({"title": plot.title, "unit": plot.unit, "of": plot.of, "owners": owners, "points": points}))
+        let is_minor = plot.measure.is_some_and(|measure| measure != Measure::Use);
+        (!points.is_empty()).then(|| {
+            json!({
+                "title": plot.title, "unit": plot.unit, "of": plot.of, "is_minor": is_minor, "owners": owners,
+                "points": points,
+            })
+        })
     }
 
     pub fn finish(&self) -> Vec<Value> {
-        self.plots.items.iter().enumerate().filter_map(|(number, plot)| self.draw(number, plot)).collect()
+        let mut plots = Vec::from_iter(self.plots.items.iter().enumerate());
+        plots.sort_by_key(|(_, plot)| plot.measure.map(|measure| measure as u8));
+        plots.into_iter().filter_map(|(number, plot)| self.draw(number, plot)).collect()
     }
 }
 

@@ -256,7 +256,8 @@ pub fn gather(
     window: &RangeInclusive<u64>,
     findings: &[Finding],
     rows: &Rows<'_>,
-) -> io::Result<(Option<Value>, Vec<Vec<i64>>)> {
+    warnings: &mut Vec<String>,
+) -> (Option<Value>, Vec<Vec<i64>>) {
     let (profile, mut notes) = (selection.profile, Vec::new());
     let (from_ns, to_ns) = (*window.start(), (*window.end()).min((profile.run.wall_s * 1e9).ceil() as u64));
     let mut gatherer = Gatherer {
@@ -281,7 +282,9 @@ pub fn gather(
         );
     }
     let narrowed = narrow(selection, findings, &mut notes);
-    narrowed.trace(window.clone(), &mut gatherer)?;
+    // The other sections need no logs, so a damaged one spoils only this.
+    let damage = narrowed.trace(window.clone(), &mut gatherer).err();
+    warnings.extend(damage.map(|cause| format!("the timeline is incomplete, since {cause}")));
 
     let (lanes, plots) = (gatherer.describe_lanes(), gatherer.plots.finish());
     if gatherer.spans.resolution_ns > 0 {
@@ -306,5 +309,5 @@ pub fn gather(
     let about = about(selection, &narrowed, &gatherer);
     let section = (!lanes.is_empty() || !plots.is_empty())
         .then(|| json!({"about": about, "notes": notes, "from": from_ns, "to": to_ns, "lanes": lanes, "plots": plots}));
-    Ok((section, gatherer.spans.into_words()))
+    (section, gatherer.spans.into_words())
 }

@@ -14,14 +14,16 @@ export function layOutLanes(data, words) {
     const track = new Plot(plot);
     const { owners, of } = plot;
     const several = owners.length > 1 ? `range of ${owners.length} ${of}` : of !== "processes" && owners[0];
-    return { title: plot.title, detail: `0–${format(track.highest, plot.unit)}`, several, tracks: [track] };
+    const detail = `0–${format(track.highest, plot.unit)}`;
+    return { title: plot.title, detail, several, isMinor: plot.is_minor, tracks: [track] };
   });
   const lanes = data.timeline.lanes.map((lane) => ({
     ...lane,
     tracks: lane.rows.map(({ kind, spans }) => new Spans(kind, words[spans], data[kind])),
   }));
+  const all = [...plotted.filter((it) => !it.isMinor), ...lanes, ...plotted.filter((it) => it.isMinor)];
   let top = AXIS_HEIGHT;
-  for (const lane of [...plotted, ...lanes]) {
+  for (const lane of all) {
     lane.top = top;
     top += LANE_PADDING;
     for (const track of lane.tracks) {
@@ -32,7 +34,7 @@ export function layOutLanes(data, words) {
     top = Math.max(top + LANE_PADDING, lane.top + LEAST_LANE_HEIGHT);
     lane.height = top - lane.top;
   }
-  return [...plotted, ...lanes];
+  return all;
 }
 
 /** Paints the lanes that lie in the canvas when it is scrolled so far, and the axis above them. */

@@ -41,7 +41,7 @@ export function findingsSection({ findings, regions }) {
         el(
           "p.next",
           {},
-          next_step,
+          next_step.split("`").map((text, index) => (index % 2 ? el("code", {}, text) : text)),
           " ",
           name !== undefined && regionLink(region, swatch(name), "Go to ", el("bdi", {}, name)),
         ),

@@ -38,7 +38,9 @@ class Table {
     this.foot = el("p.more");
     const role = this.isTree ? "treegrid" : "grid";
     const head = el("thead", {}, el("tr", {}, this.headings));
-    this.element = el("div.scroller", {}, el("table", { role, "aria-label": title }, head, this.body));
+    const letters = this.rows.reduce((most, row) => Math.max(most, row.name.length + 2 * row.depth), 0);
+    const table = el("table", { role, "aria-label": title, "--letters": letters }, head, this.body);
+    this.element = el("div.scroller", {}, table);
     this.render();
   }
 
