@@ -14,17 +14,17 @@ pub(super) type Description<'a> = (&'a str, &'a str, f64, bool, Option<&'a Senso
 
 type Field = fn(&Usage) -> Option<u64>;
 
-const USAGE: [((&str, &str, f64, bool), Field); 9] = [
-    (("usage.user_time", "s", 1e-9, false), |it| Some(it.user_ns)),
-    (("usage.system_time", "s", 1e-9, false), |it| Some(it.system_ns)),
+const USAGE: [(Description<'_>, Field); 9] = [
+    (("usage.user_time", "s", 1e-9, false, None), |it| Some(it.user_ns)),
+    (("usage.system_time", "s", 1e-9, false, None), |it| Some(it.system_ns)),
     // A program that has ended has none, which is no measurement.
-    (("usage.resident_memory", "bytes", 1.0, true), |it| Some(it.resident_bytes).filter(|&bytes| bytes > 0)),
-    (("usage.minor_faults", "", 1.0, false), |it| Some(it.minor_faults)),
-    (("usage.major_faults", "", 1.0, false), |it| Some(it.major_faults)),
-    (("usage.voluntary_switches", "", 1.0, false), |it| Some(it.voluntary_switches)),
-    (("usage.involuntary_switches", "", 1.0, false), |it| Some(it.involuntary_switches)),
-    (("usage.read", "bytes", 1.0, false), |it| Some(it.io_bytes?.0)),
-    (("usage.written", "bytes", 1.0, false), |it| Some(it.io_bytes?.1)),
+    (("usage.resident_memory", "bytes", 1.0, true, None), |it| Some(it.resident_bytes).filter(|&bytes| bytes > 0)),
+    (("usage.minor_faults", "", 1.0, false, None), |it| Some(it.minor_faults)),
+    (("usage.major_faults", "", 1.0, false, None), |it| Some(it.major_faults)),
+    (("usage.voluntary_switches", "", 1.0, false, None), |it| Some(it.voluntary_switches)),
+    (("usage.involuntary_switches", "", 1.0, false, None), |it| Some(it.involuntary_switches)),
+    (("usage.read", "bytes", 1.0, false, None), |it| Some(it.io_bytes?.0)),
+    (("usage.written", "bytes", 1.0, false, None), |it| Some(it.io_bytes?.1)),
 ];
 
 pub(super) fn describe<'a>(counter: &'a Counter, sensor: Option<&'a Sensor>) -> Description<'a> {
@@ -47,9 +47,9 @@ impl<V: Visitor> Stream<'_, V> {
 
     pub(super) fn usage(&mut self, current: Current<'_>) -> io::Result<()> {
         let readings = || current.part.usage.iter().chain(current.part.exit.as_ref().map(|exit| &exit.usage));
-        USAGE.iter().try_for_each(|&((name, unit, scale, is_level), field)| {
+        USAGE.iter().try_for_each(|&(what, field)| {
             let points = readings().filter_map(|usage| Some((usage.ns, field(usage)?)));
-            self.points(current, (name, unit, scale, is_level, None), points)
+            self.points(current, what, points)
         })
     }
 
