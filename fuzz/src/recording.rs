@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use hodo_format::directory::{Choice, PartName};
 use hodo_query::recording::export_cali;
 use hodo_report::terminal::{self, Options, View};
-use hodo_report::{Filter, Selection, folded, json};
+use hodo_report::{Filter, Selection, folded, html, json, perfetto};
 
 use crate::{Target, paths};
 
@@ -48,5 +48,9 @@ fn show(recording: &Path) -> bool {
         terminal::write(&selection, &Options { view, ..Options::default() }, &mut sink()).unwrap();
     }
     json::write(&selection, true, &mut sink()).unwrap();
-    folded::write(&selection, true, &mut sink()).is_ok()
+    folded::write(&selection, true, &mut sink()).unwrap();
+    let page = html::Options { filter: &Filter::default(), window: 0..=u64::MAX, with_source: false };
+    let streams =
+        [html::write(&selection, &page, &mut sink()), perfetto::write(&selection, page.window, &mut sink()).map(drop)];
+    streams.iter().all(Result::is_ok)
 }
