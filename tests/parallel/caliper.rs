@@ -130,7 +130,8 @@ fn samples_are_reduced_unless_the_user_says_not_to() {
         let config = "sample-report,hatchet-sample-profile,runtime-report(aggregate_across_ranks=false,output=own.txt),\
             runtime-profile(use.mpi=false,output=own%mpi.rank%)";
         let report = stderr(program.command(2, config).arg("busy"));
-        assert!(words(&report).starts_with("Path Min time/rank Max time/rank Avg time/rank Total time"), "{report}");
+        // On a busy machine, a warning of missed samples may come first.
+        assert!(words(&report).contains("Path Min time/rank Max time/rank Avg time/rank Total time"), "{report}");
         assert_eq!(report.matches("Path").count(), 1, "{report}");
         let calql = "select count() where region=work group by mpi.rank";
         assert_eq!(program.query(&["sample_profile.cali"], calql, "%mpi.rank%"), "0 | 1");
