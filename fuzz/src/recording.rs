@@ -50,7 +50,6 @@ fn show(recording: &Path) -> bool {
     json::write(&selection, true, &mut sink()).unwrap();
     folded::write(&selection, true, &mut sink()).unwrap();
     let page = html::Options { filter: &Filter::default(), window: 0..=u64::MAX, with_source: false };
-    let streams =
-        [html::write(&selection, &page, &mut sink()), perfetto::write(&selection, page.window, &mut sink()).map(drop)];
+    let streams = [html::write(&selection, &page, &mut sink()), perfetto::write(&selection, page.window, &mut sink())];
     streams.iter().all(Result::is_ok)
 }
