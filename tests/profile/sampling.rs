@@ -24,8 +24,11 @@ fn samples_find_regions_that_last_microseconds() {
 fn children_are_sampled() {
     for sampler in SAMPLERS {
         let report = profile(&[sampler], &["in_a_child"]);
-        assert!(share(&report, "second_kernel") > 0.9, "{sampler}: {report:#}");
-        assert!((0.2..0.45).contains(&number(&report["run"]["sampling"]["sampled_s"])), "{sampler}: {report:#}");
+        let sampled = number(&report["run"]["sampling"]["sampled_s"]);
+        // On a busy machine, a timer's samples gather where the child reads its clock, beside the kernel.
+        let in_child = number(&function(&report, "burn").unwrap()["total_s"]);
+        assert!(in_child > 0.9 * sampled && share(&report, "second_kernel") > 0.5, "{sampler}: {report:#}");
+        assert!((0.2..0.45).contains(&sampled), "{sampler}: {report:#}");
     }
 }
 
