@@ -8,6 +8,8 @@ use crate::support::{Sandbox, prefix, run, succeed};
 use crate::*;
 
 /// A sandbox with the sample as [`RECORDING`]. Its runs are the scenarios `tree`, `in_a_child` and `alternate`.
+///
+/// The second sampled itself, so its source lines depend on the files of the machine that reads it.
 fn with_sample() -> Sandbox {
     let sandbox = Sandbox::new();
     succeed(sandbox.command("cp").arg("-r").arg(repository("tests/data/recordings/version-1.hodo")).arg(RECORDING));
