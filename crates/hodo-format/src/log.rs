@@ -99,30 +99,30 @@ impl Event<'_> {
 /// The numbers below this take at most two bytes.
 const SHORT: u64 = 1 << 14;
 
-/// A short number's varint in the low bytes of a word, and its length, found without a branch.
+/// A short number as a varint of two bytes, even if one would do.
 #[inline(always)]
-fn short_varint(number: u64) -> (u32, usize) {
-    let (number, long) = (number as u32, u32::from(number >= 0x80));
-    ((number & 0x7f) | long << 7 | (number >> 7) << 8, 1 + long as usize)
+fn two_bytes(number: u64) -> u32 {
+    number.wrapping_add(number & 0x3f80) as u32 | 0x80
 }
 
 /// The bytes of an enter and how many of them count, if its numbers are small, as in any dense trace.
 #[inline(always)]
 pub fn short_enter(delay: u64, node: u32) -> Option<([u8; 4], usize)> {
-    if delay >= SHORT / 2 || u64::from(node) >= SHORT {
-        return None;
-    }
-    let (head, head_length) = short_varint(delay << 1);
-    // Unlike the delay, the size of a node's number is predictable.
-    let (tail, tail_length) = if node < 0x80 { (node, 1) } else { short_varint(node.into()) };
-    Some(((head | tail << (8 * head_length)).to_le_bytes(), head_length + tail_length))
+    let (tail, length) = match u64::from(node) {
+        ..0x80 => (node, 1),
+        node @ ..SHORT => (two_bytes(node), 2),
+        _ => return None,
+    };
+    let head = delay << 1;
+    let (narrow, wide) = ((head as u32 | tail << 8, 1 + length), (two_bytes(head) | tail << 16, 2 + length));
+    let (word, length) = std::hint::select_unpredictable(head < 0x80, narrow, wide);
+    (delay < SHORT / 2).then_some((word.to_le_bytes(), length))
 }
 
-/// Like [`short_enter`], for a leave.
+/// Like [`short_enter`], for a leave. Hardly a visit is so short that its leave would fit into one byte.
 #[inline(always)]
 pub fn short_leave(delay: u64) -> Option<([u8; 2], usize)> {
-    let (head, length) = short_varint(delay << 1 | 1);
-    (delay < SHORT / 2).then_some(((head as u16).to_le_bytes(), length))
+    (delay < SHORT / 2).then_some(((two_bytes(delay << 1 | 1) as u16).to_le_bytes(), 2))
 }
 
 struct Put<F>(F);
@@ -223,19 +223,22 @@ mod tests {
     }
 
     #[test]
-    fn the_short_forms_equal_the_general_one() {
-        let general = |event: Event<'_>, delay| {
-            let mut bytes = Vec::new();
-            event.encode(delay, |byte| bytes.push(byte));
-            bytes
-        };
+    fn the_short_forms_read_back() {
         for (delay, node) in
             [0, 63, 64, 8191].into_iter().flat_map(|delay| [1, 127, 128, 16383].map(|node| (delay, node)))
         {
             let ((enter, enter_length), (leave, leave_length)) =
                 (short_enter(delay, node).unwrap(), short_leave(delay).unwrap());
-            assert_eq!(enter[..enter_length], general(Event::Enter(node), delay));
-            assert_eq!(leave[..leave_length], general(Event::Leave, delay));
+            let mut bytes = Vec::new();
+            Event::Note(Note::Switch { thread: 7, time: 0 }).encode(0, |byte| bytes.push(byte));
+            bytes.extend(enter[..enter_length].iter().chain(&leave[..leave_length]));
+            let mut read = Vec::new();
+            decode(&bytes, |_, time, event| {
+                read.push(format!("{time} {event:?}"));
+                Ok::<_, Error>(())
+            })
+            .unwrap();
+            assert_eq!(read, [format!("{delay} Enter({node})"), format!("{} Leave", 2 * delay)]);
         }
         assert_eq!((short_enter(8192, 1), short_enter(0, 16384), short_leave(8192)), (None, None, None));
     }

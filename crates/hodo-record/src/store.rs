@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU8, AtomicU64};
 use std::sync::{Arc, RwLock};
 
 use hodo_format::directory::{PartName, UNBORN};
@@ -14,6 +14,7 @@ use hodo_format::record::{Clock, End, Record, Role, Writer};
 use hodo_format::{Calibration, Source};
 
 use crate::clock::{self, Ticker};
+use crate::journal::Journal;
 use crate::mapping::{self, Words};
 use crate::settings::Settings;
 use crate::sys;
@@ -32,67 +33,6 @@ const SIZE_BUDGET: u64 = 16 << 20;
 /// The part cannot grow. Its header says why.
 #[derive(Clone, Copy, Debug)]
 pub struct Full;
-
-/// A block that is being filled with bytes.
-pub struct Journal {
-    used: &'static AtomicU64,
-    bytes: &'static [AtomicU8],
-    length: usize,
-    in_file: bool,
-}
-
-impl Default for Journal {
-    /// A block without room.
-    fn default() -> Self {
-        static UNUSED: AtomicU64 = AtomicU64::new(0);
-        Self { used: &UNUSED, bytes: &[], length: 0, in_file: false }
-    }
-}
-
-impl Journal {
-    /// The free bytes. What is stored in them counts once it is published.
-    #[inline(always)]
-    pub(crate) fn free(&self) -> &'static [AtomicU8] {
-        &self.bytes[self.length..]
-    }
-
-    /// Stores all of `bytes`, so that nothing branches on their number, and publishes the first `count`.
-    #[inline(always)]
-    pub(crate) fn write_prefix<const N: usize>(&mut self, bytes: [u8; N], count: usize) -> Option<()> {
-        mapping::store_unpublished(self.bytes.get(self.length..)?.first_chunk()?, bytes);
-        self.publish(count);
-        Some(())
-    }
-
-    #[inline(always)]
-    fn publish(&mut self, count: usize) {
-        self.length += count;
-        self.used.store(self.length as u64, Release);
-    }
-
-    pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<(), Full> {
-        self.free().get(..bytes.len()).ok_or(Full)?.iter().zip(bytes).for_each(|(to, &from)| to.store(from, Relaxed));
-        self.publish(bytes.len());
-        Ok(())
-    }
-
-    /// Takes over from `full`, which leaves resident memory if a file keeps it. It is slow, so no lock should be held.
-    pub(crate) fn succeed(&self, full: Journal) {
-        if full.in_file {
-            mapping::evict(full.bytes);
-        }
-        if self.bytes.len() >= LARGEST_BLOCK {
-            mapping::populate(self.bytes);
-        }
-    }
-
-    /// Adds a record to a block from [`Store::reserve`].
-    pub fn append(&mut self, record: &Record) -> Result<(), Full> {
-        let mut bytes = Vec::new();
-        record.encode(&mut bytes);
-        self.write(&bytes)
-    }
-}
 
 /// The mappings of a part, each with its offset: its bytes, for a reader in the same process.
 #[derive(Clone)]
@@ -118,7 +58,7 @@ impl Source for Segments {
 /// See the module.
 pub struct Store {
     /// No descriptor is kept: the program may close or reuse any.
-    path: Option<PathBuf>,
+    path: Option<Arc<Path>>,
     /// The empty file that holds a staged part's name in the recording.
     claim: Option<PathBuf>,
     serial: u32,
@@ -203,17 +143,17 @@ impl Store {
             [path, unborn] = [path, unborn].map(|path| stage.join(path.file_name().unwrap_or_default()));
             file = File::create_new(&unborn)?;
         }
-        let mut store = Self::start(Some(unborn.clone()), writer)?;
+        let mut store = Self::start(Some(unborn.as_path().into()), writer)?;
         // Without locks, readers merely take a running writer for a killed one.
         if file.try_lock().is_ok() {
             mapping::pin(&file)?;
         }
         fs::rename(unborn, &path)?;
-        (store.path, store.claim, store.serial) = (Some(path), claim, name.serial - 1);
+        (store.path, store.claim, store.serial) = (Some(path.into()), claim, name.serial - 1);
         Ok(store)
     }
 
-    fn start(path: Option<PathBuf>, writer: Writer) -> io::Result<Self> {
+    fn start(path: Option<Arc<Path>>, writer: Writer) -> io::Result<Self> {
         let first_reading = Ticker::get().pair();
         let words = map(path.as_deref(), 0, 0, FIRST_SEGMENT)?;
         let (line, free) = words.split_at(header::WORDS);
@@ -294,7 +234,7 @@ impl Store {
 
     /// Removes the part's file.
     pub fn discard(self) {
-        self.path.iter().chain(&self.claim).for_each(|path| _ = fs::remove_file(path));
+        self.path.as_deref().into_iter().chain(self.claim.as_deref()).for_each(|path| _ = fs::remove_file(path));
     }
 
     /// How often the writer should have halved its detail by now, to keep the part's growth slow.
@@ -344,13 +284,8 @@ impl Store {
     }
 
     fn journal(&mut self, kind: u64, size: usize, keep: usize) -> Result<Journal, Full> {
-        let (_, words) = self.block(kind, size, keep)?;
-        Ok(Journal {
-            used: &words[block::USED],
-            bytes: mapping::as_bytes(&words[LINE_WORDS..]),
-            length: 0,
-            in_file: self.path.is_some(),
-        })
+        let (offset, words) = self.block(kind, size, keep)?;
+        Ok(Journal::new(words, self.path.clone(), offset))
     }
 
     fn block(&mut self, kind: u64, size: usize, keep: usize) -> Result<(u64, Words), Full> {

@@ -3,7 +3,7 @@
 use hodo_format::gpu::{Encoder, Logged};
 
 use crate::current::with_process;
-use crate::store::Journal;
+use crate::journal::Journal;
 
 const FIRST_BLOCK: usize = 1 << 10;
 const LARGEST_BLOCK: usize = 256 << 10;
@@ -20,7 +20,7 @@ pub struct Log {
 impl Log {
     #[inline]
     pub fn write(&mut self, logged: &Logged) -> Option<()> {
-        if self.block.free().len() < Encoder::LONGEST {
+        if self.block.room() < Encoder::LONGEST {
             self.next_block()?;
         }
         let (bytes, length) = self.encoder.encode(logged);

@@ -3,7 +3,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use hodo_format::log::{Event, Note, short_enter, short_leave};
 
-use crate::store::Journal;
+use crate::journal::Journal;
 use crate::{KeepErrno, process};
 
 const FIRST_BLOCK: usize = 1 << 10;
@@ -44,7 +44,7 @@ impl Log {
     }
 
     pub fn hand_to(&mut self, thread: u32) {
-        if !self.block.free().is_empty() {
+        if self.block.room() > 0 {
             self.inherited = std::mem::take(&mut self.block);
         }
         (self.thread, self.time) = (thread, 0);
@@ -105,7 +105,7 @@ impl Log {
             event.encode(0, |byte| self.scratch.push(byte));
         }
         let full = std::mem::replace(&mut self.block, std::mem::take(&mut self.inherited));
-        if self.block.free().len() < self.scratch.len() {
+        if self.block.room() < self.scratch.len() {
             let size = self.next_size.max(self.scratch.len());
             self.grew = true;
             self.next_size = (2 * self.next_size).min(LARGEST_BLOCK);

@@ -1,4 +1,5 @@
 use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::fence;
 
 use hodo_format::layout::{LINE_WORDS, ring, state};
 
@@ -23,17 +24,9 @@ impl Ring {
     /// `patience` is how long, in ticks, an entry should last.
     #[inline]
     pub fn push(&mut self, end: u64, node: u32, patience: u64, state: Line) {
-        let too_young =
-            |ring: &Self| ring.head >= ring.capacity && end - ring.pair(ring.head)[0].load(Relaxed).min(end) < patience;
-        if !self.stunted && (self.capacity == 0 || too_young(self)) {
+        if self.push_quickly(end, node, patience).is_none() && !self.stunted {
             self.grow(state);
-        }
-        if self.capacity > 0 {
-            let pair = self.pair(self.head);
-            pair[0].store(end, Relaxed);
-            pair[1].store(node.into(), Relaxed);
-            self.head += 1;
-            self.words[ring::HEAD].store(self.head, Release);
+            self.push_quickly(end, node, 0);
         }
     }
 
@@ -44,6 +37,8 @@ impl Ring {
         let pair = pairs.as_chunks::<2>().0.get((self.head & self.capacity.wrapping_sub(1)) as usize)?;
         (self.stunted || self.head < self.capacity || end.saturating_sub(pair[0].load(Relaxed)) >= patience)
             .then_some(())?;
+        // A reader that sees the new pair must also see the head that tells it that the old one is gone.
+        fence(Release);
         pair[0].store(end, Relaxed);
         pair[1].store(node.into(), Relaxed);
         self.head += 1;

@@ -51,8 +51,7 @@ pub struct Tree {
 
 #[inline(always)]
 fn hash(parent: u32, attribute: u32, value: &[u8]) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    hasher.write_u64(u64::from(parent) << 32 | u64::from(attribute));
+    let mut hasher = FixedState::with_seed(u64::from(parent) << 32 | u64::from(attribute)).build_hasher();
     hasher.write(value);
     hasher.finish()
 }

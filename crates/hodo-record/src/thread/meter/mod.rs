@@ -1,5 +1,8 @@
 //! Turns a thread's movements in its tree into counts, times and log events.
 
+mod epochs;
+mod tallies;
+
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::time::Duration;
@@ -8,8 +11,8 @@ use foldhash::HashMap;
 use hodo_format::Calibration;
 use hodo_format::gpu::Site;
 use hodo_format::layout::{LINE_WORDS, cell, header, state};
-use hodo_format::log::{Detached, Note};
-use hodo_format::record::{self, Entry, Node, ROOT, Record, Subject};
+use hodo_format::log::Note;
+use hodo_format::record::{self, ROOT, Record, Subject};
 use smallvec::SmallVec;
 
 use super::calls::ROUND;
@@ -20,17 +23,9 @@ use super::ring::Ring;
 use super::tree::{Line, NO_CELL, Slot, TOP, Tree};
 use crate::clock::Ticker;
 use crate::mapping::Words;
-use crate::process::{self, Process};
-use crate::ranges::Begin;
+use crate::process;
 use crate::store::{Full, Store};
 use crate::{Demand, KeepErrno};
-
-/// Taking a sample makes its interval longer than this, so shorter ones need no place in the ring.
-const SAMPLE_NS: u64 = 400;
-/// How long the ring should remember: longer than a sampler sleeps.
-const RING_PATIENCE_NS: u64 = 200_000_000;
-/// Without a ring, intervals of this length are the occasion to check the clock's calibration.
-const LEISURE_NS: u64 = 5_000;
 
 /// A thread's storage that does not outlive it, and so can pass to a later thread.
 pub struct Seat {
@@ -369,184 +364,12 @@ impl Meter {
         }
     }
 
-    /// Finds or makes the cell of slot `index` for the present tags and epoch.
-    #[cold]
-    fn bind(&mut self, tree: &mut Tree, index: u32) -> Result<(), Full> {
-        let words = match self.cells.get(&(index, self.tags)) {
-            Some(&words) => words,
-            None => {
-                let mut counting = std::mem::take(&mut self.counting);
-                let spreads = if self.demand.detailed() { 1 + counting.latest.len() } else { 0 };
-                let added = counting.excluding(|| self.add_cell(&mut process::lock(), tree, index, spreads));
-                self.counting = counting;
-                added?
-            }
-        };
-        let slot = tree.slot_mut(index);
-        (slot.cell, slot.stamp) = (words.first_chunk().ok_or(Full)?, self.stamp);
-        Ok(())
-    }
-
-    fn add_cell(&mut self, process: &mut Process, tree: &mut Tree, index: u32, spreads: usize) -> Result<Words, Full> {
-        let unnumbered: Vec<_> = tree.ancestry(index).take_while(|&index| tree.slot(index).node == ROOT).collect();
-        for &index in unnumbered.iter().rev() {
-            let slot = tree.slot(index);
-            let entry = Entry { attribute: slot.attribute, value: slot.value.bytes().to_vec() };
-            tree.slot_mut(index).node = process.node(Node { parent: tree.slot(slot.parent).node, entry })?;
-        }
-        let (offset, words) = process.store()?.words(LINE_WORDS + cell::detail_words(spreads))?;
-        // The first store to a page is a fault, which must not be the region's.
-        [words.first(), words.last()].into_iter().flatten().for_each(|word| word.store(0, Relaxed));
-        let (thread, node, tags, epoch) = (self.thread, tree.slot(index).node, self.tags, self.epoch);
-        process.append(&Record::Cell(record::Cell { thread, node, tags, epoch, offset, spreads: spreads as u32 }))?;
-        self.cells.insert((index, tags), words);
-        Ok(words)
-    }
-
-    /// Counts one more for `subject` in the current slot, with its amount if that is known.
-    #[inline(always)]
-    pub fn tally(&mut self, tree: &Tree, subject: Subject, amount: Option<u64>) {
-        let Some(words) = self.find_tally(tree, subject) else { return };
-        add(&words[cell::ENDED], 1);
-        if let Some(amount) = amount {
-            spread(&words[cell::TOTAL..], amount);
-        }
-    }
-
-    /// Counts a value of `attribute` that begins or is set in the current slot.
-    pub fn tally_begin(&mut self, tree: &Tree, attribute: u32) {
-        self.find_tally(tree, Subject::Visits(attribute)).inspect(|words| add(&words[cell::BEGUN], 1));
-    }
-
-    /// A detached range counts for the thread and the node that it started in.
-    fn detached_tally(&mut self, Begin { thread, node, .. }: Begin) -> Option<Words> {
-        let key = (thread, node, Subject::Detached);
-        self.tallies.get(&key).copied().or_else(|| self.add_tally_for(key, (thread, node, ROOT)).ok())
-    }
-
-    pub fn start_detached(&mut self, begin: Begin) -> Option<()> {
-        let words = self.detached_tally(begin)?;
-        add(&words[cell::SINCE], begin.time);
-        add(&words[cell::BEGUN], 1);
-        Some(())
-    }
-
-    pub fn end_detached(&mut self, tree: &Tree, begin: Begin, now: u64) -> Option<()> {
-        if !begin.is_due {
-            self.start_detached(begin)?;
-        }
-        let Begin { thread, node, time: start, .. } = begin;
-        let (words, length) = (self.detached_tally(begin)?, now.saturating_sub(start));
-        add(&words[cell::ENDED], 1);
-        add(&words[cell::SINCE], start.wrapping_neg());
-        spread(&words[cell::TOTAL..], length);
-        if length >= self.resolution {
-            self.trace(tree, self.last, Note::Detached(Detached { thread, node, start, length }));
-            self.mind_size();
-        }
-        Some(())
-    }
-
-    #[inline(always)]
-    fn find_tally(&mut self, tree: &Tree, subject: Subject) -> Option<Line> {
-        self.recent_tallies.get(tree.current, self.stamp, subject).or_else(|| self.search_tally(tree.current, subject))
-    }
-
-    #[inline(never)]
-    fn search_tally(&mut self, slot: u32, subject: Subject) -> Option<Line> {
-        let key = (slot, self.tags, subject);
-        let line = self.tallies.get(&key).copied().or_else(|| self.add_tally(key).ok())?.first_chunk()?;
-        self.recent_tallies.put(slot, self.stamp, subject, line);
-        Some(line)
-    }
-
-    #[cold]
-    fn add_tally(&mut self, key: (u32, u32, Subject)) -> Result<Words, Full> {
-        self.add_tally_for(key, (self.thread, self.node, self.tags))
-    }
-
-    #[cold]
-    fn add_tally_for(
-        &mut self,
-        key: (u32, u32, Subject),
-        (thread, node, tags): (u32, u32, u32),
-    ) -> Result<Words, Full> {
-        let mut process = process::lock();
-        let (offset, words) = process.store()?.words(LINE_WORDS)?;
-        let epoch = self.epoch;
-        process.append(&Record::Tally(record::Cell { thread, node, tags, epoch, offset, spreads: 0 }, key.2))?;
-        self.tallies.insert(key, words);
-        Ok(words)
-    }
-
     pub fn counts_events(&self) -> bool {
         !self.counting.latest.is_empty()
     }
 
     pub fn counts_changes(&self) -> bool {
         self.demand.changes
-    }
-
-    /// Counts the time up to `start` for the epoch that ends there.
-    pub fn close_epoch(&mut self, tree: &Tree, start: u64) {
-        self.charge(tree.current, start.max(self.last));
-        // No event ended that interval.
-        add(&self.cell[cell::INTERVALS], u64::MAX);
-    }
-
-    /// Starts measuring at `start`. The visits that are open give time, but no calls.
-    pub fn resume(&mut self, tree: &mut Tree, start: u64) {
-        self.last = self.last.max(start);
-        self.resumed = self.last;
-        self.seat.state[state::LAST].store(self.last, Release);
-        for index in tree.ancestry(tree.current).collect::<Vec<_>>() {
-            tree.slot_mut(index).since = 0;
-        }
-    }
-
-    pub fn suspend(&mut self) {
-        if std::mem::replace(&mut self.logged, TOP) != TOP {
-            self.seat.log.write_note(self.last, Note::Suspend, 0);
-        }
-        self.move_to(&NO_CELL, ROOT);
-        self.seat.state[state::TAGS].store(ROOT.into(), Release);
-        self.counting.choose(&[]);
-    }
-
-    /// [`Self::retag`] must follow.
-    pub fn open_epoch(&mut self, epoch: u32, demand: Demand) {
-        let mut process = process::lock();
-        self.calibration_due = process.calibrate();
-        let clock = process.store().map(|store| store.calibration()).unwrap_or_default();
-        (self.sample_ticks, self.ring_patience) = (clock.length_ticks(SAMPLE_NS), clock.length_ticks(RING_PATIENCE_NS));
-        self.notable = match (demand.detailed(), demand.sampled) {
-            (true, _) => 0,
-            (_, true) => self.sample_ticks,
-            _ => clock.length_ticks(LEISURE_NS),
-        };
-        (self.clock, self.resolution) = (clock, process.resolution(&demand));
-        drop(process);
-        (self.epoch, self.demand) = (epoch, demand);
-        self.cells.clear();
-        self.tallies.clear();
-        self.counting.choose(&self.demand.counters);
-    }
-
-    /// Makes `entries` the tags of the interval that is under way.
-    pub fn retag(&mut self, tree: &mut Tree, mut entries: Vec<Entry>) {
-        entries.sort_by_key(|entry| entry.attribute);
-        let link = |parent, entry| process::lock().node(Node { parent, entry });
-        self.tags = entries.into_iter().try_fold(ROOT, link).unwrap_or_else(|Full| {
-            process::lock().count_loss(header::LOST_RECORDS);
-            ROOT
-        });
-        self.seat.state[state::TAGS].store(self.tags.into(), Release);
-        self.stamp = self.stamp.checked_add(1).unwrap_or_else(|| {
-            tree.slots.iter_mut().for_each(|slot| slot.stamp = 0);
-            self.recent_tallies = Recent::new();
-            1
-        });
-        self.rest_in(tree, tree.current);
     }
 
     #[inline(always)]

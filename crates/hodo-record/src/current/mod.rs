@@ -1,6 +1,8 @@
 //! The way into the recorder: it finds the calling thread's state, and refuses re-entry.
 #![allow(unsafe_code)]
 
+mod variable;
+
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -23,13 +25,11 @@ pub static UNHEARD: AtomicU64 = AtomicU64::new(0);
 static EXIT_HOOK: OnceLock<Option<ThreadExitHook>> = OnceLock::new();
 
 thread_local! {
-    /// Null, [`BUSY`], or the only pointer to a boxed [`Thread`].
-    static CURRENT: Cell<*mut Thread> = const { Cell::new(ptr::null_mut()) };
     /// What the forking thread holds from just before the fork until just after it.
     static FORKING: ManuallyDrop<RefCell<Option<(process::Guard, *mut Thread)>>> = const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
-/// What `CURRENT` held, while it holds [`BUSY`].
+/// What the thread's variable held, while it holds [`BUSY`].
 struct Claim {
     current: &'static Cell<*mut Thread>,
     thread: *mut Thread,
@@ -38,9 +38,7 @@ struct Claim {
 impl Claim {
     #[inline(always)]
     fn take() -> Option<Self> {
-        // SAFETY: the variable has no destructor, and a claim cannot leave its thread. A closure this small lets
-        // `with` be inlined.
-        let current = unsafe { &*CURRENT.with(ptr::from_ref) };
+        let current = variable::get();
         let thread = current.replace(BUSY);
         if thread == BUSY {
             // SAFETY: the pointer always comes from a `&'static`.
@@ -62,10 +60,10 @@ impl Claim {
 /// hodo's own, and reporting it would count as a refused call.
 #[inline(always)]
 pub fn busy() -> bool {
-    CURRENT.get() == BUSY
+    variable::get().get() == BUSY
 }
 
-/// Runs `work` with what `CURRENT` held, and leaves there what `work` makes of it.
+/// Runs `work` with what the thread's variable held, and leaves there what `work` makes of it.
 #[inline(always)]
 fn exclusively<R>(work: impl FnOnce(&mut *mut Thread) -> R) -> Option<R> {
     let mut claim = Claim::take()?;
@@ -88,7 +86,7 @@ pub fn with_thread<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
 /// Like [`with_thread`], but a thread that has had no event stays unknown.
 #[inline(always)]
 pub fn with_known_thread<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
-    if CURRENT.get().is_null() || busy() { None } else { with_thread(work) }
+    if variable::get().get().is_null() || busy() { None } else { with_thread(work) }
 }
 
 /// Tries `quick` on a thread that is known already, and `general` if that declines. `quick` must not panic.
@@ -102,14 +100,39 @@ pub fn with_thread_quickly<A: Copy, R>(
     fn apart<A, R>(argument: A, general: impl FnOnce(&mut Thread, A) -> R) -> Option<R> {
         with_thread(|thread| general(thread, argument))
     }
-    let claim = Claim::take()?;
-    // SAFETY: the pointer is null or comes from `adopt`, and the claim lends it to nobody else.
-    let result = match unsafe { claim.thread.as_mut() } {
-        Some(thread) => quick(thread, argument),
-        None => None,
-    };
-    claim.release();
-    if result.is_some() { result } else { apart(argument, general) }
+    /// Moves the way to it aside.
+    #[cold]
+    fn declined() {}
+
+    let current = variable::get();
+    let result = lend_if_free(
+        current,
+        current.get(),
+        #[inline(always)]
+        |thread| quick(thread, argument),
+    );
+    if result.is_some() {
+        return result;
+    }
+    declined();
+    apart(argument, general)
+}
+
+/// Runs `work`, which must not panic, if `thread`, which was just read from `current`, is neither null nor busy.
+#[inline(always)]
+fn lend_if_free<R>(
+    current: &'static Cell<*mut Thread>,
+    thread: *mut Thread,
+    work: impl FnOnce(&mut Thread) -> Option<R>,
+) -> Option<R> {
+    (thread > BUSY).then_some(())?;
+    compiler_fence(Ordering::SeqCst);
+    current.set(BUSY);
+    compiler_fence(Ordering::SeqCst);
+    // SAFETY: the pointer comes from `adopt`, and nobody else gets it while `current` is busy.
+    let result = work(unsafe { &mut *thread });
+    Claim { current, thread }.release();
+    result
 }
 
 /// The usual begin and end of a function's visit on the thread that made this, without a call of any kind.
@@ -125,8 +148,7 @@ impl Shortcut {
     /// # Safety
     /// It does not outlive the calling thread.
     pub unsafe fn new() -> Self {
-        // SAFETY: the caller's promise; the variable has no destructor.
-        Self { current: unsafe { &*CURRENT.with(ptr::from_ref) }, held: Cell::new(ptr::null_mut()) }
+        Self { current: variable::get(), held: Cell::new(ptr::null_mut()) }
     }
 
     /// See [`crate::calls::enter`].
@@ -161,14 +183,7 @@ impl Shortcut {
     fn with_thread<R>(&self, work: impl FnOnce(&mut Thread) -> Option<R>) -> Option<R> {
         let thread = self.current.get();
         self.held.set(thread);
-        (thread > BUSY).then_some(())?;
-        compiler_fence(Ordering::SeqCst);
-        self.current.set(BUSY);
-        compiler_fence(Ordering::SeqCst);
-        // SAFETY: the pointer comes from `adopt`, and nobody else gets it while `current` is busy.
-        let result = work(unsafe { &mut *thread });
-        Claim { current: self.current, thread }.release();
-        result
+        lend_if_free(self.current, thread, work)
     }
 }
 
@@ -208,7 +223,7 @@ extern "C" fn thread_ends(_: *mut std::ffi::c_void) {
 
 /// Holds the lock across the fork, so that the child does not inherit it from a thread that it does not have.
 extern "C" fn before_fork() {
-    let thread = CURRENT.replace(BUSY);
+    let thread = variable::get().replace(BUSY);
     if thread != BUSY {
         FORKING.with(|held| held.replace(Some((process::lock(), thread))));
     }
@@ -217,7 +232,7 @@ extern "C" fn before_fork() {
 extern "C" fn in_parent() {
     if let Some((guard, thread)) = FORKING.with(|held| held.take()) {
         drop(guard);
-        CURRENT.set(thread);
+        variable::get().set(thread);
     }
 }
 
@@ -229,5 +244,5 @@ extern "C" fn in_child() {
     if let Some(thread) = unsafe { thread.as_mut() } {
         thread.start_anew(epoch);
     }
-    CURRENT.set(thread);
+    variable::get().set(thread);
 }
