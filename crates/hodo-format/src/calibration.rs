@@ -1,3 +1,5 @@
+//! Turns the recorder's ticks into time.
+
 use crate::record::Clock;
 
 /// Converts between the recorder's ticks and the monotonic clock.

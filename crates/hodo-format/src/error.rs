@@ -1,3 +1,5 @@
+//! Why a part cannot be read.
+
 use std::io;
 
 /// Why a part cannot be read. Each message completes a sentence that starts with the file's name.

@@ -1,7 +1,7 @@
 //! Decodes the two records that most of a regions part consists of, without allocating or moving a whole `Record`.
 
 use crate::Error;
-use crate::log::take_number;
+use crate::encoding::{take_bytes, take_number};
 use crate::record::Cell;
 
 /// Their places among the variants of `Record`.
@@ -12,13 +12,6 @@ const CELL: u8 = 10;
 pub(crate) enum Frequent<'a> {
     Node { parent: u32, attribute: u32, value: &'a [u8] },
     Cell(Cell),
-}
-
-/// Splits off some bytes that follow their length.
-#[inline(always)]
-pub(crate) fn take_bytes<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8], Error> {
-    let length: usize = take_number(bytes)?;
-    bytes.split_off(..length).ok_or(Error::Damaged("an entry cannot be decoded"))
 }
 
 /// Nothing if it is another record.

@@ -8,6 +8,7 @@ mod calibration;
 mod cells;
 pub mod counter;
 pub mod directory;
+mod encoding;
 mod error;
 mod frequent;
 pub mod gpu;

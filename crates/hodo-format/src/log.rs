@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::counter::Count;
+use crate::encoding::{Varint, take, take_number};
 use crate::record::Entry;
 
 /// One entry of a log block.
@@ -131,41 +132,6 @@ impl<F: FnMut(u8)> Extend<u8> for Put<F> {
     fn extend<I: IntoIterator<Item = u8>>(&mut self, bytes: I) {
         bytes.into_iter().for_each(&mut self.0);
     }
-}
-
-/// A number in groups of seven bits, lowest first.
-pub(crate) struct Varint(pub u64);
-
-impl Varint {
-    #[inline(always)]
-    pub(crate) fn for_each(self, mut put: impl FnMut(u8)) {
-        let mut rest = self.0;
-        while rest >= 0x80 {
-            put(rest as u8 | 0x80);
-            rest >>= 7;
-        }
-        put(rest as u8);
-    }
-}
-
-/// Takes one postcard value from the front of `bytes`.
-#[inline]
-pub(crate) fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Error> {
-    let (value, rest) = postcard::take_from_bytes(bytes).map_err(|_| Error::Damaged("an entry cannot be decoded"))?;
-    *bytes = rest;
-    Ok(value)
-}
-
-/// Like [`take`], but quick for the short numbers that most of a log consists of.
-#[inline(always)]
-pub(crate) fn take_number<'a, T: From<u16> + Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Error> {
-    let (number, rest) = match *bytes {
-        [low @ ..0x80, rest @ ..] => (u16::from(*low), rest),
-        [low, high @ ..0x80, rest @ ..] => (u16::from(low & 0x7f) | u16::from(*high) << 7, rest),
-        _ => return take(bytes),
-    };
-    *bytes = rest;
-    Ok(number.into())
 }
 
 /// Decodes one block, and calls `visit` with the thread, the time in ticks and each event but the switches.

@@ -1,12 +1,13 @@
+//! Walks a part's header and blocks, also while they grow.
+
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
 use crate::Error;
+use crate::encoding::{take, take_bytes};
 use crate::error::require;
-use crate::frequent::take_bytes;
 use crate::layout::{self, LINE, LINE_WORDS, block, header};
-use crate::log::take;
 use crate::record::Record;
 
 /// The bytes of a part, which its writer may still be changing.

@@ -4,7 +4,7 @@
 //! its length; its size; the time of its launch. Both times are zigzag differences from the previous ones in the block.
 
 use crate::Error;
-use crate::log::{Varint, take_number};
+use crate::encoding::{Varint, take_number};
 
 /// One operation. Its cell tells the stream, the kind, the name, and the thread and node that launched it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
