@@ -71,7 +71,7 @@ impl Written {
     fn attribute(&mut self, name: &str, kind: Kind, properties: u32) -> u32 {
         self.attributes.iter().position(|known| known == name).unwrap_or_else(|| {
             self.attributes.push(name.into());
-            self.add(Record::Attribute(Attribute { name: name.into(), kind, properties, metadata: Vec::new() }));
+            self.add(Record::Attribute(Attribute::new(name, kind, properties)));
             self.attributes.len() - 1
         }) as u32
     }

@@ -47,7 +47,7 @@ impl Attribute {
 
     pub(crate) fn region() -> record::Attribute {
         let properties = property::NESTED | property::SCOPE_THREAD;
-        record::Attribute { name: "region".into(), kind: Kind::Text, properties, metadata: Vec::new() }
+        record::Attribute::new("region", Kind::Text, properties)
     }
 
     #[inline]

@@ -43,7 +43,7 @@ fn visit(name: &str) {
 }
 
 fn integer(name: &str, properties: u32) -> &'static Attribute {
-    hodo_record::define(record::Attribute { name: name.into(), kind: Kind::Int, properties, metadata: Vec::new() })
+    hodo_record::define(record::Attribute::new(name, Kind::Int, properties))
         .unwrap()
 }
 

@@ -56,7 +56,7 @@ unsafe extern "C" fn hodo_end_n(name: *const u8, length: usize) {
 pub fn set_metadata(name: CText, kind: Kind, value: &[u8]) {
     let _errno = KeepErrno::new();
     let properties = property::GLOBAL | property::SKIP_EVENTS | property::SCOPE_PROCESS;
-    let wanted = Attribute { name: name.to_text(), kind, properties, metadata: Vec::new() };
+    let wanted = Attribute::new(name.to_text(), kind, properties);
     let Some(attribute) = hodo_record::define(wanted.clone()) else { return };
     let known = &attribute.definition;
     match known.kind {

@@ -29,7 +29,7 @@ pub(super) fn is_spawner(attribute: u32) -> bool {
 fn attribute() -> Option<u32> {
     if ATTRIBUTE.load(Relaxed) == REGION {
         let properties = property::NESTED | property::SCOPE_THREAD | property::HIDDEN | property::SKIP_EVENTS;
-        let definition = record::Attribute { name: SPAWNER.into(), kind: Kind::Uint, properties, metadata: Vec::new() };
+        let definition = record::Attribute::new(SPAWNER, Kind::Uint, properties);
         ATTRIBUTE.store(process::lock().define(definition)?.id, Relaxed);
     }
     Some(ATTRIBUTE.load(Relaxed))

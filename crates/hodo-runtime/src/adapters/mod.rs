@@ -136,11 +136,11 @@ fn can_intercept() -> Result<(), String> {
 /// A text attribute on the call path.
 fn path_attribute(name: &str) -> Option<&'static Attribute> {
     let properties = property::NESTED | property::SCOPE_THREAD;
-    hodo_record::define(record::Attribute { name: name.into(), kind: Kind::Text, properties, metadata: Vec::new() })
+    hodo_record::define(record::Attribute::new(name, Kind::Text, properties))
 }
 
 /// An attribute for [`hodo_record::observe`].
 fn amount_attribute(name: &str) -> Option<&'static Attribute> {
     let properties = property::AS_VALUE | property::AGGREGATABLE | property::SKIP_EVENTS | property::SCOPE_THREAD;
-    hodo_record::define(record::Attribute { name: name.into(), kind: Kind::Uint, properties, metadata: Vec::new() })
+    hodo_record::define(record::Attribute::new(name, Kind::Uint, properties))
 }

@@ -128,7 +128,7 @@ unsafe extern "C" fn hear(
 fn record(Pair { name, value, facts }: Pair) {
     let fact = |(name, value): (&str, &Value)| {
         let ((kind, value), properties) = (value::encode(value), property::SKIP_EVENTS | property::SCOPE_THREAD);
-        let key = hodo_record::define(record::Attribute { name: name.into(), kind, properties, metadata: Vec::new() })?;
+        let key = hodo_record::define(record::Attribute::new(name, kind, properties))?;
         Some(Entry { attribute: key.id, value })
     };
     let (kind, bytes) = value::encode(&value);

@@ -58,7 +58,7 @@ pub struct Activity {
 
 fn beside_path(name: &str, kind: Kind, properties: u32) -> Option<&'static Attribute> {
     let properties = properties | property::SCOPE_THREAD;
-    hodo_record::define(record::Attribute { name: name.into(), kind, properties, metadata: Vec::new() })
+    hodo_record::define(record::Attribute::new(name, kind, properties))
 }
 
 pub fn start(on_path: bool) -> Option<()> {

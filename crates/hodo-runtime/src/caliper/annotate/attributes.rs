@@ -67,7 +67,7 @@ pub fn iteration(loop_name: &[u8]) -> Option<&'static Attribute> {
 
 /// A description that serves only to show values of this kind.
 pub fn unnamed(kind: Kind) -> record::Attribute {
-    record::Attribute { name: String::new(), kind, properties: 0, metadata: Vec::new() }
+    record::Attribute::new("", kind, 0)
 }
 
 pub fn id_of(attribute: Option<&Attribute>) -> Id {

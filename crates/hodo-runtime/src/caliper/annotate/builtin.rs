@@ -63,7 +63,7 @@ impl Builtin {
     #[cold]
     fn define(&self) -> Option<&'static Attribute> {
         let Self { name, kind, properties, .. } = *self;
-        hodo_record::define(record::Attribute { name: name.into(), kind, properties, metadata: Vec::new() })
+        hodo_record::define(record::Attribute::new(name, kind, properties))
     }
 }
 

@@ -69,7 +69,7 @@ fn count(stack: &mut Vec<u64>, step: Step<'_>) -> Option<()> {
             let properties =
                 property::AS_VALUE | property::AGGREGATABLE | property::SKIP_EVENTS | property::SCOPE_THREAD;
             let count =
-                record::Attribute { name: "iter.count".into(), kind: Kind::Uint, properties, metadata: Vec::new() };
+                record::Attribute::new("iter.count", Kind::Uint, properties);
             hodo_record::observe(hodo_record::define(count)?, stack.pop()?);
         }
     }

@@ -36,7 +36,7 @@ pub fn start(hooked: &Hooked, reads: &dyn Fn(&str) -> bool) -> Vec<String> {
 
 fn define(name: &str, kind: Kind, properties: u32) -> Option<&'static Attribute> {
     let properties = properties | property::SCOPE_THREAD;
-    hodo_record::define(record::Attribute { name: name.into(), kind, properties, metadata: Vec::new() })
+    hodo_record::define(record::Attribute::new(name, kind, properties))
 }
 
 fn number(attribute: &Attribute, number: u64) -> Entry {
