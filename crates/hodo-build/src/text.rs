@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 
-use hodo_text::{printable, push_printable_lines, width};
+use hodo_text::{printable, push_printable_lines, shell_word, wrapped};
 
 const LABEL_WIDTH: usize = 10;
 const WIDEST_PROSE: usize = 120;
@@ -34,14 +34,8 @@ impl Fields {
     pub fn add_prose(&mut self, label: &'static str, text: &str) {
         let columns = rustix::termios::tcgetwinsize(io::stdout()).map_or(0, |size| usize::from(size.ws_col));
         let room = if columns == 0 { usize::MAX } else { columns.clamp(40, WIDEST_PROSE) - LABEL_WIDTH - 3 };
-        let mut lines: Vec<String> = Vec::new();
-        for word in text.split(' ').filter(|word| !word.is_empty()) {
-            match lines.last_mut().filter(|line| width(line) + width(word) < room) {
-                Some(line) => line.extend([" ", word]),
-                None => lines.push(word.into()),
-            }
-        }
-        self.add_all(label, lines);
+        let lines = wrapped(text.split(' ').filter(|word| !word.is_empty()), room);
+        self.add_all(label, lines.iter().filter(|line| !line.is_empty()));
     }
 }
 
@@ -51,14 +45,8 @@ impl fmt::Display for Fields {
     }
 }
 
-/// The word as it must be typed in a shell.
-pub fn shell_word(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|next| next.is_alphanumeric() || "/._-+=:,@".contains(next));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-}
-
 pub fn shell_path(path: &Path) -> String {
-    shell_word(&path.to_string_lossy())
+    shell_word(&path.to_string_lossy()).into()
 }
 
 /// The pattern with which ctest matches just this text.
@@ -77,16 +65,4 @@ pub fn duration(seconds: f64) -> String {
         whole @ ..3600 => format!("{} min {} s", whole / 60, whole % 60),
         whole => format!("{} h {} min", whole / 3600, whole % 3600 / 60),
     }
-}
-
-pub fn count(number: impl fmt::Display, noun: &str) -> String {
-    let number = number.to_string();
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
-}
-
-/// The first few, and how many more there are.
-pub fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
-    let shown: Vec<_> = names.iter().take(most).map(AsRef::as_ref).collect();
-    let more = if names.len() > most { format!(" and {} more", names.len() - most) } else { String::new() };
-    shown.join(", ") + &more
 }

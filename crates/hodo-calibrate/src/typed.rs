@@ -20,11 +20,12 @@ pub fn read(path: &Path) -> io::Result<String> {
 }
 
 /// The lines that hold more than a comment, with their numbers.
-pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = text.lines().flat_map(|line| line.split('\r'));
+pub fn lines<'a>(text: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
     let is_blank = |character: char| character.is_whitespace() || matches!(character, '\u{feff}' | '\u{1a}');
-    let contents = lines.map(move |line| line.split('#').next().unwrap_or_default().trim_matches(is_blank));
-    (1..).zip(contents).filter(|(_, line)| !line.is_empty())
+    let content = move |(number, line): (usize, &'a str)| {
+        (number, line.split('#').next().unwrap_or_default().trim_matches(is_blank))
+    };
+    hodo_text::numbered_lines(text).map(content).filter(|(_, line)| !line.is_empty())
 }
 
 /// A user's line, fit for a message.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::{env, fs, io};
 
-use hodo_text::did_you_mean;
+use hodo_text::{did_you_mean, numbered_lines};
 
 use crate::cursor::split_list;
 
@@ -119,8 +119,7 @@ impl Profiles {
     fn read(&mut self, text: &str, file: &str, notices: &mut Vec<String>) {
         let mut profile = DEFAULT_PROFILE;
         let mut read: BTreeMap<&str, Settings> = BTreeMap::new();
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        for (number, line) in (1..).zip(text.split(['\n', '\r']).map(str::trim)) {
+        for (number, line) in numbered_lines(text).map(|(number, line)| (number, line.trim())) {
             let heading = line.trim_start_matches(['#', ' ', '\t']).strip_prefix('[').and_then(|it| it.split_once(']'));
             if let Some((name, _)) = heading {
                 profile = name.trim();

@@ -249,9 +249,8 @@ impl Choice {
             names.sort_by_key(|name| (name.len(), *name));
             names.dedup();
             let most = NAMED[usize::from(is_swept || names.len() > 5 * NAMED[0])];
-            let shown: Vec<_> = names.iter().take(most).map(|name| hodo_text::shorten(name, 100)).collect();
-            let more = if names.len() > most { format!(" and {} more", names.len() - most) } else { String::new() };
-            format!("skipped {}{more} in {module}: {cause}", shown.join(", "))
+            let shown = hodo_text::some_of(names.iter().map(|name| hodo_text::shorten(name, 100)), most);
+            format!("skipped {shown} in {module}: {cause}")
         };
         groups.into_iter().map(warning).chain(self.gap.clone()).collect()
     }

@@ -43,8 +43,7 @@ fn visit(name: &str) {
 }
 
 fn integer(name: &str, properties: u32) -> &'static Attribute {
-    hodo_record::define(record::Attribute::new(name, Kind::Int, properties))
-        .unwrap()
+    hodo_record::define(record::Attribute::new(name, Kind::Int, properties)).unwrap()
 }
 
 fn counts<const N: usize>(pairs: [(&str, u64); N]) -> BTreeMap<String, u64> {

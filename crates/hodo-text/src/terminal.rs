@@ -1,4 +1,4 @@
-//! Users' text in a terminal: made harmless, measured and shortened.
+//! Users' text in a terminal: made harmless, measured, wrapped and shortened.
 
 use std::borrow::Cow;
 
@@ -43,6 +43,22 @@ pub fn push_printable_lines(text: &str, out: &mut String) {
 /// The terminal cells that printable text takes.
 pub fn width(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.width() }
+}
+
+/// At least one line, each within `room` if it can be. Words stay whole, so that names can be copied.
+pub fn wrapped<'a>(words: impl IntoIterator<Item = &'a str>, room: usize) -> Vec<String> {
+    let (mut lines, mut line) = (Vec::new(), String::new());
+    for word in words {
+        if line.is_empty() {
+            line.push_str(word);
+        } else if width(&line) + 1 + width(word) <= room {
+            line.extend([" ", word]);
+        } else {
+            lines.push(std::mem::replace(&mut line, word.into()));
+        }
+    }
+    lines.push(line);
+    lines
 }
 
 /// Replaces the middle of text wider than `limit` by `~~`.

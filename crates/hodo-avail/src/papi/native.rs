@@ -3,11 +3,11 @@
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 use hodo_counters::Event;
-use hodo_text::{printable, width};
+use hodo_text::{printable, width, wrapped};
 
 use super::{Answer, Lines, Session};
 use crate::survey::{self, CPU, Trial};
-use crate::text::{unit, wrapped};
+use crate::text::unit;
 
 const UNSUPPORTED: [(&[&str], &str); 2] = [
     (&["-sde"], "hodo has no software-defined events"),
@@ -98,7 +98,7 @@ impl Args {
             format!("|{start}{}{end}|", " ".repeat(BOX.saturating_sub(width(&start) + end.len())))
         };
         let describe = |text: &mut Lines, description: &str| {
-            for part in wrapped(&printable(description), BOX - DESCRIPTION_INDENT) {
+            for part in wrapped(printable(description).split(' '), BOX - DESCRIPTION_INDENT) {
                 text.push(line(" ".repeat(DESCRIPTION_INDENT) + &part, ""));
             }
         };

@@ -1,6 +1,7 @@
 //! The machine in words. What is unknown is left out.
 
 use hodo_counters::hardware::{Cache, Content, Hardware, Node, Tlb};
+use hodo_text::counted;
 
 use super::Page;
 
@@ -35,13 +36,9 @@ pub fn headline(hardware: &Hardware) -> String {
     list([Some(name.clone()), Some(topology(hardware)).filter(|text| !text.is_empty()), guest])
 }
 
-pub fn counted(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 fn topology(hardware: &Hardware) -> String {
     let levels = [(hardware.sockets, "socket"), (hardware.cores, "core"), (hardware.threads, "thread")];
-    list(levels.map(|(number, noun)| number.map(|number| counted(number as usize, noun))))
+    list(levels.map(|(number, noun)| number.map(|number| counted(number, noun))))
 }
 
 fn node(node: &Node) -> [String; 2] {
@@ -54,7 +51,7 @@ fn cache(cache: &Cache) -> [String; 2] {
         cache.bytes.map(size),
         cache.line_bytes.map(|bytes| format!("lines of {bytes} bytes")),
         cache.ways.map(|ways| format!("{ways}-way")),
-        cache.shared_by.map(|cpus| format!("for {}", counted(cpus as usize, "thread"))),
+        cache.shared_by.map(|cpus| format!("for {}", counted(cpus, "thread"))),
     ];
     [format!("L{} {}cache", cache.level, content(cache.content)), list(facts)]
 }

@@ -6,7 +6,7 @@ mod summary;
 
 use hodo_counters::{Event, Kind, Scope, Term};
 
-pub use self::page::{Page, wrapped};
+pub use self::page::Page;
 pub use self::summary::summary;
 use crate::adapters::Tracer;
 use crate::listing::Listing;

@@ -1,6 +1,6 @@
 //! Headings, tables and paragraphs. Names come from the machine and the user, so all text is made printable here.
 
-use hodo_text::{printable, width};
+use hodo_text::{printable, width, wrapped};
 
 /// The width of paragraphs in a pipe.
 const USUAL_COLUMNS: usize = 100;
@@ -53,27 +53,11 @@ impl Page {
 
     fn hang(&mut self, start: &str, text: &str, columns: usize) {
         let margin = " ".repeat(width(start));
-        let lines = wrapped(&printable(text), columns.saturating_sub(margin.len()).max(LEAST_ROOM));
+        let lines = wrapped(printable(text).split(' '), columns.saturating_sub(margin.len()).max(LEAST_ROOM));
         for (index, line) in lines.iter().enumerate() {
             self.text.extend([format!("{}{line}", if index == 0 { start } else { &margin }).trim_end(), "\n"]);
         }
     }
-}
-
-/// At least one line. Words stay whole, so that names can be copied.
-pub fn wrapped(text: &str, room: usize) -> Vec<String> {
-    let (mut lines, mut line) = (Vec::new(), String::new());
-    for word in text.split(' ') {
-        if line.is_empty() {
-            line.push_str(word);
-        } else if width(&line) + 1 + width(word) <= room {
-            line.extend([" ", word]);
-        } else {
-            lines.push(std::mem::replace(&mut line, word.into()));
-        }
-    }
-    lines.push(line);
-    lines
 }
 
 #[cfg(test)]

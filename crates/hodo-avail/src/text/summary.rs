@@ -1,8 +1,9 @@
 //! The first screen: what can be counted, what cannot, and what to type next.
 
 use hodo_counters::Event;
+use hodo_text::counted;
 
-use super::hardware::{counted, headline};
+use super::hardware::headline;
 use super::{Page, available};
 use crate::adapters::Tracer;
 use crate::listing::Listing;

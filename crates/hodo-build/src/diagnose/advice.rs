@@ -1,9 +1,10 @@
 //! What to do about each class of failure.
 
+use hodo_text::shell_word;
+
 use super::cause::{Cause, Class};
 use super::place::base_name;
 use super::{cmake, linker, toolchain};
-use crate::text::shell_word;
 
 /// Headers, modules, symbols and libraries that HPC builds often lack: how they start, and what CMake calls them.
 const PROVIDERS: [(&str, &str, &str); 10] = [

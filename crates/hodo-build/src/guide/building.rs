@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use hodo_text::nearest_word;
+use hodo_text::{counted, nearest_word};
 
 use super::report::{Jobs, Stage};
 use super::{Flow, Guide};
@@ -10,7 +10,7 @@ use crate::diagnose::{Class, Diagnosis, RESUMING};
 use crate::jobs::{Budget, Machine, memory_kills};
 use crate::project::model::Model;
 use crate::run::Outcome;
-use crate::text::{Fields, count, say, size};
+use crate::text::{Fields, say, size};
 
 /// CMake makes these itself, and the file API leaves them out.
 const BUILT_IN: [&str; 10] = [
@@ -90,7 +90,7 @@ impl Guide {
                 .file
                 .map(|file| format!(" ({} was stopped)", file.trim_start_matches(&sources)))
                 .unwrap_or_default();
-            let notice = format!("{RESUMING} with {}{place}", count(jobs, "job"));
+            let notice = format!("{RESUMING} with {}{place}", counted(jobs, "job"));
             self.runner.note(&notice);
             say(hodo_text::printable(&notice));
         }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use hodo_text::{did_you_mean, nearest_word};
+use hodo_text::{did_you_mean, nearest_word, some_of};
 
 use super::report::Stage;
 use super::{Flow, Guide};
@@ -12,7 +12,7 @@ use crate::error::{Error, Result, refuse};
 use crate::project::Cache;
 use crate::project::model::{self, Model};
 use crate::run::Outcome;
-use crate::text::{Fields, say, some_of};
+use crate::text::{Fields, say};
 
 const BUILD_TYPES: [&str; 5] = ["Debug", "Release", "RelWithDebInfo", "MinSizeRel", "None"];
 

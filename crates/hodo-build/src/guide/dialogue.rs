@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hodo_text::{did_you_mean, printable, width};
+use hodo_text::{did_you_mean, printable, some_of, width};
 
 use super::installing;
 use crate::cli::Args;
 use crate::jobs::{Budget, Wish};
 use crate::project::model::Model;
 use crate::project::{Folder, Project};
-use crate::text::{say, some_of};
+use crate::text::say;
 
 const MOST_TARGETS_LISTED: usize = 40;
 

@@ -6,7 +6,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use hodo_text::did_you_mean;
+use hodo_text::{did_you_mean, some_of};
 use rustix::fs::{Access, access};
 use rustix::io::Errno;
 use serde::Serialize;
@@ -16,7 +16,7 @@ use super::{Flow, Guide};
 use crate::diagnose::{Class, Diagnosis};
 use crate::error::{Error, Result, cannot};
 use crate::project::model::Model;
-use crate::text::{shell_path, some_of};
+use crate::text::shell_path;
 
 #[derive(Serialize)]
 pub struct Installation {

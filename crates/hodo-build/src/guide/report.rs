@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use hodo_text::{printable, push_printable_lines, shorten, width};
+use hodo_text::{counted, printable, push_printable_lines, shell_word, shorten, some_of, width};
 use serde::Serialize;
 
 use super::checks::Check;
@@ -16,7 +16,7 @@ use crate::diagnose::{Class, Diagnosis};
 use crate::jobs::Budget;
 use crate::project::model::Target;
 use crate::run::Step;
-use crate::text::{Fields, count, duration, say, shell_word, size, some_of};
+use crate::text::{Fields, duration, say, size};
 
 pub const FILE: &str = "report.json";
 const STEPS_KEPT: usize = 10;
@@ -191,7 +191,7 @@ fn summary_of_installation(install: &Installation) -> String {
     match (install.files.len(), install.missing.len()) {
         (0, _) => format!("in {}; CMake's manifest lists no file, so none was verified", install.prefix),
         (files, missing) => {
-            let inside = count(files - install.outside.len(), "file");
+            let inside = counted(files - install.outside.len(), "file");
             let outside = match &install.outside[..] {
                 [] => String::new(),
                 outside => format!(" and {} outside it ({})", outside.len(), some_of(outside, 3)),
@@ -209,7 +209,7 @@ impl fmt::Display for Report {
             writeln!(out, "Test {}: {}", printable(&test.name), printable(&test.reason))?;
             let earlier = test.output.lines().count().saturating_sub(OUTPUT_LINES_SHOWN);
             let mut text = if earlier > 0 {
-                format!("  ({} in the log)\n", count(earlier, "earlier line"))
+                format!("  ({} in the log)\n", counted(earlier, "earlier line"))
             } else {
                 String::new()
             };

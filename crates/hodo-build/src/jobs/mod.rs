@@ -6,11 +6,12 @@ mod machine;
 use std::fmt;
 use std::str::FromStr;
 
+use hodo_text::counted;
 use serde::Serialize;
 
 pub use self::history::History;
 pub use self::machine::{Machine, memory_kills};
-use crate::text::{count, size};
+use crate::text::size;
 
 const ASSUMED_BYTES: u64 = 4 << 30;
 const MOST_JOBS: usize = 4096;
@@ -105,6 +106,6 @@ impl fmt::Display for Budget {
             Basis::Measured => "measured",
             Basis::AfterKill => "after a kill",
         };
-        write!(out, "{}, {memory} free{place}, {} a job {basis}", count(processors, "CPU"), size(self.job_bytes))
+        write!(out, "{}, {memory} free{place}, {} a job {basis}", counted(processors, "CPU"), size(self.job_bytes))
     }
 }

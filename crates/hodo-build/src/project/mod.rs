@@ -7,13 +7,13 @@ mod presets;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hodo_text::did_you_mean;
+use hodo_text::{did_you_mean, some_of};
 
 pub use self::cache::Cache;
 pub use self::presets::Preset;
 use crate::cli::Configuring;
 use crate::error::{Result, cannot, refuse};
-use crate::text::{say, some_of};
+use crate::text::say;
 
 const LISTS: &str = "CMakeLists.txt";
 const USUAL_FOLDERS: [&str; 3] = ["build/debug", "build/release", "build"];

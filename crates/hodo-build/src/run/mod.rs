@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use hodo_text::shell_word;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, getpid, kill_process, wait};
 
@@ -23,7 +24,7 @@ pub use self::steps::Step;
 use self::steps::Steps;
 use crate::diagnose::{Findings, Lines, Scanner};
 use crate::error::{Result, cannot};
-use crate::text::{say, shell_word};
+use crate::text::say;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(40);
 /// Looking at the processes takes at most one part in this many of one CPU.
@@ -73,7 +74,10 @@ impl Runner {
 
     pub fn run(&mut self, title: &str, mut command: Command) -> Result<Outcome> {
         let program = command.get_program().to_owned();
-        let words = [&*program].into_iter().chain(command.get_args()).map(|word| shell_word(&word.to_string_lossy()));
+        let words = [&*program]
+            .into_iter()
+            .chain(command.get_args())
+            .map(|word| shell_word(&word.to_string_lossy()).into_owned());
         self.note(&format!("$ {}", words.collect::<Vec<_>>().join(" ")));
         // Orphans stay hodo's descendants, where it can find them.
         _ = rustix::process::set_child_subreaper(Some(getpid()));

@@ -71,15 +71,7 @@ pub enum Value {
 impl Value {
     /// Text from bytes. Those that are not UTF-8 become `\xNN`, so that different names stay different.
     pub fn from_bytes(bytes: &[u8]) -> Self {
-        if let Ok(text) = str::from_utf8(bytes) {
-            return text.into();
-        }
-        let mut text = String::new();
-        for chunk in bytes.utf8_chunks() {
-            text.push_str(chunk.valid());
-            text.extend(chunk.invalid().escape_ascii().map(char::from));
-        }
-        text.into()
+        Self::Text(hodo_text::from_bytes(bytes).into())
     }
 
     /// Reads a value of the given type from its spelling.

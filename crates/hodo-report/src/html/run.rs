@@ -4,12 +4,13 @@ use std::path::Path;
 
 use hodo_format::record::{Status, Usage};
 use hodo_query::profile::{Ending, Profile};
+use hodo_text::shell_word;
 use serde_json::{Value, json};
 
 use super::document::short;
 use crate::derived::derive;
 use crate::terminal::counters::{amount, coverage};
-use crate::terminal::overview::{cpu_s, ending, job, mishaps, quoted};
+use crate::terminal::overview::{cpu_s, ending, job, mishaps};
 use crate::terminal::units::{bytes, count, decimal, time};
 use crate::{Filter, counts, json};
 
@@ -26,7 +27,7 @@ fn pairs<const N: usize>(all: [(&str, Option<String>); N]) -> Pairs {
 fn typed(Filter { rank, thread, region, function }: &Filter) -> String {
     let patterns = [("--thread", thread), ("--region", region), ("--function", function)];
     let patterns =
-        patterns.into_iter().filter_map(|(flag, it)| Some(format!("{flag} {}", quoted(it.as_ref()?.as_str()))));
+        patterns.into_iter().filter_map(|(flag, it)| Some(format!("{flag} {}", shell_word(it.as_ref()?.as_str()))));
     rank.iter().map(|ranks| format!("--rank {ranks}")).chain(patterns).collect::<Vec<_>>().join(" ")
 }
 
@@ -85,7 +86,7 @@ pub fn facts(profile: &Profile, filter: &Filter) -> Value {
     let more = (run.metadata.len() > MOST_ITEMS).then(|| left_out(run.metadata.len(), "metadata"));
     json!({
         "program": run.command.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default(),
-        "command": run.command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "),
+        "command": run.command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
         "figures": figures, "alerts": alerts, "filter": typed(filter), "facts": facts, "usage": usage(profile),
         "metadata": metadata.collect::<Pairs>(), "notes": Vec::from_iter(more),
     })

@@ -19,14 +19,9 @@ const MOST_HOSTS: usize = 3;
 const SIGNALS: [&str; 15] =
     ["HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM"];
 
-pub fn quoted(word: &str) -> String {
-    let plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "+,-./:=@_%".contains(c));
-    if plain { word.into() } else { shlex::try_quote(word).map_or_else(|_| word.into(), Into::into) }
-}
-
 /// The command line, as a shell would take it.
 pub fn command(run: &Overview) -> String {
-    run.command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+    run.command.iter().map(|word| hodo_text::shell_word(word)).collect::<Vec<_>>().join(" ")
 }
 
 pub fn cpu_s(usage: &Usage) -> f64 {

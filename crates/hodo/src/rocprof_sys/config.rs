@@ -43,10 +43,10 @@ impl Config {
         let read = File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
         ensure!(read.with_context(|| format!("cannot read {path:?}"))? as u64 <= MOST_BYTES, "{path:?} is over 1 MiB");
         let text = str::from_utf8(&bytes).with_context(|| format!("{path:?} is not UTF-8 text"))?;
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = text.trim_start_matches('\u{feff}');
         ensure!(!text.trim_start().starts_with(['{', '<']), "{path:?} is JSON or XML; {TEXT_ONLY}");
-        for (index, line) in text.split(['\n', '\r']).enumerate() {
-            self.read_line(line).with_context(|| format!("{path:?}, line {}", index + 1))?;
+        for (number, line) in hodo_text::numbered_lines(text) {
+            self.read_line(line).with_context(|| format!("{path:?}, line {number}"))?;
         }
         Ok(())
     }

@@ -89,7 +89,11 @@ fn execute(parsed: &Parsed, arguments: Vec<String>) -> anyhow::Result<()> {
         let dashes = (!program.is_empty()).then(|| "--".into());
         launcher.iter().cloned().chain(ours).chain(dashes).chain(program.iter().cloned()).collect()
     };
-    let shown = line("hodo".into()).iter().map(|word| quoted(&word.to_string_lossy())).collect::<Vec<_>>().join(" ");
+    let shown = line("hodo".into())
+        .iter()
+        .map(|word| hodo_text::shell_word(&word.to_string_lossy()).into_owned())
+        .collect::<Vec<_>>()
+        .join(" ");
     if parsed.asked("show").is_some() {
         return output::write(None, |out| writeln!(out, "{}", printable(&shown)));
     } else if parsed.is_verbose {
@@ -110,10 +114,4 @@ fn place_in(command: &[OsString], target: &str) -> anyhow::Result<usize> {
     let pattern = Regex::new(target).with_context(|| format!("--launcher {target:?} is no regular expression"))?;
     let place = command.iter().skip(1).position(|word| pattern.is_match(&word.to_string_lossy()));
     Ok(1 + place.with_context(|| format!("--launcher {target:?} matches no argument of the command"))?)
-}
-
-/// As a shell would need it.
-fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|it| it.is_alphanumeric() || "-_=+/.,:@%".contains(it));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

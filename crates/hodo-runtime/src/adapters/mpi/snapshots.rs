@@ -51,8 +51,7 @@ struct Snapshot(Vec<Entry>);
 impl Snapshot {
     fn with(mut self, name: &str, kind: Kind, properties: u32, value: &[u8]) -> Self {
         let properties = properties | property::SKIP_EVENTS | property::SCOPE_THREAD;
-        let attribute =
-            hodo_record::define(record::Attribute::new(name, kind, properties));
+        let attribute = hodo_record::define(record::Attribute::new(name, kind, properties));
         self.0.extend(attribute.map(|attribute| Entry { attribute: attribute.id, value: value.into() }));
         self
     }

@@ -123,8 +123,7 @@ unsafe extern "C" fn hodo_cali_channel_push_snapshot(
     }
     guarded(|| {
         let properties = property::AS_VALUE | property::HIDDEN | property::SKIP_EVENTS | property::SCOPE_THREAD;
-        let addressee =
-            record::Attribute::new(ADDRESSEE, Kind::Uint, properties);
+        let addressee = record::Attribute::new(ADDRESSEE, Kind::Uint, properties);
         // SAFETY: the caller's promise.
         let mut entries = unsafe { variant::entries(count, attributes, values) };
         entries.extend(

@@ -68,8 +68,7 @@ fn count(stack: &mut Vec<u64>, step: Step<'_>) -> Option<()> {
         Step::LoopEnds => {
             let properties =
                 property::AS_VALUE | property::AGGREGATABLE | property::SKIP_EVENTS | property::SCOPE_THREAD;
-            let count =
-                record::Attribute::new("iter.count", Kind::Uint, properties);
+            let count = record::Attribute::new("iter.count", Kind::Uint, properties);
             hodo_record::observe(hodo_record::define(count)?, stack.pop()?);
         }
     }

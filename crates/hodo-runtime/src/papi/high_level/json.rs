@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use hodo_counters::Kind;
+use hodo_text::from_bytes;
 
 use super::log::{Log, Record};
 use super::plan::{CLOCKS, Plan};
@@ -55,7 +56,7 @@ impl<W: Write> Objects<W> {
     }
 
     fn record(&mut self, plan: &Plan, record: &Record) -> io::Result<()> {
-        self.text("name", &name_as_text(&record.name))?;
+        self.text("name", &from_bytes(&record.name))?;
         self.number("parent_region_id", record.parent.map_or(-1, u64::cast_signed))?;
         let events =
             plan.columns.iter().filter(|_| !record.lacks_counts).map(|column| (&*column.name, column.event.kind));
@@ -84,16 +85,11 @@ impl<W: Write> Objects<W> {
     }
 }
 
-/// A byte that is no UTF-8 becomes `\xNN`, so that different names stay different.
-fn name_as_text(name: &[u8]) -> String {
-    name.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
-}
-
 pub fn write(out: &mut impl Write, plan: &Plan, logs: &[Log]) -> io::Result<()> {
     let info = &plan.machine.info;
     Objects { out: &mut *out, depth: 0, is_first: true }.braces(|json| {
         json.text("papi_version", &Version::current().text())?;
-        json.text("cpu_info", &name_as_text(info.model_name.bytes()))?;
+        json.text("cpu_info", &from_bytes(info.model_name.bytes()))?;
         json.number("max_cpu_rate_mhz", info.cpu_max_mhz)?;
         json.number("min_cpu_rate_mhz", info.cpu_min_mhz)?;
         json.object("event_definitions", |json| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hodo_counters::Kind;
 use hodo_record::complain;
-use hodo_text::printable;
+use hodo_text::{printable, some_of};
 
 use super::log::{Log, Record, Spill};
 use super::plan::{CLOCKS, Plan, Style};
@@ -217,13 +217,8 @@ impl Regions {
                 self.log.add(&visit.record, self.next_id);
             }
             let quoted = |visit: &Visit| format!("`{}`", printable(&String::from_utf8_lossy(&visit.record.name)));
-            let names: Vec<_> = self.stack[..self.depth].iter().take(MOST_NAMED).map(quoted).collect();
-            let more =
-                if self.depth > MOST_NAMED { format!(" and {} more", self.depth - MOST_NAMED) } else { String::new() };
-            complain(&format!(
-                "no PAPI_hl_region_end came for {}{more}: counted up to the thread's end",
-                names.join(", ")
-            ));
+            let names = some_of(self.stack[..self.depth].iter().map(quoted), MOST_NAMED);
+            complain(&format!("no PAPI_hl_region_end came for {names}: counted up to the thread's end"));
         }
         (self.meter, self.stack, self.depth) = Default::default();
         self.log.shrink();
