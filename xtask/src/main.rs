@@ -4,6 +4,8 @@ mod bench;
 mod ci;
 mod fuzz;
 mod gpu;
+#[cfg(test)]
+mod layers;
 mod pmu;
 mod race;
 mod setup;

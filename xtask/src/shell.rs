@@ -1,8 +1,11 @@
+//! Paths in the checkout, and running commands there.
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 /// A path from the root of the repository.
 pub fn repository(path: &str) -> PathBuf {
@@ -52,4 +55,15 @@ pub fn capture(command: &mut Command) -> Result<String> {
     let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
     ensure!(output.status.success(), "{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// What cargo knows of each package in the workspace at `root`.
+pub fn packages(root: &Path) -> Result<Vec<Value>> {
+    let metadata = capture(cargo("metadata --format-version 1 --no-deps --offline").current_dir(root))?;
+    Ok(serde_json::from_value(serde_json::from_str::<Value>(&metadata)?["packages"].take())?)
+}
+
+/// The items of a JSON list. Anything else has none.
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }

@@ -1,3 +1,5 @@
+//! `cargo xtask test`: formatting, lints and every test.
+
 use anyhow::Result;
 
 use crate::shell::{cargo, command, repository, show, target};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::shell::{capture, cargo};
+use crate::shell::{items, packages};
 
 /// Each folder in it is a component.
 pub const COMPONENTS: &str = "crates/hodo-counters/src/components";
@@ -25,10 +25,6 @@ pub struct TestProgram {
     pub name: String,
     /// Its file, or its folder if the file is a `main.rs`.
     pub source: PathBuf,
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn component_names(root: &Path) -> Result<BTreeSet<String>> {
@@ -55,9 +51,7 @@ fn test_program(root: &Path, package: &Value, target: &Value) -> Option<TestProg
 impl Tree {
     pub fn discover(root: &Path) -> Result<Self> {
         let root = root.canonicalize()?;
-        let metadata = capture(cargo("metadata --format-version 1 --no-deps --offline").current_dir(&root))?;
-        let packages: Vec<Value> =
-            serde_json::from_value(serde_json::from_str::<Value>(&metadata)?["packages"].take())?;
+        let packages = packages(&root)?;
         let mut test_programs = Vec::new();
         for package in &packages {
             let targets = items(&package["targets"]).filter(|target| target["kind"][0] == "test");

@@ -1,4 +1,4 @@
-//! Static analysis: clippy on the Rust, and clang's analyser on the C and C++. A finding fails the job.
+//! Static analysis: clippy and rustdoc on the Rust, and clang's analyser on the C and C++. A finding fails the job.
 
 use std::path::Path;
 use std::process::Command;
@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::Run;
 use super::steps::Outcome;
-use crate::shell::{capture, command, show, target};
+use crate::shell::{capture, cargo, command, show, target};
 use crate::{setup, test};
 
 const HEADERS: &str = "crates/hodo-runtime/prefix/include";
@@ -20,6 +20,12 @@ const DEFINITIONS: [(&str, &str); 2] = [
 pub fn check(run: &Run) {
     run.steps.run("clang's analyser", analyse);
     run.steps.run("clippy", || setup::rust_tools().and_then(|()| test::clippy()));
+    run.steps.run("rustdoc", document);
+}
+
+fn document() -> Result<()> {
+    let mut doc = cargo("doc --locked --workspace --no-deps --all-features --document-private-items");
+    show(doc.env("RUSTDOCFLAGS", "--deny warnings"))
 }
 
 fn clang(file: &Path) -> Command {
