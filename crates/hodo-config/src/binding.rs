@@ -4,7 +4,7 @@ use hodo_format::adapters::{Adapter, ITT, NVTX, ROCTX};
 use hodo_query::recording::Filter;
 
 use crate::cursor::split_list;
-use crate::setup::Reader;
+use crate::reader::Reader;
 
 /// Each service's names, its word in variables, and where it leads.
 const SERVICES: [(&[&str], &str, &Adapter); 3] =

@@ -2,7 +2,7 @@
 
 use hodo_query::recording::{Columns, GpuTerms};
 
-use crate::setup::Reader;
+use crate::reader::Reader;
 
 /// What they can be asked for in Caliper, and not here.
 const LACKING: [(&str, &str, &str); 3] = [
@@ -18,17 +18,14 @@ pub(crate) fn columns(reader: &mut Reader<'_>, others: Columns) -> Columns {
             reader.problems.push(format!("{name} is not available: {advice}; the rest runs"));
         }
     }
-    let mut switch = |service: &str, name: &str, default| {
-        reader.has(service) && reader.switch(&format!("CALI_{}_{name}", service.to_uppercase()), default)
-    };
     let amd = [
-        (GpuTerms::Rocprofiler, switch("rocprofiler", "ENABLE_ACTIVITY_TRACING", false)),
-        (GpuTerms::Roctracer, switch("roctracer", "TRACE_ACTIVITIES", true)),
+        (GpuTerms::Rocprofiler, reader.switch_of("rocprofiler", "ENABLE_ACTIVITY_TRACING", false)),
+        (GpuTerms::Roctracer, reader.switch_of("roctracer", "TRACE_ACTIVITIES", true)),
     ];
     let host_durations = [
-        ("cupti.host.duration", switch("cuptitrace", "SNAPSHOT_DURATION", false)),
-        ("rocm.host.duration", switch("roctracer", "SNAPSHOT_DURATION", false)),
-        ("rocm.host.duration", switch("rocprofiler", "ENABLE_SNAPSHOT_TIMESTAMPS", false)),
+        ("cupti.host.duration", reader.switch_of("cuptitrace", "SNAPSHOT_DURATION", false)),
+        ("rocm.host.duration", reader.switch_of("roctracer", "SNAPSHOT_DURATION", false)),
+        ("rocm.host.duration", reader.switch_of("rocprofiler", "ENABLE_SNAPSHOT_TIMESTAMPS", false)),
     ];
     Columns {
         nvidia: reader.has("cuptitrace").then_some(GpuTerms::Cupti),

@@ -1,6 +1,6 @@
 //! The services that follow the program's I/O and memory, Kokkos and Adiak.
 
-use crate::setup::Reader;
+use crate::reader::Reader;
 
 /// Adiak's general and performance values.
 const CATEGORIES: [i32; 2] = [2, 3];
@@ -34,15 +34,12 @@ pub struct Hooked {
 
 impl Hooked {
     pub(crate) fn read(reader: &mut Reader<'_>) -> Self {
-        let mut switch = |service: &str, name: &str, default| {
-            reader.has(service) && reader.switch(&format!("CALI_{}_{name}", service.to_uppercase()), default)
-        };
-        let marks =
-            switch("alloc", "RECORD_HIGHWATERMARK", false) | switch("allocstats", "RECORD_HIGHWATERMARK", false);
+        let marks = reader.switch_of("alloc", "RECORD_HIGHWATERMARK", false)
+            | reader.switch_of("allocstats", "RECORD_HIGHWATERMARK", false);
         Self {
-            allocation_snapshots: switch("alloc", "TRACK_ALLOCATIONS", true),
-            resolves_addresses: switch("alloc", "RESOLVE_ADDRESSES", false),
-            levels: [marks, switch("alloc", "RECORD_ACTIVE_MEM", false)],
+            allocation_snapshots: reader.switch_of("alloc", "TRACK_ALLOCATIONS", true),
+            resolves_addresses: reader.switch_of("alloc", "RESOLVE_ADDRESSES", false),
+            levels: [marks, reader.switch_of("alloc", "RECORD_ACTIVE_MEM", false)],
             io: reader.has("io"),
             heap: reader.has("sysalloc"),
             allocations: reader.has("alloc"),

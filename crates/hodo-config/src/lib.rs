@@ -16,6 +16,7 @@ mod output;
 mod parser;
 mod patterns;
 mod plan;
+mod reader;
 mod services;
 mod setup;
 mod spec;
@@ -28,6 +29,7 @@ pub use hooked::Hooked;
 pub use output::{Content, Output, Series, Share, Stages, Target};
 pub use parser::{Parsed, Parser};
 pub use plan::Plan;
+pub use reader::invalid;
 pub use setup::{LoopMonitor, Setup};
 pub use variables::{Settings, Variables};
 

@@ -3,7 +3,7 @@
 use hodo_query::calql::Grid;
 use hodo_query::{Format, QuerySpec};
 
-use crate::setup::Reader;
+use crate::reader::Reader;
 
 /// One thing that a channel writes at each flush.
 #[derive(Debug)]

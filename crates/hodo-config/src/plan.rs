@@ -75,7 +75,7 @@ impl<'a> Expansion<'a> {
 
     fn check(&self, option: &OptionSpec, value: &str) -> Result<(), String> {
         let is_number = || value.parse::<f64>().is_ok_and(f64::is_finite);
-        let invalid = |wanted| Err(format!("Invalid value \"{value}\" for {}: it takes {wanted}", option.name));
+        let invalid = |wanted| Err(crate::invalid(&option.name, value, wanted));
         match option.kind.as_str() {
             _ if option.is_switch() && truth(value).is_none() => invalid("true or false"),
             "int" | "double" if !is_number() => invalid("a number"),

@@ -1,14 +1,13 @@
 //! What a channel's variables mean.
 
-use std::str::FromStr;
 use std::time::Duration;
 
 use hodo_format::adapters::{Adapter, CUDA, MPI, ROCM};
-use hodo_query::QuerySpec;
-use hodo_query::recording::{Columns, Filter, MpiFilter, Pattern, SampleColumns};
+use hodo_query::recording::{Columns, Filter, MpiFilter, SampleColumns};
 
 use crate::cursor::split_list;
-use crate::{Binding, Hooked, Output, Pairs, Plan, Series, Settings, Share, patterns, services, truth};
+use crate::reader::Reader;
+use crate::{Binding, Hooked, Output, Pairs, Plan, Series, Share, services};
 
 /// The level of the attribute `phase`.
 const PHASE_LEVEL: u32 = 4;
@@ -79,45 +78,7 @@ pub struct LoopMonitor {
     pub targets: Vec<String>,
 }
 
-/// Reads variables, and notes what is wrong with them.
-pub(crate) struct Reader<'a> {
-    pub(crate) settings: &'a Settings,
-    services: Vec<String>,
-    pub(crate) problems: Vec<String>,
-}
-
 impl Reader<'_> {
-    pub(crate) fn has(&self, service: &str) -> bool {
-        self.services.iter().any(|name| name == service)
-    }
-
-    pub(crate) fn read<T>(&mut self, name: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
-        let text = self.settings.get(name)?;
-        let value = parse(text);
-        if value.is_none() {
-            self.problems.push(format!("Invalid value \"{text}\" for {name}: it takes {wanted}"));
-        }
-        value
-    }
-
-    pub(crate) fn switch(&mut self, name: &str, default: bool) -> bool {
-        self.read(name, "true or false", truth).unwrap_or(default)
-    }
-
-    pub(crate) fn number(&mut self, name: &str) -> Option<f64> {
-        self.read(name, "a number", |text| f64::from_str(text).ok().filter(|number| number.is_finite()))
-    }
-
-    pub(crate) fn query(&mut self, name: &str) -> Option<QuerySpec> {
-        let parsed = QuerySpec::parse(self.settings.get(name).unwrap_or_default());
-        parsed.map_err(|error| self.problems.push(format!("{name}: config parse error: {error}"))).ok()
-    }
-
-    pub(crate) fn patterns(&mut self, name: &str) -> Vec<Pattern> {
-        let parsed = patterns::parse(self.settings.get(name).unwrap_or_default());
-        parsed.map_err(|error| self.problems.push(format!("{name}: filter parse error: {error}"))).unwrap_or_default()
-    }
-
     fn filter(&mut self) -> Filter {
         let level = |text: &str| match text {
             "phase" => Some(PHASE_LEVEL),

@@ -1,3 +1,5 @@
+//! All components, and finding an event by its name.
+
 use hodo_text::{nearest_word, printable};
 
 use crate::disabled::Disabled;

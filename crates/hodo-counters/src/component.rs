@@ -1,3 +1,5 @@
+//! What a source of events must offer, and how it may be asked to count.
+
 use std::os::fd::RawFd;
 
 use crate::{Event, Result};
@@ -46,15 +48,15 @@ pub trait Component: Send + Sync {
 
     /// Whether it is active: at least one of its events opens. If none does, the error is that of the first.
     fn check(&self) -> Result<()> {
-        let mut first_failure = None;
-        for event in self.events()? {
-            match self.open(&[event], &Options::default()) {
-                Ok(_) => return Ok(()),
-                Err(error) => first_failure = first_failure.or(Some(error)),
-            }
-        }
-        first_failure.map_or(Ok(()), Err)
+        let tries = self.events()?.into_iter().map(|event| self.open(&[event], &Options::default()));
+        any_success(tries).unwrap_or(Ok(()))
     }
+}
+
+/// Success as soon as one try has it, else the first failure. Nothing if there is no try.
+pub(crate) fn any_success<T>(mut tries: impl Iterator<Item = Result<T>>) -> Option<Result<()>> {
+    let first = tries.next()?.map(drop);
+    Some(first.or_else(|error| if tries.any(|tried| tried.is_ok()) { Ok(()) } else { Err(error) }))
 }
 
 /// Open events. Dropping it closes them.

@@ -1,5 +1,6 @@
-use crate::components::sysdetect::files;
-use crate::{Catalog, Options, Sysroot};
+//! How many hardware counters a core has, and whether a program may read them itself.
+
+use crate::{Catalog, Options, Sysroot, sysfs};
 
 /// More than any core has.
 const MOST: usize = 32;
@@ -26,7 +27,7 @@ impl CoreCounters {
             event.map(|event| events.push(event)).and_then(|()| catalog.open(&events, &Options::default())).is_ok()
         };
         let count = (0..MOST).take_while(one_more_fits).count();
-        let setting = |path: &str| files::text(root.join(path));
+        let setting = |path: &str| sysfs::text(root.join(path));
         // Only root may read x86's switch, which is on unless somebody turned it off.
         let is_off = |pmu| setting(&format!("sys/bus/event_source/devices/{pmu}/rdpmc")).is_some_and(|it| it == "0");
         let is_allowed = match cfg!(target_arch = "x86_64") {

@@ -1,3 +1,5 @@
+//! A component that the user has switched off.
+
 use crate::{Component, Error, Event, Options, Reader, Result};
 
 /// Stands in the place of a component that was turned off, so that the others keep their indices.

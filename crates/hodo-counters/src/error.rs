@@ -1,3 +1,5 @@
+//! Why something cannot be counted, and what to do about it.
+
 use std::fmt;
 
 /// A result whose failure says why.

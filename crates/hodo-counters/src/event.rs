@@ -1,3 +1,5 @@
+//! What is known of an event before it is opened.
+
 use serde::Serialize;
 
 /// Something that can be counted.

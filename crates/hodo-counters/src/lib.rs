@@ -16,6 +16,7 @@ mod mixed;
 pub mod presets;
 pub mod recording;
 mod set;
+mod sysfs;
 mod sysroot;
 
 pub use catalog::Catalog;

@@ -1,3 +1,5 @@
+//! Events that are counted together, from a start.
+
 use crate::{Catalog, Event, Kind, Options, Reader, Reading, Result};
 
 /// Open events with their counts since a start.

@@ -1,3 +1,5 @@
+//! Where the kernel's files are.
+
 use std::path::{Path, PathBuf};
 
 /// The directory in which components look for `proc`, `sys` and `dev`.

@@ -3,7 +3,7 @@
 
 use std::ffi::c_int;
 
-use crate::{Abi, Error, Handle, Library};
+use crate::{Error, Handle, Library};
 
 /// A count is an `int`, so a longer message goes in pieces.
 const PIECE: usize = 1 << 30;
@@ -29,24 +29,6 @@ impl Library {
         let handle = self.abi.handle(word);
         let communicator = Communicator { library: self, handle, is_ours: false };
         if handle == self.constants.comm_null { Err(Error::NullCommunicator) } else { Ok(communicator) }
-    }
-
-    /// The communicator for which a Fortran program has this integer.
-    ///
-    /// # Safety
-    /// As for [`Self::communicator`].
-    pub unsafe fn fortran_communicator(&'static self, number: i32) -> Result<Communicator, Error> {
-        self.is_active().then_some(()).ok_or(Error::Inactive)?;
-        let handle = if self.abi == Abi::Mpich {
-            number as Handle
-        } else {
-            let address = ["PMPI_Comm_f2c", "PMPI_Comm_fromint"].into_iter().find_map(|name| self.symbols.find(name));
-            let address = address.ok_or(Error::Lacks("PMPI_Comm_f2c"))?;
-            // SAFETY: both have this signature.
-            unsafe { std::mem::transmute::<usize, extern "C" fn(c_int) -> Handle>(address)(number) }
-        };
-        // SAFETY: the caller's promise.
-        unsafe { self.communicator(handle) }
     }
 }
 

@@ -124,7 +124,7 @@ impl Library {
     }
 
     /// Whether `MPI_Finalize` has done its work.
-    pub fn is_finalized(&self) -> bool {
+    fn is_finalized(&self) -> bool {
         let mut flag = 0;
         // SAFETY: it may be called at any time.
         unsafe { self.finalized(&mut flag) }.is_ok() && flag != 0

@@ -1,3 +1,5 @@
+//! Strings that come from C.
+
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_char};

@@ -26,7 +26,7 @@ pub fn driver() -> Result<Library, Missing> {
 }
 
 /// The newest CUDA that this driver runs, as 1000 × major + 10 × minor. It needs no `cuInit`.
-pub fn driver_version(driver: Library) -> Option<u32> {
+fn driver_version(driver: Library) -> Option<u32> {
     let mut version = 0;
     // SAFETY: the type is that of `cuda.h`.
     let status = unsafe {

@@ -19,7 +19,8 @@ pub mod rocm;
 mod search;
 
 pub use library::Library;
-pub use needs::{Need, Unusable, has_pci_gpu};
+use needs::has_pci_gpu;
+pub use needs::{Need, Unusable};
 pub use search::Search;
 
 /// Why a library cannot be used. Text from outside is printable already.

@@ -44,7 +44,7 @@ impl Unusable {
 }
 
 /// Whether the PCI bus under `root` has a display controller or an accelerator of this vendor, such as `0x10de`.
-pub fn has_pci_gpu(root: &Path, vendor: &str) -> bool {
+pub(crate) fn has_pci_gpu(root: &Path, vendor: &str) -> bool {
     fs::read_dir(root.join("sys/bus/pci/devices")).into_iter().flatten().flatten().any(|device| {
         let starts = |file, start| fs::read_to_string(device.path().join(file)).is_ok_and(|it| it.starts_with(start));
         starts("vendor", vendor) && (starts("class", "0x03") || starts("class", "0x12"))

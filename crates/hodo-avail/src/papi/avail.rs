@@ -6,8 +6,7 @@ use hodo_counters::presets::{self, Category, Derivation, Preset};
 use super::{Answer, Lines, Session};
 use crate::survey::{Trial, by_cause};
 
-const PRESET_BIT: usize = 0x8000_0000;
-const NATIVE_BIT: usize = 0x4000_0000;
+const NATIVE_BIT: u32 = 0x4000_0000;
 const DETAIL_HEADER: &str = "Symbol       Event Code Count   |Short Description|\n |Long Description|\n \
                              |Developer's Notes|\n |Derived|\n |PostFix|\n Native Code[n]: <hex> |name|";
 
@@ -67,12 +66,12 @@ pub struct Args {
 struct NativeCodes(Vec<String>);
 
 impl NativeCodes {
-    fn of(&mut self, name: &str) -> usize {
+    fn of(&mut self, name: &str) -> u32 {
         let index = self.0.iter().position(|known| known == name).unwrap_or_else(|| {
             self.0.push(name.into());
             self.0.len() - 1
         });
-        NATIVE_BIT | index
+        NATIVE_BIT | index as u32
     }
 }
 
@@ -141,7 +140,7 @@ fn row(preset: &Preset, trial: &Trial, shows_availability: bool) -> String {
     let availability = if shows_availability { format!("{:6}", yes(trial.available)) } else { String::new() };
     let note = &trial.event.note;
     let note = if trial.available && !note.is_empty() { format!(" ({note})") } else { String::new() };
-    let (name, code) = (preset.name, PRESET_BIT | preset.index());
+    let (name, code) = (preset.name, preset.code());
     format!("{name:13}{code:#x}  {availability}{:5}{}{note}", yes(is_derived(trial)), preset.long)
 }
 
@@ -149,7 +148,7 @@ fn details(text: &mut Lines, preset: &Preset, trial: &Trial, codes: &mut NativeC
     // Scripts take a count of zero to mean "not available".
     let terms = if trial.available { &trial.event.definition[..] } else { &[] };
     let Derivation { kind, postfix } = Derivation::of(terms);
-    text.push(format!("{}\t{:#x}\t{}\t|{}|", preset.name, PRESET_BIT | preset.index(), terms.len(), preset.short));
+    text.push(format!("{}\t{:#x}\t{}\t|{}|", preset.name, preset.code(), terms.len(), preset.short));
     text.push(format!(" |{}|\n |{}|\n |{kind}|\n |{postfix}|", preset.long, trial.event.note));
     for (index, term) in terms.iter().enumerate() {
         text.push(format!(" Native Code[{index}]: {:#x} |{}|", codes.of(&term.encoding), term.name));
@@ -160,7 +159,7 @@ fn one(text: &mut Lines, Trial { event, obstacle, .. }: &Trial) {
     let preset = presets::find(&event.name);
     let mut field = |label: &str, value: String| text.push(format!("{label:29}{value}"));
     field("Event name:", format!(" {}", event.name));
-    field("Event Code:", format!(" {:#x}", preset.map_or(NATIVE_BIT, |preset| PRESET_BIT | preset.index())));
+    field("Event Code:", format!(" {:#x}", preset.map_or(NATIVE_BIT, Preset::code)));
     if let Some(preset) = preset {
         let Derivation { kind, postfix } = Derivation::of(&event.definition);
         field("Number of Native Events:", format!(" {}", event.definition.len()));

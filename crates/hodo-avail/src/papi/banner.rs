@@ -25,11 +25,6 @@ fn each(all: Option<u32>, groups: Option<u32>) -> String {
 impl Session {
     pub(super) fn banner(&mut self, title: &str) {
         let hardware = Hardware::detect(&self.root);
-        let vendor_code = match hardware.vendor.as_deref() {
-            Some("GenuineIntel") => Some(1),
-            Some("AuthenticAMD") => Some(2),
-            _ => hardware.implementer,
-        };
         let identity = hardware.family.zip(hardware.model).zip(hardware.stepping).map(|((family, model), step)| {
             format!("Family/Model/Stepping {family}/{model}/{step}, {family:#04x}/{model:#04x}/{step:#04x}")
         });
@@ -41,7 +36,7 @@ impl Session {
         let mut rows = vec![
             ("PAPI version", VERSION.into()),
             ("Operating system", format!("Linux {}", system.release().to_string_lossy())),
-            ("Vendor string and code", coded(hardware.vendor.as_deref(), vendor_code)),
+            ("Vendor string and code", coded(hardware.vendor.as_deref(), hardware.vendor_code())),
             ("Model string and code", coded(hardware.model_name.as_deref(), hardware.model)),
             ("CPU revision", known(hardware.revision.or(hardware.stepping).map(|it| format!("{it}.000000")))),
             ("CPUID", known(identity)),

@@ -4,7 +4,7 @@ mod hardware;
 mod page;
 mod summary;
 
-use hodo_counters::{Event, Kind, Scope, Term};
+use hodo_counters::{Event, Kind, Scope};
 
 pub use self::page::Page;
 pub use self::summary::summary;
@@ -61,7 +61,7 @@ fn presets(page: &mut Page, trials: &[Trial]) {
             page.heading("Presets");
         }
         page.wrap(2, &format!("{:14}", event.name), &event.description);
-        page.wrap(16, "= ", &formula(&event.definition));
+        page.wrap(16, "= ", &event.formula());
         page.wrap(16, "note: ", &event.note);
     }
 }
@@ -92,14 +92,6 @@ pub fn unit(event: &Event) -> String {
     }
 }
 
-fn formula(terms: &[Term]) -> String {
-    let term = |term: &Term| {
-        let factor = if term.weight.abs() == 1 { String::new() } else { format!("{}*", term.weight.abs()) };
-        format!(" {} {factor}{}", if term.weight < 0 { '-' } else { '+' }, term.name)
-    };
-    terms.iter().map(term).collect::<String>().trim_start_matches([' ', '+']).into()
-}
-
 pub fn detail(page: &mut Page, Trial { event, obstacle, .. }: &Trial) {
     let kind = match event.kind {
         Kind::Sum => "a running total",
@@ -116,7 +108,7 @@ pub fn detail(page: &mut Page, Trial { event, obstacle, .. }: &Trial) {
     field("component", event.component);
     field("reads as", &format!("{kind} for {scope}"));
     field("unit", &unit(event));
-    field("definition", &formula(&event.definition));
+    field("definition", &event.formula());
     for term in event.definition.iter().filter(|term| term.name != term.encoding) {
         field("", &format!("{} is {}", term.name, term.encoding));
     }
@@ -130,6 +122,8 @@ pub fn detail(page: &mut Page, Trial { event, obstacle, .. }: &Trial) {
 
 #[cfg(test)]
 mod tests {
+    use hodo_counters::Term;
+
     use super::*;
 
     #[test]
@@ -141,7 +135,7 @@ mod tests {
         let mut page = Page::new(None);
         presets(&mut page, &[Trial { event, available: true, obstacle: None }]);
         let expected =
-            "Presets\n  PAPI_DP_OPS   Operations\n                = A - B + 4*C\n                note: near\n";
+            "Presets\n  PAPI_DP_OPS   Operations\n                = A - B + 4 * C\n                note: near\n";
         assert_eq!(page.finish(), expected);
     }
 }

@@ -3,21 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 
-/// The fields of /proc/PID/stat after the name, counted from the state.
-const PARENT: usize = 1;
-const GROUP: usize = 2;
-const SESSION: usize = 3;
-const START: usize = 19;
-
-pub struct Process {
-    pub name: String,
-    pub parent: i32,
-    pub group: i32,
-    pub session: i32,
-    /// In clock ticks since boot.
-    pub start: u64,
-    pub has_ended: bool,
-}
+use procfs::FromRead;
+use procfs::process::Stat;
 
 #[derive(Default)]
 pub struct Family {
@@ -26,7 +13,7 @@ pub struct Family {
 }
 
 impl Family {
-    pub fn members(&mut self) -> HashMap<i32, Process> {
+    pub fn members(&mut self) -> HashMap<i32, Stat> {
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
         let all: HashSet<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
         self.strangers.retain(|pid| all.contains(pid));
@@ -35,8 +22,7 @@ impl Family {
         let own = std::process::id() as i32;
         let mut members = HashMap::new();
         loop {
-            let is_child =
-                |_: &i32, process: &mut Process| process.parent == own || members.contains_key(&process.parent);
+            let is_child = |_: &i32, process: &mut Stat| process.ppid == own || members.contains_key(&process.ppid);
             let children: Vec<_> = unsorted.extract_if(is_child).collect();
             if children.is_empty() {
                 break;
@@ -44,13 +30,13 @@ impl Family {
             members.extend(children);
         }
         // One whose parent has just ended may be hodo's at the next look.
-        let is_stranger = |process: &Process| {
-            process.parent == 0 || self.strangers.contains(&process.parent) || unsorted.contains_key(&process.parent)
+        let is_stranger = |process: &Stat| {
+            process.ppid == 0 || self.strangers.contains(&process.ppid) || unsorted.contains_key(&process.ppid)
         };
         let orphans: HashSet<_> =
             unsorted.iter().filter(|(_, process)| !is_stranger(process)).map(|(&pid, _)| pid).collect();
         let has_orphan_above = |pid: &i32| {
-            let line = std::iter::successors(Some(*pid), |pid| unsorted.get(pid).map(|process| process.parent));
+            let line = std::iter::successors(Some(*pid), |pid| unsorted.get(pid).map(|process| process.ppid));
             line.take(unsorted.len()).any(|pid| orphans.contains(&pid))
         };
         self.strangers.extend(unsorted.keys().copied().filter(|pid| !has_orphan_above(pid)));
@@ -62,24 +48,17 @@ fn text(pid: i32, file: &str) -> String {
     String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default()).into()
 }
 
-fn read(pid: i32) -> Option<Process> {
-    let stat = text(pid, "stat");
-    let (name, rest) = stat.split_once('(')?.1.rsplit_once(") ")?;
-    let fields: Vec<_> = rest.split(' ').collect();
-    let id = |index: usize| fields.get(index)?.parse().ok();
-    Some(Process {
-        name: name.into(),
-        parent: id(PARENT)?,
-        group: id(GROUP)?,
-        session: id(SESSION)?,
-        start: fields.get(START)?.parse().ok()?,
-        has_ended: fields[0] == "Z",
-    })
+fn read(pid: i32) -> Option<Stat> {
+    Stat::from_file(format!("/proc/{pid}/stat")).ok()
+}
+
+pub fn has_ended(process: &Stat) -> bool {
+    process.state == 'Z'
 }
 
 /// Each is 0 if its leader is outside this PID namespace, as in a container. rustix's `Pid` cannot hold that.
 pub fn own_session_and_group() -> (i32, i32) {
-    read(std::process::id() as i32).map_or((0, 0), |own| (own.session, own.group))
+    read(std::process::id() as i32).map_or((0, 0), |own| (own.session, own.pgrp))
 }
 
 pub fn arguments(pid: i32) -> Vec<String> {

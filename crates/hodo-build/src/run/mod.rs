@@ -189,14 +189,14 @@ impl Watch {
         }
         // A server such as sccache has a session of its own, and is meant to stay.
         let (session, group) = family::own_session_and_group();
-        members.retain(|_, process| process.session == session && !process.has_ended);
+        members.retain(|_, process| process.session == session && !family::has_ended(process));
         let waited = self.stopping_since.map(|since| now - since);
         self.stopping_since.get_or_insert(now);
         if self.status.is_some() && (members.is_empty() || waited > Some(2 * GRACE)) {
             self.ended = Some(now);
         }
         for (&pid, process) in &members {
-            let has_had_it = catcher.is_from_terminal() && process.group == group;
+            let has_had_it = catcher.is_from_terminal() && process.pgrp == group;
             let signal = match waited {
                 None if !has_had_it => catcher.caught().and_then(Signal::from_named_raw).unwrap_or(Signal::TERM),
                 Some(waited) if waited > GRACE => Signal::KILL,

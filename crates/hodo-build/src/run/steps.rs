@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use hodo_text::shorten;
+use procfs::process::Stat;
 use rustix::time::{ClockId, clock_gettime};
 use serde::Serialize;
 
-use super::family::{self, Process};
+use super::family;
 use crate::diagnose::{source_of, target_of};
 
 /// Each child of one of these is a step.
@@ -34,23 +35,23 @@ pub struct Steps(HashMap<(i32, u64), Step>);
 
 impl Steps {
     /// Returns the bytes that all the processes have in memory.
-    pub fn sample(&mut self, members: &HashMap<i32, Process>) -> u64 {
-        let is_tool = |pid: &i32| members.get(pid).is_some_and(|process| BUILD_TOOLS.contains(&process.name.as_str()));
+    pub fn sample(&mut self, members: &HashMap<i32, Stat>) -> u64 {
+        let is_tool = |pid: &i32| members.get(pid).is_some_and(|process| BUILD_TOOLS.contains(&process.comm.as_str()));
         let since_boot = clock_gettime(ClockId::Boottime);
         let now = since_boot.tv_sec as f64 + since_boot.tv_nsec as f64 * 1e-9;
-        let mut by_age: Vec<_> = members.iter().filter(|(_, process)| !process.has_ended).collect();
-        by_age.sort_by_key(|&(pid, process)| (process.start, pid));
+        let mut by_age: Vec<_> = members.iter().filter(|(_, process)| !family::has_ended(process)).collect();
+        by_age.sort_by_key(|&(pid, process)| (process.starttime, pid));
         let mut totals = HashMap::new();
         for (&pid, _) in by_age {
             let line =
-                std::iter::successors(Some(pid), |pid| Some(members[pid].parent).filter(|up| members.contains_key(up)));
-            let Some(first) = line.take(members.len()).find(|pid| is_tool(&members[pid].parent)) else { continue };
+                std::iter::successors(Some(pid), |pid| Some(members[pid].ppid).filter(|up| members.contains_key(up)));
+            let Some(first) = line.take(members.len()).find(|pid| is_tool(&members[pid].ppid)) else { continue };
             // Between fork and exec a step still has the tool's name and memory.
             if pid == first && is_tool(&pid) {
-                self.0.remove(&(first, members[&first].start));
+                self.0.remove(&(first, members[&first].starttime));
                 continue;
             }
-            let start = members[&first].start;
+            let start = members[&first].starttime;
             let step = self.0.entry((first, start)).or_default();
             let (resident, highest) = family::memory(pid);
             let total = totals.entry(first).or_insert(0);

@@ -18,6 +18,7 @@ pub use reader::Total;
 pub use source::{Advice, Parsed, Source, list, number, row, words};
 pub use wrapping::{Ratio, Wrap};
 
+use crate::component::any_success;
 use crate::{Component, Error, ErrorKind, Event, Kind, Options, Reader, Result, Scope, Sysroot};
 
 type Parser = Box<dyn Fn(&[u8]) -> Parsed<u64> + Send>;
@@ -133,18 +134,11 @@ impl Component for FileComponent {
         if offers.iter().any(|offer| offer.event.kind == Kind::Sum) {
             offers.retain(|offer| offer.event.kind == Kind::Sum);
         }
-        let mut first_failure = None;
-        for offer in offers {
-            let tried = match &offer.gauge {
-                Gauge::Parsed(source, parse) => source.parse(parse).map(drop),
-                Gauge::Wrapping(wraps, _) => wraps.iter().try_for_each(|wrap| wrap.read(&mut Vec::new()).map(drop)),
-            };
-            match tried {
-                Ok(()) => return Ok(()),
-                Err(error) => first_failure = first_failure.or(Some(error)),
-            }
-        }
-        first_failure.map_or(Ok(()), Err)
+        let tries = offers.iter().map(|offer| match &offer.gauge {
+            Gauge::Parsed(source, parse) => source.parse(parse).map(drop),
+            Gauge::Wrapping(wraps, _) => wraps.iter().try_for_each(|wrap| wrap.read(&mut Vec::new()).map(drop)),
+        });
+        any_success(tries).unwrap_or(Ok(()))
     }
 }
 

@@ -25,7 +25,7 @@ impl Node {
 
 /// Those that this process may use, in ROCm's order.
 pub fn gpus(root: &Sysroot) -> Result<Vec<Node>> {
-    let directory = root.join("sys/class/kfd/kfd/topology/nodes");
+    let directory = root.join(hodo_vendor::rocm::TOPOLOGY);
     let node = |name: &String| {
         // A job's cgroup makes the others' files unreadable.
         let text = Source::new(directory.join(name).join("properties"), &ADVICE).text().ok()?;

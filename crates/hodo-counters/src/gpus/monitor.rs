@@ -2,6 +2,7 @@
 
 use hodo_format::sensor::Measure;
 
+use crate::component::any_success;
 use crate::files::{self, Total};
 use crate::{Component, Error, ErrorKind, Event, Kind, Options, Reader, Reading, Result, Scope, Sysroot};
 
@@ -118,12 +119,8 @@ impl Component for Monitoring {
     }
 
     fn check(&self) -> Result<()> {
-        let mut failure = None;
-        for sensor in self.sensors()? {
-            let Err(error) = (sensor.read)() else { return Ok(()) };
-            failure.get_or_insert(error);
-        }
-        Err(failure.unwrap_or_else(|| Error::new(ErrorKind::Absent, "the GPUs have no sensors")))
+        any_success(self.sensors()?.iter().map(|sensor| (sensor.read)()))
+            .unwrap_or_else(|| Err(Error::new(ErrorKind::Absent, "the GPUs have no sensors")))
     }
 }
 

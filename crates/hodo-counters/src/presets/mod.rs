@@ -83,6 +83,11 @@ impl Preset {
         ALL.iter().take_while(|preset| preset.name != self.name).count()
     }
 
+    /// Its code in PAPI.
+    pub fn code(&self) -> u32 {
+        0x8000_0000 | self.index() as u32
+    }
+
     /// The ways to count it on the core PMU of this sysfs name, best first. For many presets, keep a [`Table`].
     pub fn definitions(&self, root: &Sysroot, pmu: &str) -> Vec<Definition> {
         Table::detect(root, pmu).definitions(self)

@@ -13,7 +13,7 @@ macro_rules! presets {
     };
 }
 
-/// Every preset. A preset's code in PAPI is `0x8000_0000 | index`.
+/// Every preset. Their order gives their codes in PAPI.
 pub const ALL: &[Preset] = presets! {
     L1_DCM Cache|L1, "L1 data misses", "Data accesses that missed the L1 cache";
     L1_ICM Instruction|Cache|L1, "L1 code misses", "Code accesses that missed the L1 cache";

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use crate::Sysroot;
-use crate::components::sysdetect::files::cpu_list;
 use crate::components::sysdetect::identity::{CpuInfo, Midr};
+use crate::sysfs::cpu_list;
 
 /// The Arm events of which a PMU says whether it has them. It accepts the others too, and counts zero.
 const ADVERTISED: [RangeInclusive<u32>; 2] = [0..=0x3f, 0x4000..=0x403f];

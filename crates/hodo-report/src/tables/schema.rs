@@ -1,3 +1,5 @@
+//! The tables' names, and the names and types of their columns.
+
 /// What a column holds. Any of its cells may be null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {

@@ -38,7 +38,7 @@ pub mod rocm;
 mod rocm_tool;
 #[cfg(feature = "roctx")]
 mod roctx;
-mod symbols;
+pub mod symbols;
 #[cfg(feature = "intercept")]
 mod workers;
 

@@ -7,11 +7,10 @@ use super::config::startup;
 
 pub use super::config::properties::properties;
 
-/// A change that is about to be made to an attribute.
+/// A begin or an end that is about to be made.
 #[derive(Clone, Copy)]
 pub enum Event<'a> {
     Begin(&'a [u8]),
-    Set(#[expect(dead_code, reason = "no watcher follows what is set")] &'a [u8]),
     End,
 }
 
@@ -23,7 +22,7 @@ pub fn ready() {
     }
 }
 
-/// Must precede each change of an attribute other than `region`.
+/// Must precede each begin and end of an attribute other than `region`.
 #[inline(always)]
 pub fn before(attribute: &'static Attribute, event: Event<'_>) {
     if loops::are_watched() {

@@ -1,16 +1,15 @@
 //! The PMUs that sysfs describes.
 
-use std::fs;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hodo_perf::Attributes;
 use hodo_text::{nearest_word, printable};
 
 use super::name::{malformed, number};
+use crate::sysfs::{self, content, entries};
 use crate::{Error, ErrorKind, Result, Sysroot};
 
-const MOST_CPUS: u32 = 1 << 16;
 /// These count in software or read free-running registers, so they join any group and never take turns.
 const COUNTERLESS: [&str; 6] = ["software", "tracepoint", "breakpoint", "kprobe", "uprobe", "msr"];
 
@@ -44,24 +43,9 @@ pub struct Named {
     pub is_level: bool,
 }
 
-fn text(path: &Path) -> Option<String> {
-    fs::read_to_string(path).ok().map(|text| text.trim().into())
-}
-
-fn entries(directory: &Path) -> Vec<String> {
-    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort();
-    names
-}
-
 /// `0-7,32-35`.
 fn ranges(list: &str, end: u32) -> Option<Vec<RangeInclusive<u32>>> {
-    let range = |part: &str| {
-        let (first, last) = part.split_once('-').unwrap_or((part, part));
-        Some(first.trim().parse().ok()?..=last.trim().parse().ok().filter(|&last| last < end)?)
-    };
-    list.split(',').map(range).collect()
+    list.split(',').map(|part| sysfs::range(part).filter(|range| *range.end() < end)).collect()
 }
 
 fn word<'a>(attributes: &'a mut Attributes, name: &str) -> Option<&'a mut u64> {
@@ -79,8 +63,8 @@ pub fn all(root: &Sysroot) -> Vec<Pmu> {
     let devices = root.join("sys/bus/event_source/devices");
     let read = |name: String| {
         let directory = devices.join(&name);
-        let kind = text(&directory.join("type"))?.parse().ok()?;
-        let list = |file| text(&directory.join(file));
+        let kind = content(directory.join("type"))?.parse().ok()?;
+        let list = |file| content(directory.join(file));
         let (class, cpus) = match name.as_str() {
             "cpu" => (Class::Core, None),
             name if COUNTERLESS.contains(&name) => (Class::Counterless, None),
@@ -93,7 +77,7 @@ pub fn all(root: &Sysroot) -> Vec<Pmu> {
                 _ => (Class::Other, None),
             },
         };
-        let cpus = cpus.and_then(|list| ranges(&list, MOST_CPUS)).into_iter().flatten().flatten().collect();
+        let cpus = cpus.and_then(|list| ranges(&list, sysfs::MOST_CPUS)).into_iter().flatten().flatten().collect();
         Some(Pmu { name, kind, class, cpus, directory })
     };
     entries(&devices).into_iter().filter_map(read).collect()
@@ -106,7 +90,7 @@ impl Pmu {
     }
 
     fn describe(&self, name: String) -> Option<Named> {
-        let detail = |end: &str| text(&self.directory.join(format!("events/{name}{end}")));
+        let detail = |end: &str| content(self.directory.join(format!("events/{name}{end}")));
         Some(Named {
             fields: detail("")?,
             unit: detail(".unit").unwrap_or_default(),
@@ -131,7 +115,7 @@ impl Pmu {
             return Some(format!("{}:0-63", field.to_ascii_lowercase()));
         }
         let formats = self.directory.join("format");
-        text(&formats.join(entries(&formats).into_iter().find(|known| known.eq_ignore_ascii_case(field))?))
+        content(formats.join(entries(&formats).into_iter().find(|known| known.eq_ignore_ascii_case(field))?))
     }
 
     /// Stores a value in a field, low bits first.

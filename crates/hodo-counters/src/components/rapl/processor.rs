@@ -1,5 +1,6 @@
 //! Which registers a processor may have, and what their counts are worth.
 
+use crate::components::sysdetect::identity::CpuInfo;
 use crate::files::{Advice, Ratio, Source};
 use crate::{Error, ErrorKind, Result, Sysroot};
 
@@ -45,13 +46,10 @@ pub enum Spread {
 impl Processor {
     pub fn detect(root: &Sysroot) -> Result<Self> {
         let text = Source::new(root.join("proc/cpuinfo"), &Advice::PROC).window(0, START_OF_CPUINFO).text()?;
-        let field = |key| {
-            let mut fields = text.lines().filter_map(|line| line.split_once(':'));
-            fields.find(|(name, _)| name.trim() == key).map_or("", |(_, value)| value.trim())
-        };
-        match (field("vendor_id"), field("cpu family").parse::<u32>()) {
-            ("GenuineIntel", Ok(family)) => Ok(Self::intel(field("model").parse().ok().filter(|_| family == 6))),
-            ("AuthenticAMD" | "HygonGenuine", Ok(ZEN..)) => Ok(Self::amd()),
+        let info = CpuInfo::parse(&text);
+        match (info.text("vendor_id").unwrap_or_default(), info.number("cpu family")) {
+            ("GenuineIntel", Some(family)) => Ok(Self::intel(info.number("model").filter(|_| family == 6))),
+            ("AuthenticAMD" | "HygonGenuine", Some(ZEN..)) => Ok(Self::amd()),
             _ => Err(Error::new(ErrorKind::Absent, "only processors from Intel, and from AMD since Zen, have RAPL")),
         }
     }

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::cpuid::Cpuid;
 use super::identity::{CpuInfo, Midr};
-use super::{files, topology};
-use crate::Sysroot;
+use super::topology;
+use crate::{Sysroot, sysfs};
 
 /// The processors and their memory. Where cores differ, the model, clock and caches are those of the first CPU.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -106,18 +106,27 @@ pub struct Tlb {
 }
 
 impl Hardware {
+    /// PAPI's number for the vendor.
+    pub fn vendor_code(&self) -> Option<u32> {
+        match self.vendor.as_deref() {
+            Some("GenuineIntel") => Some(1),
+            Some("AuthenticAMD") => Some(2),
+            _ => self.implementer,
+        }
+    }
+
     /// Reads it from `proc` and `sys`, and from CPUID if they describe the CPU that runs this.
     pub fn detect(root: &Sysroot) -> Self {
-        let cpus = files::cpu_list(root.join("sys/devices/system/cpu/online"));
+        let cpus = sysfs::cpu_list(root.join("sys/devices/system/cpu/online"));
         let first = cpus.first().copied().unwrap_or(0);
         let directory = root.join(format!("sys/devices/system/cpu/cpu{first}"));
-        let mhz = |file| files::positive(directory.join("cpufreq").join(file)).map(|khz| khz / 1000);
+        let mhz = |file| sysfs::positive(directory.join("cpufreq").join(file)).map(|khz| khz / 1000);
         let info = CpuInfo::read(root);
         let cpuid = Cpuid::of(&info);
         let is_guest = info.text("flags").is_some_and(|flags| flags.split(' ').any(|flag| flag == "hypervisor"));
         let guest_of = || cpuid.as_ref().and_then(Cpuid::hypervisor).unwrap_or_else(|| "unknown".into());
         let described = Self {
-            architecture: files::text(root.join("proc/sys/kernel/arch"))
+            architecture: sysfs::text(root.join("proc/sys/kernel/arch"))
                 .unwrap_or_else(|| std::env::consts::ARCH.into()),
             vendor: info.text("vendor_id").map(String::from),
             implementer: None,
@@ -132,7 +141,7 @@ impl Hardware {
             min_mhz: mhz("cpuinfo_min_freq"),
             max_mhz: mhz("cpuinfo_max_freq"),
             mhz: info.text("cpu MHz").and_then(|mhz| mhz.parse().ok()).filter(|&mhz| mhz > 0.0),
-            hypervisor: files::text(root.join("sys/hypervisor/type")).or_else(|| is_guest.then(guest_of)),
+            hypervisor: sysfs::text(root.join("sys/hypervisor/type")).or_else(|| is_guest.then(guest_of)),
             memory_bytes: topology::memory(&root.join("proc/meminfo")),
             nodes: topology::nodes(root),
             caches: topology::caches(&directory),

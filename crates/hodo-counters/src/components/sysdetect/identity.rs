@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 
-use super::files;
-use crate::Sysroot;
+use crate::{Sysroot, sysfs};
 
 /// The kernel describes as many CPUs as it takes to fill a read, so reads are short.
 const READ_BYTES: usize = 1024;
@@ -20,6 +19,11 @@ impl CpuInfo {
             lines.skip_while(|line| line.trim().is_empty()).take_while(|line| !line.trim().is_empty()).collect()
         };
         Self(File::open(root.join("proc/cpuinfo")).map(entry).unwrap_or_default())
+    }
+
+    #[cfg(feature = "rapl")]
+    pub fn parse(text: &str) -> Self {
+        Self(text.lines().map(String::from).collect())
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
@@ -44,7 +48,7 @@ pub struct Midr {
 impl Midr {
     pub fn read(root: &Sysroot, cpu: u32) -> Option<Self> {
         let path = root.join(format!("sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1"));
-        let bits = files::text(path).and_then(|text| u64::from_str_radix(text.strip_prefix("0x")?, 16).ok());
+        let bits = sysfs::text(path).and_then(|text| u64::from_str_radix(text.strip_prefix("0x")?, 16).ok());
         let Some(bits) = bits else {
             return Self::of(&CpuInfo::read(root), cpu);
         };

@@ -1,7 +1,6 @@
 //! Describes the machine. It has no events.
 
 mod cpuid;
-pub mod files;
 pub mod hardware;
 pub mod identity;
 #[cfg(test)]

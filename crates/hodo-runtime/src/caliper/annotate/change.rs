@@ -1,4 +1,4 @@
-//! The three changes to an attribute. Channels hear of each before the recorder makes it.
+//! The three changes to an attribute. Channels hear of a begin or an end before the recorder makes it.
 
 use hodo_record::Attribute;
 
@@ -16,7 +16,6 @@ pub fn begin(attribute: &'static Attribute, value: Typed<'_>) -> Option<()> {
 #[inline(always)]
 pub fn set(attribute: &'static Attribute, value: Typed<'_>) -> Option<()> {
     let value = value.value_of(attribute)?;
-    hooks::before(attribute, Event::Set(&value));
     hodo_record::set(attribute, &value);
     Some(())
 }

@@ -14,7 +14,7 @@ use super::{Channels, job, outputs, reduce};
 use crate::c_string::CText;
 use crate::caliper::annotate::variant::{self, Variant};
 use crate::caliper::annotate::{INVALID_ID, Id, current_value, snapshot};
-use crate::caliper::config::log;
+use crate::caliper::config::{log, startup};
 use crate::caliper::shroud::{Array, Place, terminated};
 use crate::caliper::state::guarded;
 use crate::caliper::{hooks, state};
@@ -54,8 +54,7 @@ fn clear_if_asked(id: Id, options: c_int) {
 
 pub fn create(name: String, settings: Settings, reads_environment: bool) -> Option<Id> {
     let mut notices = Vec::new();
-    let variables = Variables::fixed(settings, reads_environment);
-    let settings = if hodo_record::privileged() { variables.own() } else { variables.resolve(&mut notices) };
+    let settings = startup::resolve(&Variables::fixed(settings, reads_environment), &mut notices);
     state::with(|state| state.channels.add(Plan { name, settings, notices, ..Plan::default() }))
 }
 

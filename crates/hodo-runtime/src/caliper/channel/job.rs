@@ -54,12 +54,8 @@ pub fn likely_place() -> Rank {
 
 #[cfg(feature = "mpi")]
 fn watch_in_job() {
-    // SAFETY: the name is terminated. The error of a failed search is not left behind.
-    let is_linked = unsafe {
-        let found = libc::dlsym(libc::RTLD_DEFAULT, c"PMPI_Initialized".as_ptr());
-        libc::dlerror();
-        !found.is_null()
-    };
+    // SAFETY: the address is not used.
+    let is_linked = unsafe { crate::adapters::symbols::find::<usize>(c"PMPI_Initialized") }.is_some();
     if is_linked || Job::from_environment().is_some() {
         IS_WATCHED.store(true, Relaxed);
         crate::adapters::mpi::on_finalize(super::reduce::at_finalize);

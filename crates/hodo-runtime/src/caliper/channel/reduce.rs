@@ -160,7 +160,7 @@ fn asked_patience() -> Option<Duration> {
     let text = startup::variable(TIMEOUT)?;
     let patience = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     if patience.is_none() {
-        log::problem(&format!("Invalid value \"{text}\" for {TIMEOUT}: it takes seconds"));
+        log::problem(&hodo_config::invalid(TIMEOUT, &text, "seconds"));
     }
     patience
 }

@@ -22,7 +22,7 @@ pub fn configure(settings: &Settings) {
     };
     _ = LOG.set(Log { verbosity: asked.parse().unwrap_or(0), place });
     if asked.parse::<i32>().is_err() {
-        problem(&format!("Invalid value \"{asked}\" for CALI_LOG_VERBOSITY: it takes a number"));
+        problem(&hodo_config::invalid("CALI_LOG_VERBOSITY", asked, "a number"));
     }
 }
 

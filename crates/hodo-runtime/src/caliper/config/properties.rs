@@ -19,8 +19,7 @@ struct Rules {
 static RULES: OnceLock<Rules> = OnceLock::new();
 
 pub fn configure(settings: &Settings) {
-    let invalid =
-        |name, value: &str, wanted| log::problem(&format!("Invalid value \"{value}\" for {name}: it takes {wanted}"));
+    let invalid = |name, value: &str, wanted| log::problem(&hodo_config::invalid(name, value, wanted));
     let scope = match settings.get(DEFAULT_SCOPE) {
         Some("process") => SCOPE_PROCESS,
         Some("thread") | None => SCOPE_THREAD,

@@ -65,7 +65,7 @@ fn configure(state: &mut State) {
 }
 
 /// Whoever starts a setuid program must not choose the files that it writes.
-fn resolve(variables: &Variables, notices: &mut Vec<String>) -> Settings {
+pub fn resolve(variables: &Variables, notices: &mut Vec<String>) -> Settings {
     if hodo_record::privileged() { variables.own() } else { variables.resolve(notices) }
 }
 

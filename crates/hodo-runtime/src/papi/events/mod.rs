@@ -44,7 +44,7 @@ impl Natives {
 }
 
 pub fn preset_code(name: &str) -> Option<c_int> {
-    presets::find(name).map(|preset| PRESET | preset.index() as c_int)
+    presets::find(name).map(|preset| preset.code().cast_signed())
 }
 
 /// Whether the number has the form of a code.

@@ -1,6 +1,6 @@
 //! The high-level interface: named regions, with one record for each visit, saved as JSON at exit.
-#![allow(unsafe_code)]
 
+mod calls;
 mod files;
 mod json;
 mod log;
@@ -8,12 +8,12 @@ mod plan;
 mod regions;
 
 use std::cell::RefCell;
-use std::ffi::c_int;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use hodo_record::{Value, complain};
+pub use calls::hl_stop;
+use hodo_record::complain;
 use hodo_text::printable;
 use log::Spill;
 use plan::Plan;
@@ -22,7 +22,6 @@ use regions::Regions;
 use super::entry::call;
 use super::error::{Code, Failure, Result};
 use super::{library, rates, sets};
-use crate::c_string::CText;
 
 /// Only the saving at exit competes with a thread for its lock.
 type Shared = Arc<Mutex<Regions>>;
@@ -146,24 +145,4 @@ pub fn save_at_exit() {
     if status != 0 {
         complain("PAPI's high-level output is lost: the program exited from within a call to PAPI");
     }
-}
-
-#[unsafe(export_name = "hodo_PAPI_hl_region_begin")]
-extern "C" fn hl_region_begin(name: CText) -> c_int {
-    call(|| begin(name.bytes()))
-}
-
-#[unsafe(export_name = "hodo_PAPI_hl_read")]
-extern "C" fn hl_read(name: CText) -> c_int {
-    call(|| read(name.bytes()))
-}
-
-#[unsafe(export_name = "hodo_PAPI_hl_region_end")]
-extern "C" fn hl_region_end(name: CText) -> c_int {
-    call(|| end(name.bytes()))
-}
-
-#[unsafe(export_name = "hodo_PAPI_hl_stop")]
-pub extern "C" fn hl_stop() -> c_int {
-    call(|| Code::NoEvent.unless(stop_this_thread()))
 }

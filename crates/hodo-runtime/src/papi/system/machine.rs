@@ -111,11 +111,7 @@ impl Machine {
             sockets,
             nodes,
             cpus,
-            vendor: match hardware.vendor.as_deref() {
-                Some("GenuineIntel") => 1,
-                Some("AuthenticAMD") => 2,
-                _ => known(hardware.implementer),
-            },
+            vendor: known(hardware.vendor_code()),
             vendor_name: Text::new(hardware.vendor.as_deref().unwrap_or_default()),
             model: known(hardware.model),
             model_name: Text::new(hardware.model_name.as_deref().unwrap_or_default()),
