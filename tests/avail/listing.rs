@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, repository, run, text};
-use crate::{assert_has, command, json, on_node, put, small_node, stdout};
+use crate::support::{Sandbox, repository, run, stdout, text};
+use crate::{assert_has, command, json, on_node, small_node};
 
 fn names(rows: &Value) -> Vec<&str> {
     rows.as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect()
@@ -94,7 +94,7 @@ fn one_preset_shows_its_definition() {
     let node = small_node();
     // No PMU has this type, so the preset opens on no machine.
     for (file, content) in [("type", "2000000"), ("format/event", "config:0-7"), ("format/umask", "config:8-15")] {
-        put(&node, &format!("sys/bus/event_source/devices/cpu/{file}"), content);
+        node.write(&format!("sys/bus/event_source/devices/cpu/{file}"), content);
     }
     let shown = stdout(&mut on_node(&node, "hodo avail -e papi_br_ucn"));
     assert_has(&shown, "definition  BR_INST_RETIRED.ALL_BRANCHES - BR_INST_RETIRED.COND\n");

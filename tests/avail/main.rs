@@ -5,10 +5,9 @@ mod papi;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::fs;
 use std::process::Command;
 
-use support::{Sandbox, prefix, succeed, text};
+use support::{Sandbox, prefix, stdout, succeed, text};
 
 const NET_DEV: &str = "Inter-|   Receive |  Transmit\n face |bytes packets|bytes packets\n  \
                        ib0: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16\n";
@@ -30,13 +29,8 @@ fn small_node() -> Sandbox {
         ("sys/devices/system/node/online", "0\n"),
         ("sys/devices/system/node/node0/cpulist", "0-1,5\n"),
     ];
-    files.iter().for_each(|(path, content)| put(&sandbox, path, content));
+    files.iter().for_each(|(path, content)| _ = sandbox.write(path, content));
     sandbox
-}
-
-fn put(node: &Sandbox, path: &str, content: &str) {
-    fs::create_dir_all(node.path(path).parent().unwrap()).unwrap();
-    node.write(path, content);
 }
 
 /// An installed command, given as one line, on the real machine.
@@ -52,10 +46,6 @@ fn on_node(node: &Sandbox, line: &str) -> Command {
     let mut command = command(node, line);
     command.env("HODO_SYSROOT", node.path(""));
     command
-}
-
-fn stdout(command: &mut Command) -> String {
-    text(&succeed(command).stdout)
 }
 
 fn json(command: &mut Command) -> serde_json::Value {

@@ -1,7 +1,7 @@
 //! PAPI's commands, against the layouts of Debian's `papi-tools`.
 
-use crate::support::{Sandbox, run, text};
-use crate::{assert_has, command, json, on_node, small_node, stdout};
+use crate::support::{Sandbox, run, stdout, text};
+use crate::{assert_has, command, json, on_node, small_node};
 
 /// Debian's command of the same name.
 fn theirs(line: &str) -> String {

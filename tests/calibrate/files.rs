@@ -15,13 +15,6 @@ pub const CASES: &[Case] = cases![
     no_name_leaves_the_directory: None,
 ];
 
-fn names(sandbox: &Sandbox, directory: &str) -> Vec<String> {
-    let entries = fs::read_dir(sandbox.path(directory)).unwrap();
-    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
-}
-
 fn rows(file: &str) -> Vec<Vec<f64>> {
     let rows = file.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     rows.map(|line| line.split(' ').map(|cell| cell.parse().unwrap()).collect()).collect()
@@ -51,7 +44,7 @@ fn a_real_event_has_values_and_an_unknown_one_an_empty_file(sandbox: &Sandbox) {
 fn every_suite_has_the_layout_of_cat(sandbox: &Sandbox) {
     succeed(&mut cat_collect(sandbox, "perf::TASK-CLOCK -out out -quick -branch -dcr -dcw -flops -ic -vec -instr"));
     let suffixes = ["branch", "data.reads", "data.writes", "flops", "icache", "instr", "vec"];
-    assert_eq!(names(sandbox, "out"), suffixes.map(|suffix| format!("{CLOCK}.{suffix}")));
+    assert_eq!(sandbox.files("out", ""), suffixes.map(|suffix| format!("{CLOCK}.{suffix}")));
     let [_, reads, writes, flops, icache, instr, vec] =
         suffixes.map(|suffix| sandbox.read(&format!("out/{CLOCK}.{suffix}")));
     let shape = |file: &str, columns| rows(file).iter().inspect(|row| assert_eq!(row.len(), columns, "{file}")).count();
@@ -102,8 +95,8 @@ fn each_thread_has_a_column_and_latencies_have_a_file(sandbox: &Sandbox) {
     sandbox
         .write("one-point", "L1_DCACHE_SIZE=16K\nPTS_PER_L1=1\nPTS_PER_L2=0\nPTS_PER_L3=0\nPTS_PER_L4=0\nPTS_PER_MM=0");
     succeed(cat_collect(sandbox, "perf::TASK-CLOCK -out out -dcw -conf one-point").env("OMP_NUM_THREADS", "3"));
-    assert_eq!(names(sandbox, "out"), ["cat::latencies.data.reads", "perf::TASK-CLOCK.data.writes"]);
-    for name in names(sandbox, "out") {
+    assert_eq!(sandbox.files("out", ""), ["cat::latencies.data.reads", "perf::TASK-CLOCK.data.writes"]);
+    for name in sandbox.files("out", "") {
         let file = sandbox.read(&format!("out/{name}"));
         assert!(titles(&file)[0].split(' ').count() == 5 && titles(&file)[2].ends_with("ThreadCount=3"), "{file}");
         assert!(rows(&file).len() == 6 && rows(&file).iter().all(|row| row.len() == 4), "{file}");
@@ -116,7 +109,7 @@ fn a_file_that_cannot_be_written_whole_is_an_error_and_keeps_the_old_one(sandbox
     let script = r#"trap '' XFSZ; ulimit -f 1; exec "$0" perf::TASK-CLOCK -out out -flops"#;
     let output = run(sandbox.command("sh").args(["-c", script]).arg(prefix().join("bin/cat_collect")));
     assert!(output.status.code() == Some(2) && text(&output.stderr).contains("cannot write"), "{output:?}");
-    assert_eq!((names(sandbox, "out").len(), sandbox.read("out/perf::TASK-CLOCK.flops")), (1, "old".into()));
+    assert_eq!((sandbox.files("out", "").len(), sandbox.read("out/perf::TASK-CLOCK.flops")), (1, "old".into()));
 
     symlink("/dev/full", sandbox.path("out/perf::TASK-CLOCK.branch")).unwrap();
     let output = run(&mut cat_collect(sandbox, "perf::TASK-CLOCK -out out"));
@@ -126,8 +119,8 @@ fn a_file_that_cannot_be_written_whole_is_an_error_and_keeps_the_old_one(sandbox
 fn no_name_leaves_the_directory(sandbox: &Sandbox) {
     let output = succeed(cat_collect(sandbox, "-out a/b ../up .. nowhere/event=1/ \u{1b}[2J").arg("x".repeat(2000)));
     assert!(!output.stderr.contains(&0x1b));
-    assert_eq!(names(sandbox, "a"), ["b"]);
-    let names = names(sandbox, "a/b");
+    assert_eq!(sandbox.files("a", ""), ["b"]);
+    let names = sandbox.files("a/b", "");
     assert_eq!(names[..4], ["%1B[2J.branch", "..%2Fup.branch", "...branch", "nowhere%2Fevent=1%2F.branch"]);
     assert_eq!(names.len(), 5);
 }

@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use crate::support::{Sandbox, repository, succeed};
-use crate::{assert_calls, build_project, expected, recording, stdout};
+use crate::support::{Sandbox, repository, stdout, succeed};
+use crate::{assert_calls, build_project, expected, recording};
 
 /// The heading, and each row's indented name and count.
 fn without_times(table: &str) -> String {

@@ -1,7 +1,7 @@
 //! The C, C++ and Fortran interfaces, call by call.
 
-use crate::support::{Sandbox, prefix, succeed, text};
-use crate::{assert_calls, expected, program, recording, stdout};
+use crate::support::{Sandbox, prefix, stdout, succeed, text};
+use crate::{assert_calls, expected, program, recording};
 
 /// The answers must not depend on whether anything is measured.
 #[track_caller]

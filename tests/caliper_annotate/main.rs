@@ -24,10 +24,6 @@ fn expected(name: &str) -> String {
     text(&std::fs::read(repository("tests/caliper_annotate/expected").join(name)).unwrap())
 }
 
-fn stdout(command: &mut Command) -> String {
-    text(&succeed(command).stdout)
-}
-
 /// Makes the command record its regions in `run.hodo`, with no launcher.
 fn recording(command: &mut Command) -> &mut Command {
     command.env("HODO_OUTPUT", "run.hodo").env("HODO_SAMPLE", "off")

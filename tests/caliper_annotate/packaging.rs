@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::support::{Sandbox, prefix, repository, run, succeed};
-use crate::{assert_calls, build_project, expected, program, recording, stdout};
+use crate::support::{Sandbox, prefix, repository, run, stdout, succeed};
+use crate::{assert_calls, build_project, expected, program, recording};
 
 const STRICT: [&str; 6] = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Werror", "-fsyntax-only"];
 

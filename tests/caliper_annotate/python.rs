@@ -6,8 +6,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::examples::assert_measures_like_caliper;
-use crate::support::{Sandbox, prefix, repository, run, succeed, text};
-use crate::{assert_calls, expected, program, recording, stdout};
+use crate::support::{Sandbox, prefix, repository, run, stdout, succeed, text};
+use crate::{assert_calls, expected, program, recording};
 
 fn interpreter(sandbox: &Sandbox) -> Command {
     let mut command = sandbox.command(crate::support::python());

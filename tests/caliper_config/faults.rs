@@ -47,7 +47,7 @@ fn a_forked_child_writes_only_its_own_visits() {
     let habits = Program::new("habits.c");
     succeed(habits.command(BOTH).arg("fork"));
     assert_calls(&habits, ".cali", PLAIN);
-    let files = habits.files("", ".cali");
+    let files = habits.sandbox.files("", ".cali");
     assert_eq!(files.len(), 4, "the idle child writes nothing: {files:?}");
     assert_calls(&habits, &files[0][1..], "main/child:1");
 }
@@ -74,7 +74,7 @@ fn no_process_overwrites_anothers_output_but_a_new_run_does() {
     ranks.iter_mut().for_each(|rank| drop(rank.stdin.take()));
     let notices: String = ranks.into_iter().map(|rank| text(&rank.wait_with_output().unwrap().stderr)).collect();
     assert_eq!(notices.matches("another process wrote").count(), 10, "{notices}");
-    let files = habits.files("", ".cali");
+    let files = habits.sandbox.files("", ".cali");
     assert_eq!(files.len(), 12);
     for file in &files {
         assert_eq!(habits.calls(file, FILES[usize::from(file.starts_with('t'))].1), PLAIN);

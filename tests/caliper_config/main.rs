@@ -13,7 +13,6 @@ mod recipes;
 mod recordings;
 mod variables;
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -65,15 +64,6 @@ impl Program {
     fn global(&self, file: &str, name: &str) -> String {
         let calql = format!("format format(\"%{name}%\")");
         text(&succeed(&mut self.sandbox.hodo(&["query", "-G", "-q", &calql, file])).stdout).trim().into()
-    }
-
-    /// The names in a directory of the sandbox that end in `suffix`, sorted.
-    fn files(&self, directory: &str, suffix: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.sandbox.path(directory)).unwrap();
-        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-        names.retain(|name| name.ends_with(suffix));
-        names.sort();
-        names
     }
 }
 

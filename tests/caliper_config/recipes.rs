@@ -115,12 +115,12 @@ fn outputs_go_where_they_are_sent() {
         assert_eq!(nested.sandbox.read("new/size3.txt").matches("Path").count(), tables);
     }
     nested.run("runtime-profile,hatchet-region-profile(output.format=json-split),spot(outdir=a),event-trace(outdir=b)");
-    assert_eq!(nested.files("", "profile.cali"), ["region_profile.cali"]);
+    assert_eq!(nested.sandbox.files("", "profile.cali"), ["region_profile.cali"]);
     let split: serde_json::Value = serde_json::from_str(&nested.sandbox.read("region_profile.json")).unwrap();
     assert_eq!(split["data"].as_array().unwrap().len(), 6);
     for directory in ["a", "b"] {
         let name = regex_lite::Regex::new(r"^\d{6}-\d{6}_\d+_[0-9A-Za-z]{12}\.cali$").unwrap();
-        assert!(matches!(&nested.files(directory, "")[..], [only] if name.is_match(only)));
+        assert!(matches!(&nested.sandbox.files(directory, "")[..], [only] if name.is_match(only)));
     }
 }
 

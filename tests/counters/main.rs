@@ -9,6 +9,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 use support::{Sandbox, repository, run, succeed, text};
 
+use crate::support::reports::region_named;
+
 const FAULTS: &str = "perf::PAGE-FAULTS";
 const ENERGY: &str = "powercap:::ENERGY_UJ:ZONE0";
 
@@ -40,15 +42,8 @@ fn add_zone(sandbox: &Sandbox) {
     files.iter().for_each(|(name, value)| fs::write(zone.join(name), format!("{value}\n")).unwrap());
 }
 
-fn region<'a>(report: &'a Value, name: &str) -> &'a Value {
-    let mut regions = report["regions"].as_array().unwrap().iter();
-    regions
-        .find(|region| region["path"].as_array().unwrap().last().unwrap() == name)
-        .unwrap_or_else(|| panic!("{report:#}"))
-}
-
 fn count(report: &Value, name: &str, event: &str) -> u64 {
-    region(report, name)["counters"][event].as_u64().unwrap_or_else(|| panic!("{report:#}"))
+    region_named(report, name)["counters"][event].as_u64().unwrap_or_else(|| panic!("{report:#}"))
 }
 
 fn query(sandbox: &Sandbox, calql: &str, input: &str) -> String {
@@ -97,7 +92,7 @@ fn a_program_without_regions_gets_totals_with_its_children() {
     succeed(&mut sandbox.hodo(&["run", "--counters", FAULTS, "--count-only", "run", "-o", "rec", "sh", "-c", &twice]));
     let report = sandbox.report("rec");
     assert!((5200..7000).contains(&report["run"]["counters"][FAULTS].as_u64().unwrap()), "{report:#}");
-    assert_eq!(region(&report, "inner")["counters"], serde_json::json!({}));
+    assert_eq!(region_named(&report, "inner")["counters"], serde_json::json!({}));
 }
 
 #[test]
@@ -120,7 +115,7 @@ fn counts_survive_exit_inside_a_region_and_a_kill() {
     assert_near(count(&report, "done", FAULTS), 100);
     assert!(report["run"]["counters"][FAULTS].as_u64() > Some(2100));
     assert!(
-        region(&report, "open")["counters"].get(FAULTS).is_none() && shown.contains("counters of an open region"),
+        region_named(&report, "open")["counters"].get(FAULTS).is_none() && shown.contains("counters of an open region"),
         "{shown}"
     );
 }
@@ -138,7 +133,7 @@ fn energy_counts_once_for_threads_side_by_side_and_gives_watts() {
     add_zone(&sandbox);
     let limit = "powercap:::POWER_LIMIT_A_UW:ZONE0";
     let (shown, report) = counted(&sandbox, &["--counters", ENERGY, "--counters", limit], "energy");
-    for counters in [&report["run"]["counters"], &region(&report, "heat")["counters"]] {
+    for counters in [&report["run"]["counters"], &region_named(&report, "heat")["counters"]] {
         assert!(counters[ENERGY].as_u64().unwrap().abs_diff(5_000_000) <= 1, "{report:#}");
         assert_eq!(counters[limit], 95_000_000);
     }
@@ -155,14 +150,14 @@ fn a_component_that_fails_is_unknown_and_the_others_go_on() {
     let (shown, report) = counted(&sandbox, &["--counters", FAULTS, "--counters", ENERGY], "vanish");
     assert_near(count(&report, "blind", FAULTS), 400);
     assert!(report["run"]["counters"][FAULTS].as_u64() > Some(400) && shown.contains("energy_uj"), "{shown}");
-    assert_eq!(region(&report, "blind")["counters"].get(ENERGY), Some(&Value::Null));
+    assert_eq!(region_named(&report, "blind")["counters"].get(ENERGY), Some(&Value::Null));
     assert!(report["run"]["coverage"][ENERGY].as_f64() < Some(1.0), "{report:#}");
 }
 
 #[test]
 fn many_threads_leave_the_program_descriptors_and_show_what_went_uncounted() {
     let (shown, report) = counted(&Sandbox::new(), &["--counters", "page-faults,task-clock"], "crowd");
-    assert!(region(&report, "crowd")["coverage"]["page-faults"].as_f64() < Some(1.0), "{report:#}");
+    assert!(region_named(&report, "crowd")["coverage"]["page-faults"].as_f64() < Some(1.0), "{report:#}");
     assert!(shown.contains("ulimit -n"), "{shown}");
 }
 
@@ -198,7 +193,10 @@ fn samples_on_an_event_name_the_code_and_the_region_that_cause_it() {
     assert_eq!((&report["run"]["sampling"]["event"], &function["name"]), (&FAULTS.into(), &"fault".into()));
     // Each thread leaves up to one period unsampled on each CPU that it visits.
     assert!((2200.0..2900.0).contains(&function["self_events"].as_f64().unwrap()), "{report:#}");
-    assert!((850.0..1150.0).contains(&region(&report, "inner")["sampled_events"].as_f64().unwrap()), "{report:#}");
+    assert!(
+        (850.0..1150.0).contains(&region_named(&report, "inner")["sampled_events"].as_f64().unwrap()),
+        "{report:#}"
+    );
     assert!(function.get("self_s").is_none() && shown.contains("function by perf::PAGE-FAULTS"), "{shown}");
     let events = query(&sandbox, "select sum(sample.events) as n group by process.host format expand", "rec");
     assert_eq!(events.trim(), format!("n={}", report["run"]["sampling"]["sampled_events"].as_f64().unwrap()));

@@ -1,13 +1,11 @@
 //! The JSON of the high-level interface, and its files.
 
-use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, prefix, succeed};
-use crate::{command, program, source, stderr, stdout};
+use crate::support::{Sandbox, prefix, stderr, stdout, succeed};
+use crate::{command, program, source};
 
 const FAULTS: &str = "perf::PAGE-FAULTS";
 
@@ -15,13 +13,6 @@ fn scenario(sandbox: &Sandbox, name: &str) -> Command {
     let mut command = command(sandbox, program("regions"));
     command.arg(name).env("PAPI_EVENTS", FAULTS).env("PMI_RANK", "0");
     command
-}
-
-fn names_in(directory: &Path) -> Vec<String> {
-    let mut names: Vec<_> =
-        fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
 }
 
 fn output(sandbox: &Sandbox, file: &str) -> Value {
@@ -97,7 +88,7 @@ fn variables_choose_events_and_places() {
     assert_eq!(saved["event_definitions"], wanted);
 
     assert_eq!(stderr(scenario(&sandbox, "one").env("PAPI_EVENTS", "NONE")), "");
-    assert_eq!(names_in(&sandbox.path("")), ["a"]);
+    assert_eq!(sandbox.files("", ""), ["a"]);
 
     let mut bare = scenario(&sandbox, "one");
     let printed =
@@ -116,9 +107,9 @@ fn ranks_keep_each_others_files_and_set_an_earlier_run_aside() {
     for runs in 2..=4 {
         let ranks: Vec<_> = (0..8).map(start).collect();
         ranks.into_iter().for_each(|mut rank| assert!(rank.wait().unwrap().success()));
-        let directories = names_in(&sandbox.path(""));
+        let directories = sandbox.files("", "");
         assert_eq!(directories.len(), runs);
-        directories.iter().for_each(|directory| assert_eq!(names_in(&sandbox.path(directory)), files));
+        directories.iter().for_each(|directory| assert_eq!(sandbox.files(directory, ""), files));
     }
 }
 
@@ -129,7 +120,7 @@ fn a_child_does_not_repeat_its_parent() {
     let names = |file: &String| {
         visits(&output(&sandbox, file), "0").as_array().unwrap().iter().map(|visit| visit[0].clone()).collect()
     };
-    let found: Vec<Value> = names_in(&sandbox.path("papi_hl_output")).iter().map(names).collect();
+    let found: Vec<Value> = sandbox.files("papi_hl_output", "").iter().map(names).collect();
     assert_eq!(found, [json!(["before", "both"]), json!(["child"])]);
 }
 
@@ -137,7 +128,7 @@ fn a_child_does_not_repeat_its_parent() {
 fn many_visits_take_no_memory_and_outlast_closing_and_moving() {
     let sandbox = Sandbox::new();
     assert!(stderr(&mut scenario(&sandbox, "many")).contains("closed the descriptors"));
-    assert_eq!(names_in(&sandbox.path("")), ["papi_hl_output"]);
+    assert_eq!(sandbox.files("", ""), ["papi_hl_output"]);
     let text = sandbox.read("papi_hl_output/rank_000000.json");
     let ids =
         text.lines().filter_map(|line| line.strip_prefix("        \"")?.strip_suffix("\":{")?.parse::<u32>().ok());

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::support::{Sandbox, prefix, run, succeed, text};
-use crate::{command, expected_numbers, on_hodo, program, source, stderr, stdout};
+use crate::support::{Sandbox, prefix, run, stderr, stdout, succeed, text};
+use crate::{command, expected_numbers, on_hodo, program, source};
 
 macro_rules! counting {
     ($($test:ident: $scenario:literal,)*) => {$(

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, Mutex};
 
-use support::{Sandbox, prefix, repository, succeed, text};
+use support::{Sandbox, prefix, repository};
 
 fn source(name: &str) -> PathBuf {
     repository("tests/papi/programs").join(name)
@@ -46,14 +46,6 @@ fn on_hodo(sandbox: &Sandbox, program: impl AsRef<Path>) -> Command {
     let mut command = command(sandbox, program);
     command.env("LD_LIBRARY_PATH", prefix().join("lib"));
     command
-}
-
-fn stdout(command: &mut Command) -> String {
-    text(&succeed(command).stdout)
-}
-
-fn stderr(command: &mut Command) -> String {
-    text(&succeed(command).stderr)
 }
 
 fn expected_numbers() -> String {

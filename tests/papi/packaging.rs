@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::support::{Sandbox, prefix, repository, succeed};
-use crate::{command, expected_numbers, stdout};
+use crate::support::{Sandbox, prefix, repository, stdout, succeed};
+use crate::{command, expected_numbers};
 
 #[test]
 fn the_header_has_papis_numbers_in_every_dialect() {

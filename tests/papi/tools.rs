@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::support::{Sandbox, prefix, run, text};
-use crate::{on_hodo, stdout};
+use crate::on_hodo;
+use crate::support::{Sandbox, prefix, run, stdout, text};
 
 /// Runs one, and returns its exit code with all that it printed.
 fn tool(name: &str, arguments: &[&str]) -> (i32, String) {

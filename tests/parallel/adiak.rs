@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::hooked::{caliper, region, source, with};
+use crate::hooked::{caliper, region, with};
+use crate::source;
 use crate::support::{Sandbox, keeps, run, succeed, text};
 
 fn client(sandbox: &Sandbox, linker: &str) -> PathBuf {

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
-use crate::support::{Mpi, Sandbox, prefix, repository, run, succeed, text};
+use crate::source;
+use crate::support::{Mpi, Sandbox, prefix, repository, run, stderr, succeed, text};
 
 const COUNTED: &str = "runtime-report(region.count)";
 
@@ -12,10 +13,6 @@ pub struct Program {
     pub sandbox: Sandbox,
     pub mpi: Mpi,
     pub path: PathBuf,
-}
-
-fn source(name: &str) -> PathBuf {
-    repository("tests/parallel/programs").join(name)
 }
 
 impl Program {
@@ -44,11 +41,7 @@ impl Program {
     }
 
     fn files(&self, suffix: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.sandbox.path("")).unwrap();
-        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-        names.retain(|name| name.ends_with(suffix));
-        names.sort();
-        names
+        self.sandbox.files("", suffix)
     }
 }
 
@@ -73,10 +66,6 @@ fn calls(report: &str) -> [f64; 3] {
     assert!(!report.contains("CALIPER") && !report.contains("MPI_"), "{report}");
     let numbers = row(report, "work");
     [numbers[4], numbers[6], numbers[7]]
-}
-
-fn stderr(command: &mut Command) -> String {
-    text(&succeed(command).stderr)
 }
 
 #[test]

@@ -1,15 +1,11 @@
 //! What the tests of the adapters for I/O, the heap, Kokkos and Adiak share.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, repository, succeed, text};
-
-pub fn source(name: &str) -> PathBuf {
-    repository("tests/parallel/programs").join(name)
-}
+use crate::support::{Sandbox, succeed, text};
 
 /// `hodo run` with these adapters, into `run.hodo`.
 pub fn with(sandbox: &Sandbox, adapters: &str, program: &Path) -> Command {

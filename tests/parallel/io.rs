@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::hooked::{caliper, children, profile, region, source, with};
+use crate::hooked::{caliper, children, profile, region, with};
+use crate::source;
 use crate::support::{Mpi, Sandbox, succeed, text};
 
 #[test]

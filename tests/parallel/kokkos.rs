@@ -1,6 +1,7 @@
 //! Kokkos's tool interface, with the real Kokkos.
 
-use crate::hooked::{caliper, children, source, with};
+use crate::hooked::{caliper, children, with};
+use crate::source;
 use crate::support::{Sandbox, prefix, succeed, text};
 
 /// One test, since compiling takes longer than all the runs.

@@ -19,3 +19,11 @@ mod pthread;
 mod report;
 mod report_parts;
 mod workers;
+
+use std::path::PathBuf;
+
+use crate::support::repository;
+
+fn source(name: &str) -> PathBuf {
+    repository("tests/parallel/programs").join(name)
+}

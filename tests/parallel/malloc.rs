@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::hooked::{caliper, profile, region, source, with};
+use crate::hooked::{caliper, profile, region, with};
+use crate::source;
 use crate::support::{Sandbox, succeed};
 
 #[test]

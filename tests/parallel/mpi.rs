@@ -8,6 +8,7 @@ use hodo_format::directory::{Choice, Run};
 use hodo_format::log::{Event, Note};
 use serde_json::Value;
 
+use crate::support::reports::{self, warns};
 use crate::support::{Mpi, Sandbox, prefix, repository, succeed};
 
 pub fn source(name: &str) -> PathBuf {
@@ -27,10 +28,7 @@ fn measure(mpi: Mpi, ranks: usize, name: &str, flags: &[&str]) -> Value {
 }
 
 fn regions(report: &Value) -> impl Iterator<Item = (String, &Value)> {
-    report["regions"].as_array().unwrap().iter().map(|region| {
-        let names: Vec<_> = region["path"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect();
-        (names.join("/").replace("MPI_", ""), region)
-    })
+    reports::regions(report).map(|(path, region)| (path.replace("MPI_", ""), region))
 }
 
 /// Each amount as `PATH KIND COUNT BYTES`, in order.
@@ -224,10 +222,6 @@ fn with_double(link: &[&str], variables: &[(&str, &str)]) -> Value {
         sandbox.compile(&source("double.c"), &["-DPROGRAM", library.to_str().unwrap(), "-Wl,--no-as-needed", "-lhodo"]);
     succeed(sandbox.hodo(&["run", "-o", "r.hodo", "--no-sample", "--"]).arg(program).envs(variables.iter().copied()));
     sandbox.report("r.hodo")
-}
-
-fn warns(report: &Value, words: &str) -> bool {
-    report["warnings"].as_array().unwrap().iter().any(|warning| warning.as_str().unwrap().contains(words))
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::source;
 use crate::support::{self, Sandbox, succeed, text};
-use crate::workers::{Run, by_path, source};
+use crate::workers::{Run, by_path};
 
 /// What `teams.c` prints: the sum of 0 to 99 and three times 11,000, and 1 to 13 as digits of base 3.
 const RESULT: &str = "37950 1195735\n";

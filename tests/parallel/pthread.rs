@@ -1,7 +1,8 @@
 //! Waits for locks, conditions and threads.
 
+use crate::source;
 use crate::support::{Sandbox, succeed};
-use crate::workers::{Run, source};
+use crate::workers::Run;
 
 #[test]
 fn only_waits_are_counted_and_results_stay() {

@@ -6,11 +6,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, repository, succeed, text};
-
-pub fn source(name: &str) -> PathBuf {
-    repository("tests/parallel/programs").join(name)
-}
+use crate::source;
+use crate::support::{Sandbox, succeed, text};
 
 /// A run's report, with its regions by path.
 pub struct Run {

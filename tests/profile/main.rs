@@ -16,6 +16,8 @@ use std::process::{Child, ChildStdout, Command, Output, Stdio};
 use serde_json::Value;
 use support::{Sandbox, repository, text};
 
+use crate::support::reports::{list, path, region};
+
 const RECORDING: &str = "out.hodo";
 
 impl Sandbox {
@@ -64,16 +66,8 @@ fn start(command: &mut Command) -> (Child, BufReader<ChildStdout>) {
     (child, lines)
 }
 
-fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap_or_else(|| panic!("not a list: {value}"))
-}
-
 fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or_else(|| panic!("not a number: {value}"))
-}
-
-fn path(region: &Value) -> String {
-    list(&region["path"]).iter().map(|name| name.as_str().unwrap()).collect::<Vec<_>>().join("/")
 }
 
 /// Each region as `path=calls`, with `(open)` where it is.
@@ -81,13 +75,6 @@ fn calls(report: &Value) -> Vec<String> {
     let describe =
         |region| format!("{}={}{}", path(region), region["calls"], if region["open"] == true { " (open)" } else { "" });
     list(&report["regions"]).iter().map(describe).collect()
-}
-
-fn region<'a>(report: &'a Value, wanted: &str) -> &'a Value {
-    list(&report["regions"])
-        .iter()
-        .find(|region| path(region) == wanted)
-        .unwrap_or_else(|| panic!("no {wanted} in {report:#}"))
 }
 
 fn function<'a>(report: &'a Value, name: &str) -> Option<&'a Value> {

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test program uses a part of it")]
 
 pub mod exports;
+pub mod reports;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -56,6 +57,16 @@ pub fn succeed(command: &mut Command) -> Output {
     output
 }
 
+/// What the command prints on stdout. It must succeed.
+pub fn stdout(command: &mut Command) -> String {
+    text(&succeed(command).stdout)
+}
+
+/// The same for stderr.
+pub fn stderr(command: &mut Command) -> String {
+    text(&succeed(command).stderr)
+}
+
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
@@ -86,13 +97,24 @@ impl Sandbox {
         self.0.path().join(name)
     }
 
+    /// Makes the file's directories too.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
         self.path(name)
     }
 
     pub fn read(&self, name: &str) -> String {
         text(&fs::read(self.path(name)).unwrap_or_else(|error| panic!("cannot read {name}: {error}")))
+    }
+
+    /// The names in a directory that end in `suffix`, sorted.
+    pub fn files(&self, directory: &str, suffix: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(directory)).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.retain(|name| name.ends_with(suffix));
+        names.sort();
+        names
     }
 
     /// A command that runs here, without the caller's settings for hodo and Caliper.

@@ -6,6 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::service::Service;
+use crate::support::reports::region_named;
 use crate::support::{Sandbox, keeps, repository, run, succeed, text};
 
 pub const HOSTILE: &str = "</script><img src=x>|[a](b)\x1b]0;title\x07\n# x";
@@ -31,11 +32,6 @@ fn as_json(sandbox: &Sandbox, arguments: &str) -> Value {
     serde_json::from_str(&diff(sandbox, &format!("--format json {arguments}")).1).unwrap()
 }
 
-fn region<'a>(report: &'a Value, name: &str) -> &'a Value {
-    let is_it = |region: &&Value| region["path"].as_array().unwrap().last().unwrap() == name;
-    report["regions"].as_array().unwrap().iter().find(is_it).unwrap_or_else(|| panic!("no {name} in {report:#}"))
-}
-
 #[test]
 fn a_planted_slowdown_of_a_tenth_fails_and_an_unchanged_program_passes() {
     let sandbox = Sandbox::new();
@@ -47,10 +43,10 @@ fn a_planted_slowdown_of_a_tenth_fails_and_an_unchanged_program_passes() {
     let (code, shown) = diff(&sandbox, "old slow --fail-above 5");
     assert!(code == 1 && shown.contains("Slower regions: main/solve/sweep (+") && shown.contains("Failed"), "{shown}");
     let report = as_json(&sandbox, "old slow --fail-above 5");
-    let sweep = &region(&report, "sweep")["wall_s"];
+    let sweep = &region_named(&report, "sweep")["wall_s"];
     assert!(keeps(sweep, &json!({"verdict": "slower", "origin": true, "fails": true})), "{shown}");
     assert!((5.0..15.0).contains(&sweep["percent"].as_f64().unwrap()) && sweep["interval"][0].as_f64() > Some(0.0));
-    assert_eq!(region(&report, "solve")["wall_s"]["origin"], false, "{shown}");
+    assert_eq!(region_named(&report, "solve")["wall_s"]["origin"], false, "{shown}");
     for arguments in ["old same --fail-above 5", "old slow", "old slow --fail-above 200", "slow slow --fail-above 0"] {
         let (code, shown) = diff(&sandbox, arguments);
         assert_eq!(code, 0, "{arguments}: {shown}");
@@ -71,9 +67,15 @@ fn one_run_a_side_shows_what_is_plain_and_names_stay_text() {
 
     let report = as_json(&sandbox, "old new --fail-above 5");
     assert!(keeps(&report, &json!({"noise_known": false, "failed": true, "fail_above_percent": 5})), "{report:#}");
-    assert!(keeps(&region(&report, HOSTILE)["wall_s"], &json!({"verdict": "new", "percent": null, "fails": false})));
-    assert!(keeps(&region(&report, "tiny")["calls"], &json!({"a": 1, "b": 4, "verdict": "more", "fails": false})));
-    assert_eq!(region(&as_json(&sandbox, "new old"), HOSTILE)["wall_s"]["verdict"], "vanished");
+    assert!(keeps(
+        &region_named(&report, HOSTILE)["wall_s"],
+        &json!({"verdict": "new", "percent": null, "fails": false})
+    ));
+    assert!(keeps(
+        &region_named(&report, "tiny")["calls"],
+        &json!({"a": 1, "b": 4, "verdict": "more", "fails": false})
+    ));
+    assert_eq!(region_named(&as_json(&sandbox, "new old"), HOSTILE)["wall_s"]["verdict"], "vanished");
 
     let (code, complaint) = diff(&sandbox, "old new --fail-above 5 --format markdown -o diff.md");
     assert!(code == 1 && complaint.contains("more than 5% slower: "), "{complaint}");
@@ -96,7 +98,7 @@ fn functions_and_counters_are_compared_across_builds_with_other_names() {
     let late: Vec<_> = report["functions"].as_array().unwrap().iter().filter(|it| it["name"] == "late_work").collect();
     assert!(late.len() == 1 && keeps(&late[0]["self_s"], &json!({"verdict": "slower"})), "{report:#}");
     assert!(late[0]["self_s"]["interval"].is_array());
-    let faults = &region(&report, "late")["counters"]["perf::PAGE-FAULTS"];
+    let faults = &region_named(&report, "late")["counters"]["perf::PAGE-FAULTS"];
     assert!(
         faults["verdict"] == "more" && (2900.0..3200.0).contains(&faults["difference"].as_f64().unwrap()),
         "{faults}"

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::cuda_double::{self, Double};
 use crate::report_parts::{RECORDING, Written};
 use crate::support::exports::ask_perfetto;
+use crate::support::reports::list;
 use crate::support::{Mpi, Sandbox, prefix, python, repository, run, succeed, text};
 
 const SCENES: &str = "page_scenes.c";
@@ -69,13 +70,9 @@ fn embedded(page: &str, id: &str) -> Value {
     serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
 }
 
-fn items(list: &Value) -> &[Value] {
-    list.as_array().unwrap_or_else(|| panic!("{list} is no list"))
-}
-
 fn column(table: &Value, title: &str) -> Vec<Value> {
-    let place = items(&table["columns"]).iter().position(|column| column["title"] == title).unwrap();
-    items(&table["rows"]).iter().map(|row| row["cells"][place].clone()).collect()
+    let place = list(&table["columns"]).iter().position(|column| column["title"] == title).unwrap();
+    list(&table["rows"]).iter().map(|row| row["cells"][place].clone()).collect()
 }
 
 #[test]
@@ -117,7 +114,7 @@ fn numbers_are_those_of_the_json_report_under_any_filter() {
         let data = embedded(&page(&sandbox, RECORDING, flags), "report");
         let report = succeed(sandbox.hodo(&["report", "--format=json"]).args(flags)).stdout;
         let report: Value = serde_json::from_slice(&report).unwrap();
-        assert_eq!((items(&report["regions"]).len(), &data["run"]["filter"]), (regions, &json!(flags.join(" "))));
+        assert_eq!((list(&report["regions"]).len(), &data["run"]["filter"]), (regions, &json!(flags.join(" "))));
         let keys = [
             ("Inclusive", "/inclusive_s"),
             ("Exclusive", "/exclusive_s"),
@@ -127,11 +124,11 @@ fn numbers_are_those_of_the_json_report_under_any_filter() {
             ("Sent", "/inclusive_amounts/sent/bytes"),
         ];
         for (title, key) in keys {
-            let expected: Vec<_> = items(&report["regions"]).iter().map(|it| json!(it.pointer(key))).collect();
+            let expected: Vec<_> = list(&report["regions"]).iter().map(|it| json!(it.pointer(key))).collect();
             assert_eq!(column(&data["regions"], title), expected, "{title} with {flags:?}");
         }
-        let sent = items(&data["messages"]["counts"]).iter().filter(|&count| count == 10);
-        assert_eq!(sent.count(), items(&report["messages"]).len());
+        let sent = list(&data["messages"]["counts"]).iter().filter(|&count| count == 10);
+        assert_eq!(sent.count(), list(&report["messages"]).len());
     }
 }
 
@@ -142,7 +139,7 @@ fn a_coarsened_timeline_loses_no_visit_and_keeps_the_long_ones() {
     let page = page(&sandbox, "crowded.hodo", &[]);
     let (data, spans) = (embedded(&page, "report"), embedded(&page, "spans"));
     let inside_main = &spans[data["timeline"]["lanes"][0]["rows"][1]["spans"].as_u64().unwrap() as usize];
-    let words: Vec<_> = items(inside_main).iter().map(|word| word.as_i64().unwrap()).collect();
+    let words: Vec<_> = list(inside_main).iter().map(|word| word.as_i64().unwrap()).collect();
     let spans = words.as_chunks::<5>().0;
     assert!(spans.len() < 250_000 && page.len() < 10_000_000, "{} spans in {} bytes", spans.len(), page.len());
     assert_eq!(spans.iter().map(|[.., marked, _]| marked / 4).sum::<i64>(), 300_002);
@@ -196,10 +193,10 @@ fn many_gpus_share_a_plot_for_each_sensor() {
     hodo.arg("60").arg(prefix().join("bin/hodo")).args("run -q -o rec --no-sample --gpus all -- sh -c".split(' '));
     succeed(hodo.arg(script).env("HODO_SYSROOT", sandbox.path("")).env("PAPI_NVML_MAIN", "/nowhere"));
     let data = embedded(&page(&sandbox, "rec", &[]), "report");
-    let plots: Vec<_> = items(&data["timeline"]["plots"]).iter().filter(|plot| plot["of"] == "GPUs").collect();
+    let plots: Vec<_> = list(&data["timeline"]["plots"]).iter().filter(|plot| plot["of"] == "GPUs").collect();
     let [plot] = plots[..] else { panic!("{plots:?}") };
-    assert_eq!((&plot["title"], items(&plot["owners"]).len()), (&json!("GPU use"), 30));
-    assert!(items(&plot["points"]).iter().any(|point| point[2] == 79.0 && point[3] == 50.0), "{plot}");
+    assert_eq!((&plot["title"], list(&plot["owners"]).len()), (&json!("GPU use"), 30));
+    assert!(list(&plot["points"]).iter().any(|point| point[2] == 79.0 && point[3] == 50.0), "{plot}");
     let peaks = Vec::from_iter((50..80).map(|percent| json!(f64::from(percent) / 100.0)));
     assert_eq!(column(&data["sensors"], "Peak use"), peaks);
     let query = "select count(distinct track_id), min(value), max(value) from counter \

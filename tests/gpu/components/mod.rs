@@ -120,7 +120,6 @@ impl Machine {
     }
 
     fn put(&self, path: &str, content: &str) {
-        fs::create_dir_all(self.sandbox.path(path).parent().unwrap()).unwrap();
         self.sandbox.write(path, content);
     }
 

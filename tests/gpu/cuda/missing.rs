@@ -6,8 +6,9 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::double::{Double, RELEASES, source};
-use super::{assert_warns, kernels, launched, profile, work, workload};
+use super::{kernels, launched, work, workload};
 use crate::support::{Sandbox, succeed, text, vendor};
+use crate::{assert_warns, profile};
 
 /// The row of `hodo avail` for a machine whose files are the sandbox's.
 fn availability(sandbox: &Sandbox, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Value {

@@ -11,7 +11,6 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use hodo_format::directory::{Choice, Run};
 use hodo_query::profile::Profile;
 use hodo_query::profile::gpu::Totals;
 
@@ -43,11 +42,6 @@ fn linked(sandbox: &Sandbox, steps: &str) -> Command {
     command
 }
 
-fn profile(sandbox: &Sandbox) -> Profile {
-    let run = Run::find(&sandbox.path("r"), Choice::Newest).unwrap();
-    Profile::read(&run, &mut |_, _| Ok(Vec::new())).unwrap()
-}
-
 /// A sorted line for each path and name: `PATH: NAME COUNT NANOSECONDS BYTES`.
 fn work(profile: &Profile) -> Vec<String> {
     let mut rows = BTreeMap::<_, Totals>::new();
@@ -61,9 +55,4 @@ fn work(profile: &Profile) -> Vec<String> {
 /// What [`work`] gives for the workload's single kernels.
 fn kernels(names: &str) -> Vec<String> {
     names.split_whitespace().map(|name| format!("{name}/cudaLaunchKernel: {name} 1 1000 0")).collect()
-}
-
-#[track_caller]
-fn assert_warns(profile: &Profile, part: &str) {
-    assert!(profile.warnings.iter().any(|it| it.contains(part)), "no {part:?} in {:?}", profile.warnings);
 }

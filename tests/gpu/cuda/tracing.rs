@@ -1,8 +1,9 @@
 //! Known work on the doubles, which end a client that breaks one of CUPTI's rules.
 
 use super::double::{Double, RELEASES, source};
-use super::{assert_warns, kernels, launched, linked, profile, work};
+use super::{kernels, launched, linked, work};
 use crate::support::{Sandbox, run, succeed, text};
+use crate::{assert_warns, profile};
 
 const KNOWN: [&str; 10] = [
     "finish/cuLaunchKernel: direct 1 900 0",

@@ -9,6 +9,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use crate::support::reports::{region, regions};
 use crate::support::{Sandbox, repository, succeed, vendor};
 
 const NVTX_TOOL: &str = "NVTX_INJECTION64_PATH";
@@ -61,17 +62,6 @@ impl Bench {
     fn found(&self) -> Value {
         self.report("out.hodo")
     }
-}
-
-fn regions(report: &Value) -> impl Iterator<Item = (String, &Value)> {
-    report["regions"].as_array().unwrap().iter().map(|region| {
-        let names: Vec<_> = region["path"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect();
-        (names.join("/"), region)
-    })
-}
-
-fn region<'a>(report: &'a Value, path: &str) -> &'a Value {
-    regions(report).find(|(known, _)| known == path).unwrap_or_else(|| panic!("no {path} in {report}")).1
 }
 
 /// Each path with its calls, such as `main/solve:3`, sorted.

@@ -47,7 +47,7 @@ fn region(name: &str, work: impl FnOnce()) {
 
 /// Calls a function of CUDA's, which does `work` and launches something.
 fn call(function: &str, work: impl FnOnce()) -> Option<gpu::Launch> {
-    let (name, properties) = ("cuda.function".into(), property::NESTED | property::SCOPE_THREAD);
+    let (name, properties) = ("cuda.function", property::NESTED | property::SCOPE_THREAD);
     let definition = record::Attribute::new(name, record::Kind::Text, properties);
     let attribute = hodo_record::define(definition).unwrap();
     let scope = hodo_record::enter(attribute, function.as_bytes());

@@ -9,14 +9,11 @@ use hodo_format::directory::{Choice, PartName, Run};
 use hodo_report::terminal::{self, Options, View};
 use hodo_report::{Filter, Selection};
 use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process, setrlimit};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::*;
+use crate::support::reports::warns;
 use crate::support::{keeps, succeed};
-
-fn warns(report: &Value, text: &str) -> bool {
-    report["warnings"].as_array().unwrap().iter().any(|warning| warning.as_str().unwrap().contains(text))
-}
 
 fn logged_lengths(recording: &Path) -> Option<Vec<u64>> {
     let (run, mut lengths) = (Run::find(recording, Choice::Newest).ok()?, Vec::new());

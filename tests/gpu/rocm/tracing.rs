@@ -12,6 +12,7 @@ use hodo_query::profile::gpu::Totals;
 use super::double::{Rocm, built};
 use super::{launched, linked};
 use crate::support::{Sandbox, prefix, succeed, text};
+use crate::{assert_warns, profile};
 
 /// Device, path, name, count, nanoseconds and bytes.
 const KNOWN: [&str; 9] = [
@@ -26,13 +27,9 @@ const KNOWN: [&str; 9] = [
     "1 solve/step/hipModuleLaunchKernel: axpy 5 2000000 0",
 ];
 
-fn read(sandbox: &Sandbox) -> Profile {
-    Profile::read(&Run::find(&sandbox.path("r"), Choice::Newest).unwrap(), &mut |_, _| Ok(Vec::new())).unwrap()
-}
-
 fn record(sandbox: &Sandbox, command: &mut Command) -> Profile {
     succeed(command);
-    read(sandbox)
+    profile(sandbox)
 }
 
 fn work(profile @ Profile { gpu, .. }: &Profile) -> Vec<String> {
@@ -61,11 +58,6 @@ fn has_real_rocm() -> bool {
 fn assert_known(profile: &Profile, by: Rocm) {
     assert_eq!(work(profile), KNOWN, "{:?}", profile.warnings);
     assert_eq!((tracer(profile), profile.gpu.dropped.len()), (by, 0));
-}
-
-#[track_caller]
-fn assert_warns(profile: &Profile, part: &str) {
-    assert!(profile.warnings.iter().any(|it| it.contains(part)), "no {part:?} in {:?}", profile.warnings);
 }
 
 #[test]
@@ -124,7 +116,7 @@ fn a_linked_program_needs_no_launcher() {
     for rocm in Rocm::BOTH {
         let sandbox = Sandbox::new();
         assert_eq!(text(&succeed(&mut linked(&sandbox, rocm, "workload")).stderr), "");
-        assert_known(&read(&sandbox), rocm);
+        assert_known(&profile(&sandbox), rocm);
     }
 }
 
@@ -203,12 +195,12 @@ fn the_work_reaches_the_recording_while_the_program_runs_and_survives_a_kill() {
         let mut child = linked(&sandbox, rocm, "workload").arg("linger").stdout(Stdio::piped()).spawn().unwrap();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
         let start = Instant::now();
-        while work(&read(&sandbox)) != KNOWN && start.elapsed() < Duration::from_secs(60) {
+        while work(&profile(&sandbox)) != KNOWN && start.elapsed() < Duration::from_secs(60) {
             std::thread::sleep(Duration::from_millis(50));
         }
         child.kill().unwrap();
         child.wait().unwrap();
-        assert_known(&read(&sandbox), rocm);
+        assert_known(&profile(&sandbox), rocm);
     }
 }
 
@@ -273,7 +265,7 @@ fn nothing_is_loaded_or_said_without_a_gpu_or_when_it_is_off() {
     for mut command in [without, launched(&sandbox, Rocm::Full, &["--with", "no-rocm"], "workload")] {
         let loaded = text(&succeed(command.env("LD_DEBUG", "files")).stderr);
         assert!(loaded.contains("libamdhip64") && !loaded.contains("rocprofiler-sdk") && !loaded.contains("roctracer"));
-        let profile = read(&sandbox);
+        let profile = profile(&sandbox);
         assert!(work(&profile).is_empty() && profile.warnings.is_empty(), "{:?}", profile.warnings);
     }
 }

@@ -8,6 +8,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::support::exports::{ask_duckdb, ask_perfetto, export, reader};
+use crate::support::reports::region_named;
 use crate::support::{Mpi, Sandbox, python, repository, run, succeed, text};
 
 const HOSTILE: &str = "</script><img src=x onerror=alert(1)>\u{1b}[2J'\";--\n\u{202e}é";
@@ -40,11 +41,6 @@ fn relayed() -> Sandbox {
 fn examples(language: &str) -> Vec<String> {
     let page = std::fs::read_to_string(repository("docs/export.md")).unwrap();
     page.split("```").filter_map(|block| block.strip_prefix(language)).map(Into::into).collect()
-}
-
-fn region<'a>(report: &'a Value, name: &str) -> &'a Value {
-    let is_it = |region: &&Value| region["path"].as_array().unwrap().last().unwrap() == name;
-    report["regions"].as_array().unwrap().iter().find(is_it).unwrap_or_else(|| panic!("{name} in {report}"))
 }
 
 /// Each time is cut to a nanosecond, so sums of a few agree to much less than this.

@@ -26,14 +26,16 @@ fn sums_equal_those_of_the_report() {
     assert_eq!((regions.as_array().unwrap().len(), visits.as_array().unwrap().len()), (5, 5));
     for row in regions.as_array().unwrap() {
         let keys = (1..).zip(["calls", "inclusive_s", "exclusive_s", "min_s", "max_s"]);
-        keys.for_each(|(column, key)| assert_close(&row[column], &region(&report, row[0].as_str().unwrap())[key]));
+        keys.for_each(|(column, key)| {
+            assert_close(&row[column], &region_named(&report, row[0].as_str().unwrap())[key])
+        });
     }
     for row in visits.as_array().unwrap() {
-        let region = region(&report, row[0].as_str().unwrap());
+        let region = region_named(&report, row[0].as_str().unwrap());
         assert_eq!(row[1], region["calls"]);
         assert_close(&row[2], &region[if row[0] == "main" { "max_s" } else { "inclusive_s" }]);
     }
-    assert_close(&faults[0][0], &region(&report, "main")["counters"]["perf::PAGE-FAULTS"]);
+    assert_close(&faults[0][0], &region_named(&report, "main")["counters"]["perf::PAGE-FAULTS"]);
     assert_close(&faults[0][1], &report["run"]["counters"]["perf::PAGE-FAULTS"]);
     assert_close(&readings[0][0], &report["run"]["usage"]["user_s"]);
     assert_eq!(allocated[0][0], report["run"]["inclusive_amounts"]["allocated"]["bytes"]);

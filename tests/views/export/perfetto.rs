@@ -42,7 +42,9 @@ fn a_trace_has_the_exact_slices_values_and_counts() {
     let slices = slices.as_array().unwrap();
     assert_eq!(Vec::from_iter(slices.iter().map(|row| json!(row.as_array().unwrap()[..4]))), expected);
     // The report adds the helper's time to `main`.
-    slices[1..].iter().for_each(|row| assert_close(&row[4], &region(&report, row[0].as_str().unwrap())["inclusive_s"]));
+    slices[1..]
+        .iter()
+        .for_each(|row| assert_close(&row[4], &region_named(&report, row[0].as_str().unwrap())["inclusive_s"]));
     assert_eq!(others, json!([["value", "0"], ["value", "1"], ["value", "2"], ["mark", "converged"]]));
     assert_close(&faults[0][1], &report["run"]["counters"]["perf::PAGE-FAULTS"]);
     assert!(faults[1][1].as_f64() >= Some(300.0), "{faults}");
@@ -85,7 +87,7 @@ fn a_killed_run_is_balanced_and_one_without_trace_says_so() {
         let [visits, warning, stuck] =
             ask_perfetto(&sandbox, "", [VISITS, warning, "select dur / 1e9 s from slice where name = 'stuck'"]);
         assert_eq!(visits, json!([["main", 0, null, "open"], ["done", 1, null, null], ["stuck", 1, null, "open"]]));
-        assert_close(&stuck[0][0], &region(&sandbox.report("rec"), "stuck")["inclusive_s"]);
+        assert_close(&stuck[0][0], &region_named(&sandbox.report("rec"), "stuck")["inclusive_s"]);
         assert_eq!(warning, json!([[warned]]));
         assert_eq!(export(&sandbox, "perfetto").matches("only long visits").count(), warned);
     }
