@@ -1,9 +1,10 @@
 //! Finds LLVM's OpenMP runtime, for `--with libomp`.
-#![allow(unsafe_code)]
 
 use std::env;
-use std::ffi::{CStr, CString, OsStr, OsString};
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+
+use hodo_vendor::loader::Handle;
 
 /// The library, if it is not where the loader looks.
 const PATH: &str = "HODO_LIBOMP";
@@ -24,15 +25,8 @@ fn check(library: &OsStr) -> Result<(), String> {
     if library.as_bytes().iter().any(|byte| b" :".contains(byte)) {
         return Err("LD_PRELOAD cannot name a path with a space or a colon".into());
     }
-    let name = CString::new(library.as_bytes()).map_err(|error| error.to_string())?;
-    // SAFETY: the strings are terminated, and the runtime starts nothing before its first call. A failure leaves a text.
-    unsafe {
-        let handle = libc::dlopen(name.as_ptr(), libc::RTLD_LAZY);
-        if handle.is_null() {
-            return Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().escape_debug().to_string());
-        }
-        let lacks = |name: &&CStr| libc::dlsym(handle, name.as_ptr()).is_null();
-        let missing = [c"__kmpc_fork_call", c"GOMP_parallel"].into_iter().find(lacks);
-        missing.map_or(Ok(()), |name| Err(format!("it is not LLVM's OpenMP runtime, for it lacks {name:?}")))
-    }
+    // The runtime starts nothing before its first call.
+    let handle = Handle::open(library, libc::RTLD_LAZY).map_err(|error| error.escape_debug().to_string())?;
+    let missing = [c"__kmpc_fork_call", c"GOMP_parallel"].into_iter().find(|name| handle.symbol(name).is_none());
+    missing.map_or(Ok(()), |name| Err(format!("it is not LLVM's OpenMP runtime, for it lacks {name:?}")))
 }

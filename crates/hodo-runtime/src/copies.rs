@@ -2,9 +2,10 @@
 //! so the other must not sample, count or hook it as well.
 #![allow(unsafe_code)]
 
-use std::ffi::{c_int, c_void};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+
+use hodo_vendor::loader::{Handle, Object, find_object, path_at};
 
 use crate::{counting, sampling};
 
@@ -23,20 +24,16 @@ pub fn has_stood_down() -> bool {
 }
 
 fn is_in_executable() -> bool {
-    /// Returns 1 if the object has the mark, else 2; either ends the walk at the first object, the executable.
-    unsafe extern "C" fn look(object: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
-        // SAFETY: the loader describes a loaded object, whose notes are mapped and consist of aligned words.
-        let has_mark = unsafe {
-            let headers = std::slice::from_raw_parts((*object).dlpi_phdr, (*object).dlpi_phnum.into());
-            headers.iter().filter(|header| header.p_type == libc::PT_NOTE && header.p_align >= 4).any(|header| {
-                let start = (*object).dlpi_addr.wrapping_add(header.p_vaddr) as *const u32;
-                std::slice::from_raw_parts(start, header.p_memsz as usize / 4).windows(MARK.len()).any(|it| it == MARK)
-            })
-        };
-        if has_mark { 1 } else { 2 }
-    }
-    // SAFETY: the callback only reads.
-    unsafe { libc::dl_iterate_phdr(Some(look), std::ptr::null_mut()) == 1 }
+    find_object(|executable| Some(has_mark(&executable))) == Some(true)
+}
+
+fn has_mark(object: &Object<'_>) -> bool {
+    object.headers.iter().filter(|header| header.p_type == libc::PT_NOTE && header.p_align >= 4).any(|header| {
+        let start = object.base.wrapping_add(header.p_vaddr as usize) as *const u32;
+        // SAFETY: a loaded object's notes are mapped, and consist of aligned words.
+        let words = unsafe { std::slice::from_raw_parts(start, header.p_memsz as usize / 4) };
+        words.windows(MARK.len()).any(|it| it == MARK)
+    })
 }
 
 /// Each copy passes its own flag, by which it tells itself from the others.
@@ -54,22 +51,13 @@ pub fn dismiss_other() {
     if is_shared_library() {
         return;
     }
-    for scope in [libc::RTLD_DEFAULT, libc::RTLD_NEXT] {
-        // SAFETY: the name is terminated, and only hodo defines it. The error of a failed search is not left behind.
-        let found = unsafe {
-            let found = libc::dlsym(scope, c"hodo_stand_down".as_ptr());
-            libc::dlerror();
-            std::mem::transmute::<*mut c_void, Option<StandDown>>(found)
-        };
-        found.inspect(|stand_down| stand_down(&STOOD_DOWN));
+    for found in [Handle::GLOBAL, Handle::NEXT].into_iter().filter_map(|scope| scope.symbol(c"hodo_stand_down")) {
+        // SAFETY: only hodo defines that name.
+        let stand_down = unsafe { std::mem::transmute::<usize, StandDown>(found) };
+        stand_down(&STOOD_DOWN);
     }
 }
 
 pub fn is_shared_library() -> bool {
-    // SAFETY: zeroes are a valid `Dl_info`. Where the call succeeds, the name is terminated and stays.
-    unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        libc::dladdr((&raw const STOOD_DOWN).cast(), &mut info) != 0
-            && std::ffi::CStr::from_ptr(info.dli_fname).to_string_lossy().contains("libhodo.so")
-    }
+    path_at((&raw const STOOD_DOWN).addr()).is_some_and(|path| path.contains("libhodo.so"))
 }

@@ -56,7 +56,7 @@ pub fn cupti() -> Result<Library, Missing> {
 
 /// In Python, where pip puts CUPTI. A later `import torch` gets whichever copy is loaded, and fails with an older one.
 fn wheels() -> Option<Vec<PathBuf>> {
-    let program = env::current_exe().ok().filter(|_| !crate::library::is_privileged())?;
+    let program = env::current_exe().ok().filter(|_| !crate::loader::is_privileged())?;
     let python = program.file_name().filter(|name| name.as_encoded_bytes().starts_with(b"python3."))?;
     // An environment's interpreter is a link, so only the name by which it was started leads there.
     let started = env::args_os().next().and_then(|name| prefix_of(name.as_ref()));

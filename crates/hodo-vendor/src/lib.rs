@@ -14,6 +14,7 @@
 
 pub mod cuda;
 mod library;
+pub mod loader;
 mod needs;
 pub mod rocm;
 mod search;

@@ -1,17 +1,18 @@
-//! The calls to the loader.
+//! A vendor's library: the copy that the process has, or one that hodo opens.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, OsStr, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use hodo_text::printable;
 
 use crate::Missing;
+use crate::loader::{Handle, find_object};
 
 /// An open library. It is never closed, and its symbols stay out of the program's sight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Library(usize);
+pub struct Library(Handle);
 
 impl Library {
     /// The copy that the process has. `libcupti` stands for `libcupti.so.12`, and for a wheel's `libcupti-1a2b3c4d.so`.
@@ -31,16 +32,13 @@ impl Library {
 
     fn load(file: &Path, flags: c_int) -> Result<Self, Missing> {
         let shown = printable(&file.to_string_lossy()).to_string();
-        let name = CString::new(file.as_os_str().as_bytes()).map_err(|_| Missing::NotFound(vec![shown.clone()]))?;
-        // SAFETY: the name is terminated.
-        let handle = unsafe { libc::dlopen(name.as_ptr(), flags | libc::RTLD_LAZY | libc::RTLD_LOCAL) };
-        match take_error() {
-            _ if !handle.is_null() => Ok(Self(handle as usize)),
+        let opened = Handle::open(file, flags | libc::RTLD_LAZY | libc::RTLD_LOCAL);
+        opened.map(Self).map_err(|error| match printable(&error).into_owned() {
             // The loader's message starts with the file at fault: a path, or the name that it looked for in vain.
-            error if !file.is_absolute() && error.starts_with(&shown) => Err(Missing::NotFound(vec![shown])),
-            error if error.starts_with(&shown) => Err(Missing::DoesNotLoad(error)),
-            error => Err(Missing::DoesNotLoad(format!("{shown} does not load: {error}"))),
-        }
+            error if !file.is_absolute() && error.starts_with(&shown) => Missing::NotFound(vec![shown]),
+            error if error.starts_with(&shown) => Missing::DoesNotLoad(error),
+            error => Missing::DoesNotLoad(format!("{shown} does not load: {error}")),
+        })
     }
 
     /// A function of this library, or of one that it needs.
@@ -49,32 +47,20 @@ impl Library {
     /// `F` is a pointer to what has that name.
     pub unsafe fn function<F: Copy>(self, name: &CStr) -> Result<F, Missing> {
         const { assert!(size_of::<F>() == size_of::<*mut c_void>()) };
-        // SAFETY: the handle is open, and the name is terminated.
-        let found = unsafe { libc::dlsym(self.0 as *mut c_void, name.as_ptr()) };
-        if found.is_null() {
-            take_error();
-            return Err(Missing::Function { library: self.to_string(), name: name.to_string_lossy().into() });
-        }
+        let missing = || Missing::Function { library: self.to_string(), name: name.to_string_lossy().into() };
+        let found = self.0.symbol(name).ok_or_else(missing)?;
         // SAFETY: the type is the caller's promise.
         Ok(unsafe { std::mem::transmute_copy(&found) })
     }
 
     /// What `dlopen` gave.
     pub fn handle(self) -> *mut c_void {
-        self.0 as _
+        self.0.as_ptr()
     }
 
     /// Where it came from.
     pub fn path(self) -> PathBuf {
-        /// The start of `struct link_map`.
-        #[repr(C)]
-        struct LinkMap(usize, *const libc::c_char);
-        let mut map: *const LinkMap = std::ptr::null();
-        // SAFETY: the handle is open, so the loader fills in its entry, whose name is terminated.
-        unsafe {
-            libc::dlinfo(self.0 as *mut c_void, libc::RTLD_DI_LINKMAP, (&raw mut map).cast());
-            map.as_ref().map(|map| OsStr::from_bytes(CStr::from_ptr(map.1).to_bytes()).into()).unwrap_or_default()
-        }
+        self.0.path()
     }
 }
 
@@ -83,18 +69,6 @@ impl std::fmt::Display for Library {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str(&printable(&self.path().to_string_lossy()))
     }
-}
-
-/// The program must not find our errors in its own `dlerror`.
-fn take_error() -> String {
-    // SAFETY: the text is null or terminated, and is copied before the loader's next call.
-    let text = unsafe { libc::dlerror().as_ref().map(|text| CStr::from_ptr(text).to_string_lossy().into_owned()) };
-    printable(&text.unwrap_or_default()).to_string()
-}
-
-pub(crate) fn is_privileged() -> bool {
-    // SAFETY: the call only reads the auxiliary vector.
-    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
 fn is_dynamic() -> bool {
@@ -113,17 +87,7 @@ fn has_stem(path: &[u8], stem: &str) -> bool {
 }
 
 pub(crate) fn loaded_path(stem: &str) -> Option<PathBuf> {
-    type Query<'a> = (&'a str, Option<PathBuf>);
-    unsafe extern "C" fn look(object: *mut libc::dl_phdr_info, _: usize, query: *mut c_void) -> c_int {
-        // SAFETY: the loader passes a valid description, and the pointer from below.
-        let (path, (stem, found)) = unsafe { (CStr::from_ptr((*object).dlpi_name), &mut *query.cast::<Query>()) };
-        *found = has_stem(path.to_bytes(), stem).then(|| OsStr::from_bytes(path.to_bytes()).into());
-        found.is_some().into()
-    }
-    let mut query: Query = (stem, None);
-    // SAFETY: the query outlives the call.
-    unsafe { libc::dl_iterate_phdr(Some(look), (&raw mut query).cast()) };
-    query.1
+    find_object(|object| has_stem(object.path, stem).then(|| OsStr::from_bytes(object.path).into()))
 }
 
 #[cfg(test)]

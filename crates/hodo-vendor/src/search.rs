@@ -95,7 +95,7 @@ impl Search {
 
 /// Whoever starts a setuid program must not choose the code that it loads.
 pub(crate) fn value_of(variable: &str) -> Option<OsString> {
-    env::var_os(variable).filter(|value| !value.is_empty() && !crate::library::is_privileged())
+    env::var_os(variable).filter(|value| !value.is_empty() && !crate::loader::is_privileged())
 }
 
 fn files_in(place: &Path, file: &str) -> Vec<PathBuf> {

@@ -38,7 +38,7 @@ pub mod rocm;
 mod rocm_tool;
 #[cfg(feature = "roctx")]
 mod roctx;
-pub mod symbols;
+mod symbols;
 #[cfg(feature = "intercept")]
 mod workers;
 

@@ -4,7 +4,7 @@
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::{null, null_mut};
 
-use hodo_vendor::Library;
+use hodo_vendor::{Library, loader};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -129,13 +129,6 @@ impl<F: FnMut()> Drop for Finally<F> {
     }
 }
 
-/// # Safety
-/// It is null or terminated.
-unsafe fn copy(text: Text) -> String {
-    // SAFETY: the caller's promise.
-    if text.is_null() { String::new() } else { unsafe { CStr::from_ptr(text) }.to_string_lossy().into() }
-}
-
 /// Asks for the size with no buffer, and then for the bytes.
 pub fn fetch(mut ask: impl FnMut(usize, *mut u8) -> Result<usize>) -> Result<Vec<u8>> {
     let mut bytes = vec![0; ask(0, null_mut())?];
@@ -163,7 +156,7 @@ impl Chip {
         // SAFETY: the library gives so many offsets of terminated names.
         unsafe {
             let list = raw::names(self.library, self.evaluator, kind)?;
-            Ok((0..list.count).map(|index| copy(list.names.add(*list.starts.add(index)))).collect())
+            Ok((0..list.count).map(|index| loader::text(list.names.add(*list.starts.add(index)))).collect())
         }
     }
 
@@ -178,7 +171,7 @@ impl Chip {
     pub fn description(&self, Request { index, kind, .. }: Request) -> Result<String> {
         // SAFETY: the library has made the request, and its texts are terminated.
         unsafe {
-            Ok(copy(match kind {
+            Ok(loader::text(match kind {
                 COUNTER => raw::about_counter(self.library, self.evaluator, index)?.text,
                 RATIO => raw::about_ratio(self.library, self.evaluator, index)?.text,
                 _ => raw::about_throughput(self.library, self.evaluator, index)?.text,
@@ -200,7 +193,7 @@ impl Chip {
             // SAFETY: the library's texts are terminated.
             let name = unsafe {
                 let names = raw::unit_name(self.library, self.evaluator, number)?;
-                copy(if exponent < 0 { names.singular } else { names.plural })
+                loader::text(if exponent < 0 { names.singular } else { names.plural })
             };
             let joint = if exponent < 0 { "/" } else { &"*"[..unit.len().min(1)] };
             unit += &format!("{joint}{name}").repeat(exponent.unsigned_abs().into());

@@ -1,7 +1,7 @@
 //! The vendors' names for events, from libpfm4 if it is there. hodo asks it for numbers, and opens the events itself.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CString, c_char, c_int};
 use std::sync::OnceLock;
 
 use hodo_perf::Attributes;
@@ -119,7 +119,7 @@ fn library() -> Result<Option<&'static Library>> {
 /// Copies one of the library's static strings.
 fn text(pointer: *const c_char) -> String {
     // SAFETY: every caller got the pointer from the library, which never frees its names.
-    if pointer.is_null() { String::new() } else { unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into() }
+    unsafe { hodo_vendor::loader::text(pointer) }
 }
 
 /// Has a call fill one of the structures above.

@@ -1,5 +1,4 @@
 //! The MPI job that this process may be a rank of.
-#![allow(unsafe_code)]
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
@@ -54,8 +53,7 @@ pub fn likely_place() -> Rank {
 
 #[cfg(feature = "mpi")]
 fn watch_in_job() {
-    // SAFETY: the address is not used.
-    let is_linked = unsafe { crate::adapters::symbols::find::<usize>(c"PMPI_Initialized") }.is_some();
+    let is_linked = hodo_vendor::loader::Handle::GLOBAL.symbol(c"PMPI_Initialized").is_some();
     if is_linked || Job::from_environment().is_some() {
         IS_WATCHED.store(true, Relaxed);
         crate::adapters::mpi::on_finalize(super::reduce::at_finalize);

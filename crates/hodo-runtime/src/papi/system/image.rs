@@ -1,10 +1,12 @@
 //! The executable and the libraries in memory.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::c_int;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use hodo_vendor::loader::{Object, each_object, find_object};
 
 use crate::papi::pointers::Text;
 
@@ -38,54 +40,28 @@ impl Libraries {
     }
 }
 
-struct Object<'a> {
-    name: &'a [u8],
-    base: usize,
-    headers: &'a [libc::Elf64_Phdr],
+/// Of each segment with this flag: the part that the file fills, and the end of the rest.
+fn segments(object: &Object<'_>, flag: u32) -> impl Iterator<Item = (Range<usize>, usize)> {
+    let headers = object.headers.iter();
+    headers.filter(move |header| header.p_type == libc::PT_LOAD && header.p_flags & flag != 0).map(|header| {
+        let start = object.base.wrapping_add(header.p_vaddr as usize);
+        (start..start + header.p_filesz as usize, start + header.p_memsz as usize)
+    })
 }
 
-/// Visits the executable, then the libraries. None can be unloaded meanwhile.
-fn each_object(mut visit: &mut dyn FnMut(Object)) {
-    unsafe extern "C" fn one(info: *mut libc::dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
-        // SAFETY: the loader's description holds during the callback, and `visit` is the argument given below.
-        unsafe {
-            let info = &*info;
-            let name = if info.dlpi_name.is_null() { c"" } else { CStr::from_ptr(info.dlpi_name) }.to_bytes();
-            let headers = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
-            (*visit.cast::<&mut dyn FnMut(Object)>())(Object { name, base: info.dlpi_addr as usize, headers });
-        }
-        0
-    }
-    // SAFETY: the callback takes its last argument for what it is.
-    unsafe { libc::dl_iterate_phdr(Some(one), (&raw mut visit).cast()) };
-}
-
-impl Object<'_> {
-    /// Of each segment with this flag: the part that the file fills, and the end of the rest.
-    fn segments(&self, flag: u32) -> impl Iterator<Item = (Range<usize>, usize)> {
-        self.headers.iter().filter(move |header| header.p_type == libc::PT_LOAD && header.p_flags & flag != 0).map(
-            |header| {
-                let start = self.base.wrapping_add(header.p_vaddr as usize);
-                (start..start + header.p_filesz as usize, start + header.p_memsz as usize)
-            },
-        )
-    }
-
-    fn map(&self, name: &[u8]) -> Map {
-        let span = |flag| self.segments(flag).reduce(|(first, _), (last, end)| (first.start..last.end, end));
+impl Map {
+    fn of(object: &Object<'_>, name: &[u8]) -> Self {
+        let span = |flag| segments(object, flag).reduce(|(first, _), (last, end)| (first.start..last.end, end));
         let ((text, _), (data, end)) = (span(libc::PF_X).unwrap_or_default(), span(libc::PF_W).unwrap_or_default());
-        Map { name: Text::new(name), addresses: [text.start, text.end, data.start, data.end, data.end, end] }
+        Self { name: Text::new(name), addresses: [text.start, text.end, data.start, data.end, data.end, end] }
     }
 }
 
 impl Executable {
     pub fn find() -> Self {
         let path = std::env::current_exe().unwrap_or_default();
-        let mut first = None;
-        each_object(&mut |object| {
-            first.get_or_insert_with(|| object.map(path.file_name().unwrap_or_default().as_bytes()));
-        });
-        let map = first.unwrap_or(Map { name: Text::EMPTY, addresses: [0; 6] });
+        let map = find_object(|first| Some(Map::of(&first, path.file_name().unwrap_or_default().as_bytes())));
+        let map = map.unwrap_or(Map { name: Text::EMPTY, addresses: [0; 6] });
         Self { path: Text::new(path.as_os_str().as_bytes()), map }
     }
 }
@@ -93,7 +69,7 @@ impl Executable {
 pub fn libraries() -> Vec<Map> {
     let mut maps = Vec::new();
     // The executable has no name here, and the vDSO no file.
-    each_object(&mut |object| maps.extend(object.name.contains(&b'/').then(|| object.map(object.name))));
+    each_object(|object| maps.extend(object.path.contains(&b'/').then(|| Map::of(&object, object.path))));
     maps
 }
 
@@ -106,10 +82,10 @@ pub fn touch() {
     }
     // The kernel maps the clock's pages anew in each process.
     std::hint::black_box(crate::papi::clocks::real_nsec());
-    each_object(&mut |object| {
-        let file = object.name.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+    each_object(|object| {
+        let file = object.file_name();
         if file.starts_with(b"libhodo.so") || file.starts_with(b"libpapi.so") {
-            for (range, _) in object.segments(libc::PF_R).filter(|(range, _)| !range.is_empty()) {
+            for (range, _) in segments(&object, libc::PF_R).filter(|(range, _)| !range.is_empty()) {
                 range.clone().step_by(rustix::param::page_size()).chain([range.end - 1]).for_each(|address| {
                     // SAFETY: the segment is mapped and readable, and the byte's value is not used.
                     unsafe { std::ptr::with_exposed_provenance::<u8>(address).read_volatile() };
