@@ -70,6 +70,11 @@ impl Counter {
         }
     }
 
+    /// A present value of the whole process.
+    pub fn level(name: &str, unit: &str) -> Self {
+        Self { unit: unit.into(), is_level: true, scope: Scope::Process, ..Self::plain(name) }
+    }
+
     /// What happened between two readings. `before` moves on to `now`.
     ///
     /// A preset that subtracts may fall for a moment; it then counts nothing until it has caught up.

@@ -43,6 +43,8 @@ pub mod property {
     pub const NESTED: u32 = 256;
     /// The value describes the whole run.
     pub const GLOBAL: u32 = 512;
+    /// The values need not nest with those of other attributes.
+    pub const UNALIGNED: u32 = 1024;
     /// The values are amounts that may be summed.
     pub const AGGREGATABLE: u32 = 2048;
 }

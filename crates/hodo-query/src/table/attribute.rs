@@ -2,6 +2,8 @@
 
 use std::ops::BitOr;
 
+use hodo_format::record::property;
+
 use super::{Type, Value};
 
 /// An attribute's place in its [`Context`](super::Context). Later attributes have greater ids.
@@ -21,17 +23,17 @@ pub struct Properties(pub u32);
 
 impl Properties {
     /// Values are stored in rows, not in the context tree.
-    pub const AS_VALUE: Self = Self(1);
+    pub const AS_VALUE: Self = Self(property::AS_VALUE);
     /// Changing the value triggers no snapshot.
-    pub const SKIP_EVENTS: Self = Self(64);
+    pub const SKIP_EVENTS: Self = Self(property::SKIP_EVENTS);
     /// Left out of tables and JSON unless selected.
-    pub const HIDDEN: Self = Self(128);
+    pub const HIDDEN: Self = Self(property::HIDDEN);
     /// Part of the `path`.
-    pub const NESTED: Self = Self(256);
+    pub const NESTED: Self = Self(property::NESTED);
     /// Describes the whole run.
-    pub const GLOBAL: Self = Self(512);
+    pub const GLOBAL: Self = Self(property::GLOBAL);
     /// A metric that may be summed.
-    pub const AGGREGATABLE: Self = Self(2048);
+    pub const AGGREGATABLE: Self = Self(property::AGGREGATABLE);
 
     /// Whether any of the given bits is set.
     pub fn has(self, bits: Self) -> bool {

@@ -165,8 +165,8 @@ impl Context {
 
     /// Sets a global by name, as `cali_set_global_string_byname` and its kin do.
     pub fn set_global(&mut self, name: &str, value: Value) {
-        /// Process scope, skip events, global and unaligned.
-        const AS_CALIPER_WRITES: Properties = Properties(1612);
+        use hodo_format::record::property::{GLOBAL, SCOPE_PROCESS, SKIP_EVENTS, UNALIGNED};
+        const AS_CALIPER_WRITES: Properties = Properties(SCOPE_PROCESS | SKIP_EVENTS | GLOBAL | UNALIGNED);
         let attribute = self.define(Attribute::new(name, value.kind(), AS_CALIPER_WRITES));
         self.add_global(Entry::Value(attribute, value));
     }

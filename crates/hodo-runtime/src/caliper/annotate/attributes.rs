@@ -3,13 +3,13 @@
 
 use std::ffi::{c_char, c_int};
 
-use hodo_format::record::property::{AS_VALUE, GLOBAL, SCOPE_MASK, SCOPE_PROCESS};
+use hodo_format::record::property::{AGGREGATABLE, AS_VALUE, GLOBAL, SCOPE_MASK, SCOPE_PROCESS, UNALIGNED};
 use hodo_format::record::{self, Entry, Kind};
 use hodo_record::{Attribute, Value};
 
 use super::builtin::{Builtin, CLASS_AGGREGATABLE, CLASS_ITERATION};
 use super::interned::Interned;
-use super::types::{self, AGGREGATABLE, TypeNumber, UNALIGNED};
+use super::types::{self, TypeNumber};
 use super::variant::{self, Typed, Variant};
 use super::{INVALID_ID, Id, call, hooks};
 use crate::c_string::CText;

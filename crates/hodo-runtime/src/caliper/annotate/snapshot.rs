@@ -9,11 +9,10 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 
 use hodo_format::record::Entry;
-use hodo_format::record::property::AS_VALUE;
+use hodo_format::record::property::{AS_VALUE, HIDDEN};
 use hodo_record::Attribute;
 
 use super::interned::Interned;
-use super::types::HIDDEN;
 use super::variant::{self, Variant};
 use super::{Id, call, varint};
 use crate::caliper::services::allocations;

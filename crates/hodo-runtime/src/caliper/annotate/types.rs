@@ -4,17 +4,13 @@
 use std::ffi::{CStr, c_char, c_int};
 
 use hodo_format::record::Kind;
-use hodo_format::record::property::{AS_VALUE, GLOBAL, NESTED, SCOPE_MASK, SCOPE_PROCESS, SCOPE_THREAD, SKIP_EVENTS};
+use hodo_format::record::property::{AGGREGATABLE, AS_VALUE, GLOBAL, HIDDEN, NESTED, SCOPE_MASK, SCOPE_PROCESS, SCOPE_THREAD, SKIP_EVENTS, UNALIGNED};
 use hodo_record::Value;
 
 use crate::c_string::CText;
 
 /// `cali_attr_type`.
 pub type TypeNumber = u32;
-
-pub const HIDDEN: u32 = 128;
-pub const UNALIGNED: u32 = 1024;
-pub const AGGREGATABLE: u32 = 2048;
 
 /// The bits of an annotation level, from 0 to 7.
 pub const fn level(level: u32) -> u32 {

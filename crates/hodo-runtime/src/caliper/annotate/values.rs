@@ -4,12 +4,12 @@
 use std::ffi::c_int;
 
 use hodo_format::record::Kind;
-use hodo_format::record::property::{GLOBAL, SKIP_EVENTS};
+use hodo_format::record::property::{GLOBAL, SKIP_EVENTS, UNALIGNED};
 use hodo_record::Value;
 
 use super::attributes::{self, known};
 use super::interned::Interned;
-use super::types::{self, UNALIGNED};
+use super::types;
 use super::variant::{Typed, Variant};
 use super::variant_functions::hodo_cali_make_variant;
 use super::{Id, call, change};

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 
-use hodo_format::counter::{Count, Counter, Scope};
+use hodo_format::counter::{Count, Counter};
 use hodo_record::{CounterReader, Counters};
 
 pub const NAMES: [&str; 3] = ["memstat.vmsize", "memstat.vmrss", "memstat.data"];
@@ -26,9 +26,7 @@ pub struct Memory([Counter; 3]);
 
 impl Memory {
     pub fn new() -> Self {
-        let level =
-            |name| Counter { unit: "pages".into(), is_level: true, scope: Scope::Process, ..Counter::plain(name) };
-        Self(NAMES.map(level))
+        Self(NAMES.map(|name| Counter::level(name, "pages")))
     }
 }
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use hodo_format::counter::{Count, Counter, Scope};
+use hodo_format::counter::{Count, Counter};
 use hodo_record::{CounterReader, Counters};
 
 /// The most since the thread's previous event, and the level now.
@@ -35,8 +35,7 @@ pub struct Levels([Counter; 2]);
 
 impl Levels {
     pub fn new() -> Self {
-        let level = |name| Counter { unit: "B".into(), is_level: true, scope: Scope::Process, ..Counter::plain(name) };
-        Self(NAMES.map(level))
+        Self(NAMES.map(|name| Counter::level(name, "B")))
     }
 }
 
