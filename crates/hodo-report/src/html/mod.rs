@@ -5,6 +5,7 @@
 mod document;
 mod functions;
 mod gpu;
+mod lanes;
 mod plots;
 mod ranks;
 mod regions;
@@ -40,7 +41,7 @@ pub fn write(selection: &Selection<'_>, options: &Options<'_>, out: &mut dyn Wri
     let (regions, functions) = (regions::table(selection, &found), &totals[..totals.len().min(functions::MOST)]);
     let activities = selection.gpu_activities();
     let kernels = activities.iter().take(gpu::MOST_KERNELS).map(|activity| activity.name).zip(0..).collect();
-    let rows = timeline::Rows { regions: &regions.rows, functions, kernels };
+    let rows = lanes::Rows { regions: &regions.rows, functions, kernels };
     let mut warnings = run::warnings(selection.profile);
     let (timeline, spans) = timeline::gather(selection, &options.window, &found, &rows, &mut warnings);
     let finding = |Finding { path, at_stake_s, share, headline, evidence, next_step, .. }: &Finding| {

@@ -12,6 +12,7 @@ mod events;
 mod fortran;
 mod high_level;
 mod library;
+mod locks;
 mod options;
 mod overflow;
 mod pointers;

@@ -1,4 +1,4 @@
-//! What the library keeps for each thread, and the locks and slots that it offers to them.
+//! What the library keeps for each thread, and the slots that it offers to them.
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
@@ -6,10 +6,8 @@ use std::collections::BTreeMap;
 use std::ffi::{c_int, c_ulong, c_void};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
 use std::sync::{Arc, LazyLock};
-
-use rustix::thread::futex;
 
 use hodo_record::ThreadExitHook;
 
@@ -26,9 +24,6 @@ type Identify = extern "C" fn() -> c_ulong;
 
 /// Zero, or an [`Identify`]. It is read without a lock, since signal handlers ask for their thread's id.
 static IDENTIFY: AtomicUsize = AtomicUsize::new(0);
-
-/// Each is 0 when free, 1 when held, and 2 when others wait for it.
-static LOCKS: [AtomicU32; 2] = [const { AtomicU32::new(0) }; 2];
 
 /// Unlike a `thread_local!` destructor, a key's does not run when the process exits, so exit handlers can still count.
 static EXIT_HOOK: LazyLock<Option<ThreadExitHook>> = LazyLock::new(|| ThreadExitHook::new(at_thread_exit));
@@ -198,25 +193,4 @@ extern "C" fn set_thr_specific(tag: c_int, value: usize) -> c_int {
         listed()?.slots[slot_index(tag)?].store(value, Release);
         Ok(())
     })
-}
-
-/// It waits outside the library, so that overflow handlers go on running.
-#[unsafe(export_name = "hodo_PAPI_lock")]
-pub extern "C" fn lock(number: c_int) -> c_int {
-    let Some(word) = LOCKS.get(number as usize) else { return call(|| Code::Invalid.unless(false)) };
-    if word.compare_exchange(0, 1, Acquire, Relaxed).is_err() {
-        while word.swap(2, Acquire) != 0 {
-            _ = futex::wait(word, futex::Flags::PRIVATE, 2, None);
-        }
-    }
-    0
-}
-
-#[unsafe(export_name = "hodo_PAPI_unlock")]
-pub extern "C" fn unlock(number: c_int) -> c_int {
-    let Some(word) = LOCKS.get(number as usize) else { return call(|| Code::Invalid.unless(false)) };
-    if word.swap(0, Release) == 2 {
-        _ = futex::wake(word, futex::Flags::PRIVATE, 1);
-    }
-    0
 }

@@ -13,7 +13,7 @@ use super::pointers::{Array, Out};
 use super::sets::calls as sets;
 use super::sets::settings::Settings;
 use super::system::{self, devices};
-use super::{clocks, high_level, library, options, rates, threads};
+use super::{clocks, high_level, library, locks, options, rates, threads};
 
 /// Defines subroutines that store the value of an expression in one more argument, of the type after the arrow.
 macro_rules! subroutines {
@@ -39,8 +39,8 @@ subroutines! {
     unregister_thread() -> c_int = threads::unregister_thread();
     // PAPI exports this spelling too.
     unregster_thread() -> c_int = threads::unregister_thread();
-    lock(number: Int) -> c_int = threads::lock(*number);
-    unlock(number: Int) -> c_int = threads::unlock(*number);
+    lock(number: Int) -> c_int = locks::lock(*number);
+    unlock(number: Int) -> c_int = locks::unlock(*number);
 
     query_event(code: Int) -> c_int = events::query_event(*code);
     enum_event(code: Variable, modifier: Int) -> c_int = enumerate::enum_event(code, *modifier);

@@ -1,20 +1,20 @@
 //! Components by index. Each looks at the machine when the program first asks about it.
-#![allow(unsafe_code)]
+
+mod calls;
+mod info;
 
 use std::collections::BTreeSet;
 use std::ffi::{c_int, c_void};
 
 use hodo_counters::{Catalog, Component, CoreCounters, Domain, Options, Sysroot, presets};
 
-use super::entry::{call, call_for};
+use self::info::{Info, PartlyDisabled};
 use super::error::{Code, Failure, Result};
 use super::library::{self, Library};
-use super::overflow::signal;
-use super::pointers::{Published, Text, lasting_string, required_text};
+use super::pointers::{Published, lasting_string};
 use super::sets::MOST_EVENTS;
 use super::sets::settings::{domain, granularity};
 use super::version::Version;
-use crate::c_string::CText;
 
 pub const CPU: usize = 0;
 
@@ -51,51 +51,6 @@ pub struct Facts {
     natives: c_int,
     pmu_names: Vec<usize>,
     reads_in_user_space: bool,
-}
-
-/// `PAPI_component_info_t`.
-#[repr(C)]
-struct Info<Since7_2> {
-    name: Text<128>,
-    short_name: Text<64>,
-    description: Text<128>,
-    version: Text<64>,
-    support_version: Text<64>,
-    kernel_version: Text<64>,
-    disabled_reason: Text<1024>,
-    disabled: c_int,
-    partly_disabled: Since7_2,
-    initialized: c_int,
-    index: c_int,
-    counters: c_int,
-    multiplexed_counters: c_int,
-    presets: c_int,
-    natives: c_int,
-    default_domain: c_int,
-    available_domains: c_int,
-    default_granularity: c_int,
-    available_granularities: c_int,
-    overflow_signal: c_int,
-    component_type: c_int,
-    pmu_names: [usize; 80],
-    reserved: [c_int; 8],
-    abilities: u32,
-}
-
-#[derive(Default)]
-#[repr(C)]
-struct PartlyDisabled(Text<1024>, c_int);
-
-const _: () = assert!(size_of::<Info<()>>() == 2272 && size_of::<Info<PartlyDisabled>>() == 3296);
-
-mod ability {
-    pub const OVERFLOW: u32 = 1 << 0;
-    pub const KERNEL_MULTIPLEX: u32 = 1 << 4;
-    pub const FAST_READ: u32 = 1 << 5;
-    pub const FAST_REAL_TIMER: u32 = 1 << 6;
-    pub const ATTACH: u32 = 1 << 8;
-    pub const CPU: u32 = 1 << 11;
-    pub const INHERIT: u32 = 1 << 12;
 }
 
 impl Components {
@@ -206,45 +161,6 @@ impl Library {
         }
     }
 
-    fn info<Since7_2: Default>(&mut self, index: usize) -> Info<Since7_2> {
-        let (name, description) = (self.component(index).name(), self.component(index).description());
-        let (defaults, available_domains) = (self.defaults(index), self.domains(index));
-        let facts = self.facts(index);
-        let of_cpu = ability::OVERFLOW | ability::KERNEL_MULTIPLEX | ability::ATTACH | ability::CPU | ability::INHERIT;
-        Info {
-            name: Text::new(name),
-            short_name: Text::new(if index == CPU { "perf" } else { name }),
-            description: Text::new(description),
-            version: Text::new(concat!("hodo ", env!("CARGO_PKG_VERSION"))),
-            support_version: Text::EMPTY,
-            kernel_version: Text::new(rustix::system::uname().release().to_bytes()),
-            disabled_reason: Text::new(facts.failure.as_ref().map_or("", |failure| &failure.cause)),
-            disabled: facts.failure.as_ref().map_or(0, |failure| failure.code as c_int),
-            partly_disabled: Since7_2::default(),
-            initialized: 1,
-            index: index as c_int,
-            counters: facts.counters,
-            multiplexed_counters: facts.multiplexed_counters,
-            presets: facts.presets,
-            natives: facts.natives,
-            default_domain: defaults.domain,
-            available_domains,
-            default_granularity: defaults.granularity,
-            available_granularities: granularity::AVAILABLE,
-            overflow_signal: signal::number(),
-            component_type: 0,
-            pmu_names: std::array::from_fn(|at| facts.pmu_names.get(at).copied().unwrap_or(0)),
-            reserved: [0; 8],
-            abilities: ability::FAST_REAL_TIMER
-                | match name {
-                    "perf_event" if facts.reads_in_user_space => of_cpu | ability::FAST_READ,
-                    "perf_event" => of_cpu,
-                    "perf_event_uncore" => ability::KERNEL_MULTIPLEX | ability::CPU,
-                    _ => 0,
-                },
-        }
-    }
-
     /// Brings the structure that the program sees up to date. Its address stays the same.
     pub fn publish(&mut self, index: usize) -> *const c_void {
         fn store<T>(info: T, place: &mut Option<Published<T>>) -> *const c_void {
@@ -269,40 +185,4 @@ impl Library {
         self.publish(index);
         Ok(())
     }
-}
-
-#[unsafe(export_name = "hodo_PAPI_num_components")]
-extern "C" fn num_components() -> c_int {
-    call(|| Ok(library::lock().components.0.len() as c_int))
-}
-
-#[unsafe(export_name = "hodo_PAPI_get_component_index")]
-extern "C" fn get_component_index(name: CText) -> c_int {
-    call(|| Ok(library::lock().component_named(&required_text(name)?).map_err(Failure::into_answer)? as c_int))
-}
-
-#[unsafe(export_name = "hodo_PAPI_get_component_info")]
-extern "C" fn get_component_info(number: c_int) -> *const c_void {
-    call_for(|| {
-        super::sets::release_idle();
-        let mut library = library::lock();
-        let index = library.component_index(number).map_err(Failure::into_answer)?;
-        Ok(library.publish(index))
-    })
-}
-
-#[unsafe(export_name = "hodo_PAPI_disable_component")]
-extern "C" fn disable_component(number: c_int) -> c_int {
-    call(|| {
-        let mut library = library::lock();
-        library.component_index(number).and_then(|index| library.turn_off(index))
-    })
-}
-
-#[unsafe(export_name = "hodo_PAPI_disable_component_by_name")]
-extern "C" fn disable_component_by_name(name: CText) -> c_int {
-    call(|| {
-        let mut library = library::lock();
-        library.component_named(&required_text(name)?).and_then(|index| library.turn_off(index))
-    })
 }
