@@ -55,6 +55,19 @@ struct Unit {
     reader: u32,
 }
 
+/// A unit as it is sent. A path need not be UTF-8.
+type Plain<'a> = (&'a [u8], Option<String>, bool, u32);
+
+impl Unit {
+    fn to_plain(&self) -> Plain<'_> {
+        (self.input.as_os_str().as_bytes(), self.part.as_ref().map(PartName::to_string), self.is_seen, self.reader)
+    }
+
+    fn from_plain((input, part, is_seen, reader): Plain<'_>) -> Self {
+        Self { input: OsStr::from_bytes(input).into(), part: part.as_deref().and_then(PartName::parse), is_seen, reader }
+    }
+}
+
 /// The root's plan.
 #[derive(Default)]
 pub(super) struct Spread(Vec<Unit>);
@@ -97,33 +110,28 @@ impl Spread {
 
     /// This rank's pieces of the root's plan; the others' plans do not count. It is collective.
     pub(super) fn deal(&self, ranks: &Ranks) -> Result<Vec<Piece>> {
-        let mut message = Vec::new();
-        for Unit { input, part, is_seen, reader } in &self.0 {
-            message
-                .extend(format!("{reader}\0{is_seen}\0").bytes().chain(input.as_os_str().as_bytes().iter().copied()));
-            message.extend(format!("\0{}\0", part.as_ref().map(PartName::to_string).unwrap_or_default()).bytes());
-        }
-        let message = ranks.broadcast(message)?;
-        let fields: Vec<&[u8]> = message.split(|&byte| byte == 0).collect();
-        let (units, own) = (fields.as_chunks::<4>().0, ranks.rank().to_string());
-        let part = |[.., part]: &[&[u8]; 4]| PartName::parse(str::from_utf8(part).ok()?);
+        let units = Vec::from_iter(self.0.iter().map(Unit::to_plain));
+        let message = ranks.broadcast(postcard::to_allocvec(&units).expect("a vector takes any plan"))?;
+        let units: Vec<Plain<'_>> = postcard::from_bytes(&message).map_err(|error| Error::Ranks(error.to_string()))?;
+        let units = Vec::from_iter(units.into_iter().map(Unit::from_plain));
 
-        let mut pieces = Vec::new();
-        // A recording that is named twice in a row starts again with its first part.
-        let mut rest = units;
-        while let Some(first @ [_, is_seen, input, name]) = rest.first() {
-            let continues = |other: &&[&[u8]; 4]| !name.is_empty() && other[2] == *input && other[3] != *name;
+        let (mut pieces, mut rest) = (Vec::new(), &units[..]);
+        while let Some(Unit { input, part, is_seen, .. }) = rest.first() {
+            // A recording that is named twice in a row starts again with its first part.
+            let continues = |other: &&Unit| {
+                part.is_some() && other.input.as_os_str() == input.as_os_str() && other.part != *part
+            };
             let group;
             (group, rest) = rest.split_at(1 + rest[1..].iter().take_while(continues).count());
-            let is_own = |unit: &[&[u8]; 4]| unit[0] == own.as_bytes();
+            let is_own = |unit: &Unit| unit.reader == ranks.rank();
             let (Some(start), Some(last)) = (group.iter().position(is_own), group.iter().rposition(is_own)) else {
                 continue;
             };
-            let path = PathBuf::from(OsStr::from_bytes(input));
-            pieces.push(match part(first) {
-                Some(_) => Piece::Recording(Run::of(&path, group.iter().filter_map(part).collect()), start..last + 1),
-                None if *is_seen == b"true" => Piece::File(path),
-                None => Piece::Unseen(path),
+            let parts = || group.iter().filter_map(|unit| unit.part.clone()).collect();
+            pieces.push(match part {
+                Some(_) => Piece::Recording(Run::of(input, parts()), start..last + 1),
+                None if *is_seen => Piece::File(input.clone()),
+                None => Piece::Unseen(input.clone()),
             });
         }
         Ok(pieces)
