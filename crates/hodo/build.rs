@@ -9,6 +9,7 @@ mod forwarding;
 #[path = "build/runtime.rs"]
 mod runtime;
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -134,28 +135,23 @@ fn run(command: &mut Command) -> Result<()> {
     if status.success() { Ok(()) } else { Err(format!("{program:?} failed: {status}").into()) }
 }
 
+/// Adds a crate, and those of hodo's that it needs.
+fn add_with_dependencies(crates: &Path, name: &str, all: &mut BTreeSet<String>) -> Result<()> {
+    if all.insert(name.into()) {
+        let manifest = fs::read_to_string(crates.join(name).join("Cargo.toml"))?;
+        for key in manifest.lines().filter_map(|line| line.split(['.', ' ']).next()).filter(|it| it.starts_with("hodo-")) {
+            add_with_dependencies(crates, key, all)?;
+        }
+    }
+    Ok(())
+}
+
 fn main() -> Result<()> {
     let crates = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let libraries = [
-        "config",
-        "counters",
-        "format",
-        "instrument",
-        "mpi",
-        "patch",
-        "perf",
-        "query",
-        "record",
-        "runtime",
-        "sample",
-        "text",
-        "vendor",
-    ];
-    let inputs = libraries
-        .map(|name| format!("hodo-{name}"))
-        .into_iter()
-        .chain(["../Cargo.lock".into(), "../Cargo.toml".into()]);
+    let mut sources = BTreeSet::new();
+    add_with_dependencies(&crates, "hodo-runtime", &mut sources)?;
+    let inputs = sources.iter().map(String::as_str).chain(["../Cargo.lock", "../Cargo.toml"]);
     for input in inputs.map(|name| crates.join(name)).filter(|path| path.exists()) {
         println!("cargo::rerun-if-changed={}", input.display());
     }
