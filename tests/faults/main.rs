@@ -8,17 +8,10 @@ mod support;
 
 use std::process::ExitCode;
 
-use libtest_mimic::{Arguments, Completion, Trial};
-
-/// The reason why a test cannot run here, if there is one.
-type Skip = Result<(), String>;
+use libtest_mimic::Arguments;
+use support::trials::Skip;
 
 fn main() -> ExitCode {
-    macro_rules! trials {
-        ($($test:path),* $(,)?) => { vec![$(Trial::ignorable_test(stringify!($test), || {
-            Ok($test().map_or_else(Completion::ignored_with, |()| Completion::Completed))
-        })),*] };
-    }
     let trials = trials![
         crowd::counts_stay_exact_while_channels_come_and_go,
         kills::every_finished_visit_outlives_a_kill,

@@ -14,20 +14,13 @@ use std::time::{Duration, Instant};
 use hodo_format::directory::{Choice, Run};
 use hodo_format::record::Role;
 use hodo_format::timeline::Clocks;
-use libtest_mimic::{Arguments, Completion, Trial};
+use libtest_mimic::Arguments;
+use support::trials::Skip;
 use support::{Mpi, Sandbox, prefix, repository, run, succeed, text};
 
 const RECORDING: &str = "shared/job.hodo";
 
-/// Why a test was skipped.
-type Skip = Result<(), String>;
-
 fn main() -> ExitCode {
-    macro_rules! trials {
-        ($($test:ident),* $(,)?) => { vec![$(Trial::ignorable_test(stringify!($test), || {
-            Ok($test().map_or_else(Completion::ignored_with, |()| Completion::Completed))
-        })),*] };
-    }
     let trials = trials![
         a_network_file_system_is_never_mapped_and_reads_while_live,
         a_growing_copy_is_always_whole,

@@ -3,6 +3,7 @@
 
 pub mod exports;
 pub mod reports;
+pub mod trials;
 
 use std::ffi::OsStr;
 use std::fs;
