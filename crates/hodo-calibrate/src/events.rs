@@ -111,9 +111,7 @@ pub fn file_stem(event: &str) -> String {
         }
     }
     if stem.len() > LONGEST_STEM {
-        let hash = stem
-            .bytes()
-            .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        let hash = hodo_record::digest(stem.as_bytes());
         stem.truncate(stem.floor_char_boundary(LONGEST_STEM - 17));
         _ = write!(stem, "~{hash:016x}");
     }

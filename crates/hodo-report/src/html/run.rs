@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::document::short;
 use crate::derived::derive;
 use crate::terminal::counters::{amount, coverage};
-use crate::terminal::overview::{cpu_s, ending, job, mishaps};
+use crate::terminal::overview::{command, cpu_s, ending, job, mishaps};
 use crate::terminal::units::{bytes, count, decimal, time};
 use crate::{Filter, counts, json};
 
@@ -86,7 +86,7 @@ pub fn facts(profile: &Profile, filter: &Filter) -> Value {
     let more = (run.metadata.len() > MOST_ITEMS).then(|| left_out(run.metadata.len(), "metadata"));
     json!({
         "program": run.command.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default(),
-        "command": run.command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
+        "command": command(run),
         "figures": figures, "alerts": alerts, "filter": typed(filter), "facts": facts, "usage": usage(profile),
         "metadata": metadata.collect::<Pairs>(), "notes": Vec::from_iter(more),
     })

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::steps::Outcome;
 use super::{Run, build};
 use crate::ci::job;
-use crate::shell::capture;
+use crate::shell::{capture, items};
 
 pub fn check(run: &Run) {
     let mut listing = Value::Null;
@@ -20,7 +20,7 @@ pub fn check(run: &Run) {
 }
 
 fn judge(listing: &Value, name: &str, needs_hardware: bool) -> Result<Outcome> {
-    let mut listed = listing["components"].as_array().into_iter().flatten();
+    let mut listed = items(&listing["components"]);
     let component = listed.find(|component| component["name"] == name).context("the build does not have it")?;
     if component["active"] == true {
         return Ok(().into());
