@@ -1,5 +1,6 @@
 //! What is known of an event before it is opened.
 
+pub use hodo_format::counter::Scope;
 use serde::Serialize;
 
 /// Something that can be counted.
@@ -35,18 +36,6 @@ pub enum Kind {
     Level,
     /// A present value whose 64 bits hold a float.
     Real,
-}
-
-/// See [`Event::scope`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Scope {
-    /// One thread's.
-    Thread,
-    /// Those of all threads of a process.
-    Process,
-    /// Everybody's on the machine.
-    Machine,
 }
 
 /// One event in a preset's definition.

@@ -4,7 +4,7 @@ use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::sync::Arc;
 
-use hodo_format::counter::{self, Count, Counter, Total};
+use hodo_format::counter::{Count, Counter, Total};
 use hodo_format::record::Record;
 use hodo_record::{CounterReader, Counters, clock};
 use rustix::fs::{Mode, OFlags};
@@ -243,10 +243,6 @@ fn describe(event: &Event, label: &str) -> Counter {
         unit: event.unit.clone(),
         scale: if event.kind == Kind::Real { event.scale / REAL_STEPS } else { event.scale },
         is_level: event.kind != Kind::Sum,
-        scope: match event.scope {
-            Scope::Thread => counter::Scope::Thread,
-            Scope::Process => counter::Scope::Process,
-            Scope::Machine => counter::Scope::Machine,
-        },
+        scope: event.scope,
     }
 }

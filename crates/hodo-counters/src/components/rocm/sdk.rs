@@ -1,7 +1,7 @@
 //! The SDK's calls for counters.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -116,9 +116,8 @@ impl Counting {
         // SAFETY: the layout is the one that is asked for.
         self.sdk.check("describe a counter", unsafe { (self.functions.describe)(id, INFO_LAYOUT_0, &mut info) })?;
         // SAFETY: its texts are null or terminated.
-        let text = |text: *const c_char| unsafe { text.as_ref().map(|it| CStr::from_ptr(it).to_string_lossy()) };
-        let [name, description, expression] =
-            [info.name, info.description, info.expression].map(|it| text(it).unwrap_or_default().into_owned());
+        let text = |text| unsafe { hodo_vendor::loader::text(text) };
+        let [name, description, expression] = [info.name, info.description, info.expression].map(text);
         Ok(Counter { id, name, description, is_sum: info.flags & 1 == 0 && adds_up(&expression) })
     }
 
