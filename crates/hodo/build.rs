@@ -139,7 +139,9 @@ fn run(command: &mut Command) -> Result<()> {
 fn add_with_dependencies(crates: &Path, name: &str, all: &mut BTreeSet<String>) -> Result<()> {
     if all.insert(name.into()) {
         let manifest = fs::read_to_string(crates.join(name).join("Cargo.toml"))?;
-        for key in manifest.lines().filter_map(|line| line.split(['.', ' ']).next()).filter(|it| it.starts_with("hodo-")) {
+        for key in
+            manifest.lines().filter_map(|line| line.split(['.', ' ']).next()).filter(|it| it.starts_with("hodo-"))
+        {
             add_with_dependencies(crates, key, all)?;
         }
     }

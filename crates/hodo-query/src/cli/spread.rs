@@ -64,7 +64,12 @@ impl Unit {
     }
 
     fn from_plain((input, part, is_seen, reader): Plain<'_>) -> Self {
-        Self { input: OsStr::from_bytes(input).into(), part: part.as_deref().and_then(PartName::parse), is_seen, reader }
+        Self {
+            input: OsStr::from_bytes(input).into(),
+            part: part.as_deref().and_then(PartName::parse),
+            is_seen,
+            reader,
+        }
     }
 }
 
@@ -118,9 +123,8 @@ impl Spread {
         let (mut pieces, mut rest) = (Vec::new(), &units[..]);
         while let Some(Unit { input, part, is_seen, .. }) = rest.first() {
             // A recording that is named twice in a row starts again with its first part.
-            let continues = |other: &&Unit| {
-                part.is_some() && other.input.as_os_str() == input.as_os_str() && other.part != *part
-            };
+            let continues =
+                |other: &&Unit| part.is_some() && other.input.as_os_str() == input.as_os_str() && other.part != *part;
             let group;
             (group, rest) = rest.split_at(1 + rest[1..].iter().take_while(continues).count());
             let is_own = |unit: &Unit| unit.reader == ranks.rank();

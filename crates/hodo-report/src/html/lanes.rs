@@ -58,23 +58,28 @@ pub struct Gatherer<'a> {
 
 impl<'a> Gatherer<'a> {
     /// `plotted` is the part of the window in which the run went on.
-    pub fn new(profile: &'a Profile, rows: &Rows<'a>, window: &RangeInclusive<u64>, plotted: &RangeInclusive<u64>) -> Self {
-    Self {
-        profile,
-        window: window.clone(),
-        region_rows: (0..profile.paths.len()).map(|path| rows.regions.get(&path).map(|&row| row as u32)).collect(),
-        kernel_rows: profile.gpu.names.iter().map(|name| rows.kernels.get(name.as_str()).copied()).collect(),
-        function_rows: rows.functions.iter().map(|total| total.function).zip(0..).collect(),
-        call_rows: HashMap::default(),
-        processes: Vec::new(),
-        lanes: Vec::new(),
-        spans: Spans::new(MOST_SPANS),
-        plots: Plots::new(plotted),
-        visits: 0,
-        too_deep: 0,
-        too_crowded: 0,
-        operations: 0,
-    }
+    pub fn new(
+        profile: &'a Profile,
+        rows: &Rows<'a>,
+        window: &RangeInclusive<u64>,
+        plotted: &RangeInclusive<u64>,
+    ) -> Self {
+        Self {
+            profile,
+            window: window.clone(),
+            region_rows: (0..profile.paths.len()).map(|path| rows.regions.get(&path).map(|&row| row as u32)).collect(),
+            kernel_rows: profile.gpu.names.iter().map(|name| rows.kernels.get(name.as_str()).copied()).collect(),
+            function_rows: rows.functions.iter().map(|total| total.function).zip(0..).collect(),
+            call_rows: HashMap::default(),
+            processes: Vec::new(),
+            lanes: Vec::new(),
+            spans: Spans::new(MOST_SPANS),
+            plots: Plots::new(plotted),
+            visits: 0,
+            too_deep: 0,
+            too_crowded: 0,
+            operations: 0,
+        }
     }
 
     fn process_name(&self, process: usize) -> String {

@@ -4,7 +4,9 @@
 use std::ffi::{CStr, c_char, c_int};
 
 use hodo_format::record::Kind;
-use hodo_format::record::property::{AGGREGATABLE, AS_VALUE, GLOBAL, HIDDEN, NESTED, SCOPE_MASK, SCOPE_PROCESS, SCOPE_THREAD, SKIP_EVENTS, UNALIGNED};
+use hodo_format::record::property::{
+    AGGREGATABLE, AS_VALUE, GLOBAL, HIDDEN, NESTED, SCOPE_MASK, SCOPE_PROCESS, SCOPE_THREAD, SKIP_EVENTS, UNALIGNED,
+};
 use hodo_record::Value;
 
 use crate::c_string::CText;
