@@ -83,6 +83,7 @@ fn arguments_results_recursion_and_tail_calls() {
             ("t_odd", 5000),
             ("/t_even", 1 + 4999 * u64::from(flags != [HOOKS])),
         ]);
+        assert!(run.warnings().contains("deeper than 512; the deeper calls are counted"), "{}", run.warnings());
         #[cfg(target_arch = "x86_64")]
         for (name, runs) in
             [("t_wide", is_x86_feature_detected!("avx")), ("t_widest", is_x86_feature_detected!("avx512f"))]
@@ -225,6 +226,16 @@ fn a_library_is_patched_under_its_running_threads_and_so_is_the_c_library() {
         assert_eq!(run.calls("t_called"), 10, "{}", run.warnings());
         assert!(options == COUNT || run.calls("malloc") > 0, "{:?}", run.paths());
     }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_thread_that_waits_for_a_page_inside_a_prologue_is_moved() {
+    let sandbox = Sandbox::new();
+    let library = sandbox.compile(&source("stalled.c"), &["-shared", "-fPIC", "-DLIBRARY"]);
+    std::fs::rename(library, sandbox.path("plugin.so")).unwrap();
+    let run = Run::new(&sandbox, &sandbox.compile(&source("stalled.c"), &["-ldl"]), COUNT, &[]);
+    assert!(run.calls("t_load") == 1 || run.stdout.contains("no userfaultfd"), "{}", run.warnings());
 }
 
 #[test]

@@ -1,9 +1,12 @@
 //! Holds the other running threads still while several instructions make way for one.
 //!
-//! Sleeping threads are left alone: a signal would cut their calls short, and none sleeps inside a prologue.
+//! Threads that sleep in a system call are left alone: a signal would cut the call short, and no prologue with one is
+//! moved. A thread that waits for a page may be anywhere, so it counts as running.
 
 use std::ffi::{c_int, c_void};
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::PathBuf;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 use std::time::{Duration, Instant};
@@ -40,34 +43,48 @@ pub fn while_paused(mut moves: Vec<(usize, usize)>, uses_code: bool, change: imp
     else {
         return false;
     };
-    let start = Instant::now();
-    let running = loop {
-        match running_threads(signal, uses_code) {
-            Some(threads) if threads.iter().all(|thread| thread.listens) => break threads,
-            Some(_) if start.elapsed() < PATIENCE_IF_DEAF => std::thread::sleep(NAP),
-            _ => return false,
+    let (start, mut change) = (Instant::now(), Some(change));
+    while change.is_some() && start.elapsed() < PATIENCE {
+        let Some(threads) = other_threads(signal, uses_code) else { break };
+        let (sleeping, running): (Vec<_>, Vec<_>) = threads.into_iter().partition(|thread| thread.sleeps);
+        if running.iter().all(|thread| thread.listens) {
+            // Holding the others can take long enough for one to wake.
+            let attempt = || change.take_if(|_| !sleeping.iter().any(Other::is_outside_calls)).map(|it| it()).is_some();
+            while_held(&running, signal, &mut moves, start + PATIENCE, attempt);
+        } else if start.elapsed() < PATIENCE_IF_DEAF {
+            std::thread::sleep(NAP);
+        } else {
+            break;
         }
-    };
-    if running.is_empty() {
-        change();
-        return true;
     }
-    MOVES.store(&raw mut moves, SeqCst);
+    change.is_none()
+}
+
+/// Makes the `attempt` if all `running` threads are held before the deadline. If it succeeds, they move.
+fn while_held(
+    running: &[Other],
+    signal: c_int,
+    moves: &mut Vec<(usize, usize)>,
+    deadline: Instant,
+    attempt: impl FnOnce() -> bool,
+) {
+    if running.is_empty() {
+        attempt();
+        return;
+    }
+    MOVES.store(moves, SeqCst);
     STATE.store(HELD, SeqCst);
     set_handler(signal, Some(hold as *const () as usize));
     // From here on a held thread may own any lock, that of the heap too.
     // SAFETY: takes no pointer.
-    let send = |thread: &Running, signal: c_int| unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), thread.id, signal) } == 0;
+    let send = |thread: &Other, signal: c_int| unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), thread.id, signal) } == 0;
     running.iter().for_each(|thread| _ = send(thread, signal));
     let all_held = || INSIDE.load(SeqCst) >= running.iter().filter(|thread| send(thread, 0)).count();
-    while !all_held() && start.elapsed() < PATIENCE {
+    while !all_held() && Instant::now() < deadline {
         std::thread::sleep(NAP);
     }
     let is_paused = all_held();
-    if is_paused {
-        change();
-    }
-    STATE.store(if is_paused { MOVED } else { OPEN }, SeqCst);
+    STATE.store(if is_paused && attempt() { MOVED } else { OPEN }, SeqCst);
     while INSIDE.load(SeqCst) > 0 {
         std::thread::sleep(NAP);
     }
@@ -75,7 +92,6 @@ pub fn while_paused(mut moves: Vec<(usize, usize)>, uses_code: bool, change: imp
     if is_paused {
         set_handler(signal, Some(libc::SIG_DFL));
     }
-    is_paused
 }
 
 /// Returns the action from before.
@@ -105,13 +121,25 @@ extern "C" fn hold(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     INSIDE.fetch_sub(1, SeqCst);
 }
 
-struct Running {
+struct Other {
     id: libc::pid_t,
     listens: bool,
+    sleeps: bool,
+    /// The file in which the kernel tells its system call.
+    call: PathBuf,
 }
 
-/// The others that run, or wait only for a processor.
-fn running_threads(signal: c_int, with_own: bool) -> Option<Vec<Running>> {
+impl Other {
+    /// Whether it is known to run, or to be stalled in the middle of code. It neither locks nor allocates.
+    fn is_outside_calls(&self) -> bool {
+        let mut start = [0; 6];
+        let is_read = File::open(&self.call).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+        // A thread that has ended has no stack.
+        is_read && (&start == b"runnin" || start.starts_with(b"-1 ") && &start != b"-1 0x0")
+    }
+}
+
+fn other_threads(signal: c_int, with_own: bool) -> Option<Vec<Other>> {
     let own = fs::read_link("/proc/thread-self").ok()?;
     let describe = |entry: fs::DirEntry| {
         let status = fs::read(entry.path().join("status")).ok()?;
@@ -121,7 +149,9 @@ fn running_threads(signal: c_int, with_own: bool) -> Option<Vec<Running>> {
         let id = field("NSpid:").or_else(|| field("Pid:"))?.rsplit('\t').next()?.parse().ok()?;
         let listens = u64::from_str_radix(field("SigBlk:")?, 16).ok()? >> (signal - 1) & 1 == 0;
         let is_own = !listens && field("Name:")?.starts_with(OWN_PREFIX);
-        (field("State:")?.starts_with('R') && (with_own || !is_own)).then_some(Running { id, listens })
+        let thread = Other { id, listens, sleeps: false, call: entry.path().join("syscall") };
+        let sleeps = !field("State:")?.starts_with('R') && !thread.is_outside_calls();
+        (with_own || !is_own).then_some(Other { sleeps, ..thread })
     };
     let others = fs::read_dir("/proc/self/task").ok()?.flatten().filter(|entry| !own.ends_with(entry.file_name()));
     Some(others.filter_map(describe).collect())
