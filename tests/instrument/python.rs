@@ -130,9 +130,9 @@ fn a_program_behaves_as_under_plain_python() {
     sandbox.write("lib/raises.py", format!("{facts}def f(): 1 / 0\nf()\n"));
     sandbox.write("lib/exits.py", "import sys\nprint(__name__, sys.argv[1:])\nsys.exit(7)\n");
     sandbox.write("broken.py", "def (:\n");
-    for words in
-        [&["lib/raises.py", "-m"][..], &["-m", "lib.exits", "-c", "--", "-h"], &["-c", facts, "a"], &["broken.py"]]
-    {
+    sandbox.write("stops.py", "def f(): raise KeyboardInterrupt\nf()\n");
+    let with_options = [&["lib/raises.py", "-m"][..], &["-m", "lib.exits", "-c", "--", "-h"], &["-c", facts, "a"]];
+    for words in with_options.into_iter().chain([&["broken.py"][..], &["stops.py"]]) {
         let plain = run(python(&sandbox, false).args(words));
         let recorded = run(python(&sandbox, false).args(["-m", "hodo"]).args(words));
         let stderr = text(&recorded.stderr);

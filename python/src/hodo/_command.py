@@ -87,11 +87,21 @@ def _run(options: argparse.Namespace, program: str) -> None:
         _execute(file.read_bytes(), str(file), __file__=str(file), __loader__=loader, __cached__=None)
 
 
-def _show_without_own_frames(error: Exception) -> None:
-    trace = error.__traceback__
-    while trace and trace.tb_frame.f_globals["__name__"] in (__name__, "runpy"):
-        trace = trace.tb_next
-    sys.excepthook(type(error), error.with_traceback(trace), trace)
+def _hide_own_frames() -> None:
+    """For the exception that is leaving. The interpreter must see it: only so does Ctrl-C end it by the signal."""
+    show = sys.excepthook
+
+    def is_own(trace: types.TracebackType) -> bool:
+        names = trace.tb_frame.f_globals
+        return names.get("__package__") == __package__ or names.get("__name__") == "runpy"
+
+    def hook(kind: type[BaseException], error: BaseException, trace: types.TracebackType | None) -> None:
+        sys.excepthook = show
+        while trace and is_own(trace):
+            trace = trace.tb_next
+        show(kind, error.with_traceback(trace), trace)
+
+    sys.excepthook = hook
 
 
 def main() -> None:
@@ -122,6 +132,8 @@ def main() -> None:
         parser.exit(2, f"hodo: {error}\n")
     try:
         _run(options, words[0])
-    except Exception as error:  # noqa: BLE001  # it is shown as the interpreter would
-        _show_without_own_frames(error)
-        sys.exit(1)
+    except SystemExit:
+        raise
+    except BaseException:
+        _hide_own_frames()
+        raise
