@@ -174,7 +174,9 @@ fn a_damaged_log_is_named_and_spoils_only_the_timeline() {
     assert!(data["warnings"].to_string().contains(name) && data["regions"].is_object(), "{}", data["warnings"]);
     for format in ["perfetto", "parquet"] {
         let output = run(&mut sandbox.hodo(&["export", "rec", "--format", format, "-o", format]));
-        assert!(output.status.code() == Some(1) && text(&output.stderr).contains(name), "{output:?}");
+        let said = text(&output.stderr);
+        assert!(output.status.code() == Some(1) && said.contains(name), "{output:?}");
+        assert!(said.starts_with("hodo: the recording is damaged: "), "{said}");
     }
 }
 

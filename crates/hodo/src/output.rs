@@ -39,9 +39,15 @@ pub fn write(path: Option<&Path>, content: impl FnOnce(&mut dyn Write) -> io::Re
         None => (buffered(&mut io::stdout().lock()), "the output".into()),
         Some(path) => (replace(path, buffered), format!("{path:?}")),
     };
-    written.or_else(|error| {
-        if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(anyhow!("cannot write {name}: {error}")) }
-    })
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(failure(&name, error)) })
+}
+
+/// A result is written while its input is read, so either may be at fault.
+pub fn failure(output: &str, error: io::Error) -> anyhow::Error {
+    match error.downcast::<hodo_query::Error>() {
+        Ok(of_input) => of_input.into(),
+        Err(error) => anyhow!("cannot write {output}: {error}"),
+    }
 }
 
 /// A plain file is replaced only by a whole result; a device, pipe or link is written through.

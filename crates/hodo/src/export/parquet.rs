@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{anyhow, ensure};
+use anyhow::ensure;
 use hodo_report::tables::{Cell, Sink, Table, Type};
 use parquet::basic::{Compression, Encoding};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
@@ -84,7 +84,7 @@ pub fn write(directory: &Path, fill: impl FnOnce(&mut Folder) -> io::Result<()>)
         let whole = folder.0.into_iter().map(TableFile::finish).collect::<Result<Vec<_>, _>>().map_err(cause)?;
         whole.into_iter().zip(Table::ALL).try_for_each(|(file, &table)| Ok(file.persist(path_of(directory, table))?))
     };
-    written().map_err(|error: io::Error| anyhow!("cannot write {directory:?}: {error}"))
+    written().map_err(|error| output::failure(&format!("{directory:?}"), error))
 }
 
 impl TableFile {
