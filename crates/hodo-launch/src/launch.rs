@@ -1,4 +1,5 @@
 use std::ffi::OsString;
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,6 +18,7 @@ use hodo_sample::recording::{Collector, Regions, Resolver};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 use rustix::stdio;
 
+use crate::abort::AbortLine;
 use crate::copier::Copier;
 use crate::counting::{Counting, Events};
 use crate::foresight::{Prospect, find_program, foresee, is_mpi_library};
@@ -76,23 +78,17 @@ pub struct Launch {
 
 /// A finished run.
 pub struct Outcome {
-    /// Its id in the recording.
-    pub run: String,
     /// How the program ended.
     pub status: Status,
-    /// Whether the command was `mpirun` or the like.
-    pub started_ranks: bool,
-    /// What to do if some of the ranks that the program started left no data.
-    pub advice: Option<String>,
+    own_turn: Option<Turn>,
     meeting: Option<Meeting>,
     _relay: Option<Relay>,
 }
 
 impl Outcome {
     /// Whether this launcher is the one of its job that reports. If so, it has waited for the other ranks.
-    pub fn turn_to_report(&self) -> Option<Turn> {
-        let failed = self.status != Status::Code(0);
-        self.meeting.as_ref().map_or(Some(Turn::default()), |meeting| meeting.conclude(failed))
+    pub fn turn_to_report(&mut self) -> Option<Turn> {
+        self.own_turn.take().or_else(|| self.meeting.as_ref()?.conclude(self.status != Status::Code(0)))
     }
 
     /// A rank's launcher dies here of the signal that killed its program, so that `mpirun` names the true cause.
@@ -150,7 +146,9 @@ impl Error {
 
 impl Launch {
     /// Runs the program to its end. Must be called while the process has one thread.
-    pub fn run(&self, kit: &Kit) -> Result<Outcome, Error> {
+    ///
+    /// A job that calls `MPI_Abort` leaves its launchers no time afterwards, so one of them calls `report_early`.
+    pub fn run(&self, kit: &Kit, report_early: Option<&dyn Fn(&Turn)>) -> Result<Outcome, Error> {
         let unwritable = |cause| Error::Output(self.output.clone(), cause);
         let output = std::path::absolute(&self.output).map_err(unwritable)?;
         if ranks::enclosing_recording().is_some_and(|enclosing| enclosing == output) {
@@ -200,6 +198,7 @@ impl Launch {
         let writer = describe_writer(Role::Launch, clock::monotonic_ns(), words().cloned());
         let (start_ns, host) = (writer.start_ns, writer.host.clone());
         let meeting = job.as_ref().map(|job| Meeting::join(&output, job)).transpose().map_err(unwritable)?;
+        let line = meeting.as_ref().zip(report_early).and_then(|(meeting, report)| AbortLine::open(meeting, report));
         let settings = Settings {
             output: output.clone(),
             stage: copier.as_ref().map(|copier| copier.directory.clone()),
@@ -235,9 +234,8 @@ impl Launch {
         let mut collector = Collector::new(Box::new(|| Some(store)), start_ns, regions);
         _ = collector.store();
         let cpu_before = clock::thread_cpu_ns();
-        let exit =
-            watch(program, start_ns, &mut relay, (sampler.as_mut(), &mut counting, sensors.as_mut()), &mut collector)
-                .map_err(Error::Watch)?;
+        let observers = (sampler.as_mut(), &mut counting, sensors.as_mut());
+        let exit = watch(program, start_ns, (&mut relay, line), observers, &mut collector).map_err(Error::Watch)?;
         let own_cpu_ns = clock::thread_cpu_ns() - cpu_before + sensors.map_or(0, |sensors| sensors.cpu_ns);
         relay.dismiss_witness();
         _ = last_words.append(&Record::Exit(exit));
@@ -257,9 +255,8 @@ impl Launch {
         _ = collector.store().map(Store::trim);
         copier.into_iter().for_each(Copier::finish);
         meeting.iter().for_each(Meeting::advance);
-        let advice = meeting.is_none().then(|| ranks::advice(runtime.as_deref()));
-        let started_ranks = prospect == Prospect::StartsRanks;
-        Ok(Outcome { run: settings.run, status: exit.status, started_ranks, advice, meeting, _relay: relay })
+        let alone = || Turn::alone(settings.run, prospect == Prospect::StartsRanks, ranks::advice(runtime.as_deref()));
+        Ok(Outcome { status: exit.status, own_turn: meeting.is_none().then(alone), meeting, _relay: relay })
     }
 
     /// Becomes the program: the launcher around `mpirun` samples and counts it already. Returns only if that fails.
@@ -314,14 +311,18 @@ pub(crate) fn take_all_descriptors() {
 fn watch(
     program: Pid,
     start_ns: u64,
-    relay: &mut Relay,
+    (relay, line): (&mut Relay, Option<AbortLine<'_>>),
     (mut sampler, counting, mut sensors): (Option<&mut Scheduled>, &mut Counting, Option<&mut Sensors>),
     collector: &mut Collector,
 ) -> io::Result<Exit> {
     let mut watch = Watch::new(program, start_ns);
     loop {
         sensors.iter_mut().for_each(|sensors| append(collector, sensors.take()));
-        relay.wait(program, observe(&mut watch, sampler.as_deref_mut(), counting, collector));
+        let pause = observe(&mut watch, sampler.as_deref_mut(), counting, collector);
+        if relay.wait(program, line.as_ref().map(AsFd::as_fd), pause) {
+            observe(&mut watch, sampler.as_deref_mut(), counting, collector);
+            line.iter().for_each(AbortLine::answer);
+        }
         if let Some((exit, descendants)) = watch.reap()? {
             append(collector, counting.read());
             append(collector, descendants);

@@ -1,5 +1,6 @@
 //! Starting and watching a program, and putting in place the files that it needs.
 
+mod abort;
 mod attach;
 mod copier;
 mod counting;

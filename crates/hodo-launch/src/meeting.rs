@@ -44,11 +44,24 @@ pub struct Meeting {
 }
 
 /// The duty to report. Until it is dropped, failed ranks hold back their exit, upon which `mpirun` would kill the job.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Turn {
+    /// The id of the run.
+    pub run: String,
+    /// Whether the command was `mpirun` or the like.
+    pub started_ranks: bool,
+    /// What to do if some of the ranks that the program started left no data.
+    pub advice: Option<String>,
     /// The ranks that have started, and not finished in time.
     pub late: Vec<u32>,
     file: Option<PathBuf>,
+}
+
+impl Turn {
+    /// That of a launcher which is no rank.
+    pub(crate) fn alone(run: String, started_ranks: bool, advice: String) -> Self {
+        Self { run, started_ranks, advice: Some(advice), late: Vec::new(), file: None }
+    }
 }
 
 impl Drop for Turn {
@@ -89,7 +102,17 @@ impl Meeting {
             pause_while(|waited| failed && waited < TO_SAVE && progress(&path) == Some(RUNNING));
             return None;
         }
-        Some(Turn { late: self.await_ranks(), file: Some(path) })
+        let (run, late) = (self.run.clone(), self.await_ranks());
+        Some(Turn { run, started_ranks: false, advice: None, late, file: Some(path) })
+    }
+
+    /// Whether some rank is calling `MPI_Abort`.
+    pub fn is_aborted(&self) -> bool {
+        self.directory.join(meeting::ABORT).exists()
+    }
+
+    pub fn abort_line(&self) -> io::Result<SocketAddr> {
+        meeting::abort_line(&self.directory, self.rank.rank)
     }
 
     fn await_ranks(&self) -> Vec<u32> {
@@ -100,8 +123,8 @@ impl Meeting {
         pause_while(|waited| {
             // Opening the directory makes NFS forget that a file was not there.
             _ = File::open(&self.directory);
-            // `mpirun` is ending the job already, and its SIGKILL would come before the report.
-            let aborted = self.directory.join(meeting::ABORT).exists();
+            // No rank will end by itself any more.
+            let aborted = self.is_aborted();
             failure = failure.or_else(|| self.directory.join(FAILURE).exists().then_some(waited));
             let to_end = patience.unwrap_or(TO_END).min(failure.map_or(Duration::MAX, |at| at + TO_END_AFTER_FAILURE));
             // One rank that is worth waiting for is reason enough, so a round costs a few calls at any size.

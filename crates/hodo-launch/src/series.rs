@@ -53,6 +53,6 @@ fn follow(mut command: Command, relay: &mut Relay) -> io::Result<Status> {
         if let Some(status) = child.try_wait()? {
             return Ok(status.signal().map_or(Status::Code(status.code().unwrap_or(0)), Status::Signal));
         }
-        relay.wait(Pid::from_child(&child), Duration::MAX);
+        relay.wait(Pid::from_child(&child), None, Duration::MAX);
     }
 }

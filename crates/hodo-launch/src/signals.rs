@@ -9,7 +9,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::mem::MaybeUninit;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -125,15 +125,20 @@ impl Relay {
         unsafe { command.pre_exec(restore) };
     }
 
-    /// Waits for a signal, a change in the program or the timeout, and passes on what the program has missed.
-    pub fn wait(&mut self, program: Pid, timeout: Duration) {
-        _ = poll(&mut [PollFd::new(&self.pending, PollFlags::IN)], timeout.try_into().ok().as_ref());
+    /// Waits for a signal, a change in the program, input on `line` or the timeout, and passes on what the program has
+    /// missed. Returns whether there is input.
+    pub fn wait(&mut self, program: Pid, line: Option<BorrowedFd<'_>>, timeout: Duration) -> bool {
+        let files = [self.pending.as_fd()].into_iter().chain(line);
+        let mut files: Vec<_> = files.map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN)).collect();
+        _ = poll(&mut files, timeout.try_into().ok().as_ref());
+        let has_input = files.get(1).is_some_and(|line| !line.revents().is_empty());
         while let Some(signal) = self.next() {
             if signal != libc::SIGCHLD && !(self.witnessed(signal) && shares_group(program)) {
                 // SAFETY: the call takes two numbers; the program is an unreaped child, so its number is still its own.
                 unsafe { libc::kill(program.as_raw_pid(), signal) };
             }
         }
+        has_input
     }
 
     /// The signal that has asked to stop, if one has come or comes before the timeout. Passes on nothing.

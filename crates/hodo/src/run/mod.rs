@@ -9,7 +9,7 @@ use hodo_counters::{Catalog, Sysroot, split_names};
 use hodo_format::adapters::{self, Adapter};
 use hodo_format::directory::Choice;
 use hodo_format::record::{Series, Status};
-use hodo_launch::{Events, Launch, Method, Outcome, SampledEvent, Turn};
+use hodo_launch::{Events, Launch, Method, SampledEvent, Turn};
 use hodo_query::profile::{Ending, Profile, RankSet, unfinished_ranks};
 use hodo_query::trace::ALWAYS;
 use hodo_record::settings::{self, Schedule, parse_rate, parse_seconds};
@@ -305,13 +305,15 @@ struct Results {
 }
 
 fn execute(launch: &Launch, results: &Results) -> ExitCode {
-    let outcome = match launch.run(&KIT) {
+    let has_results = !results.quiet || results.perfetto.is_some();
+    let early = |turn: &Turn| _ = summarise(&launch.output, turn, results).map_err(|error| crate::fail(&error, 1));
+    let mut outcome = match launch.run(&KIT, has_results.then_some(&early)) {
         Ok(outcome) => outcome,
         Err(error) => return fail(&error, error.exit_code()),
     };
     let code = exit_code(outcome.status);
-    let turn = if results.quiet && results.perfetto.is_none() { None } else { outcome.turn_to_report() };
-    let code = match turn.map(|turn| summarise(&launch.output, &outcome, &turn, results)) {
+    let turn = if has_results { outcome.turn_to_report() } else { None };
+    let code = match turn.map(|turn| summarise(&launch.output, &turn, results)) {
         Some(Err(error)) => crate::fail(&error, code),
         _ => ExitCode::from(code),
     };
@@ -319,8 +321,8 @@ fn execute(launch: &Launch, results: &Results) -> ExitCode {
     code
 }
 
-fn summarise(recording: &Path, outcome: &Outcome, turn: &Turn, results: &Results) -> anyhow::Result<()> {
-    let mut profile = hodo_report::open(recording, Choice::Id(&outcome.run))?;
+fn summarise(recording: &Path, turn: &Turn, results: &Results) -> anyhow::Result<()> {
+    let mut profile = hodo_report::open(recording, Choice::Id(&turn.run))?;
     // Once a run has ended, its profile names the ranks that still run.
     let is_named = |number: u32| {
         matches!(profile.run.ending, Ending::Ended(_))
@@ -328,8 +330,8 @@ fn summarise(recording: &Path, outcome: &Outcome, turn: &Turn, results: &Results
     };
     let late: RankSet = turn.late.iter().copied().filter(|&number| !is_named(number)).collect();
     profile.warnings.extend((!late.is_empty()).then(|| unfinished_ranks(&late)));
-    if !profile.run.missing_ranks.is_empty() || (outcome.started_ranks && profile.run.world_size.is_none()) {
-        profile.warnings.extend(outcome.advice.clone());
+    if !profile.run.missing_ranks.is_empty() || (turn.started_ranks && profile.run.world_size.is_none()) {
+        profile.warnings.extend(turn.advice.clone());
     }
     let shown = if results.quiet { Ok(()) } else { show(&profile) };
     if let Some(name) = &results.perfetto {

@@ -2,10 +2,14 @@
 
 use std::ffi::c_int;
 use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::net::UnixStream;
 use std::panic::catch_unwind;
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use hodo_record::{KeepErrno, meeting};
 
@@ -14,6 +18,9 @@ use super::job::{self, Job};
 use super::table::Kind;
 use super::traffic::{self, Pattern};
 use super::{communicators, hooks, lock, rendezvous};
+
+/// The longest that an abort is held back.
+const TO_REPORT: Duration = Duration::from_secs(10);
 
 static AT_FINALIZE: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
 
@@ -63,11 +70,21 @@ pub fn run(forward: &Forward) -> usize {
     forward.run()
 }
 
-/// Tells the ranks' launchers to hurry. They may be killed all the same, so the job's first abort also tells the user.
+/// Lets the ranks' launchers report while they still live. Failing that, the job's first abort tells the user.
 fn announce_abort() {
     let Some(settings) = hooks::is_measuring().then(hodo_record::start).flatten() else { return };
-    if File::create_new(meeting::directory(&settings.output, &settings.run).join(meeting::ABORT)).is_ok() {
+    hodo_record::warn("MPI_Abort was called here, which ends the job".into());
+    let directory = meeting::directory(&settings.output, &settings.run);
+    let is_first = File::create_new(directory.join(meeting::ABORT)).is_ok();
+    let is_reported = settings.job.as_ref().is_some_and(|job| await_report(&directory, job.rank.rank).is_ok());
+    if is_first && !is_reported {
         let recording = &settings.output;
         hodo_record::complain(&format!("MPI_Abort may leave no time for a report; see `hodo report {recording:?}`"));
     }
+}
+
+fn await_report(directory: &Path, rank: u32) -> io::Result<()> {
+    let mut line = UnixStream::connect_addr(&meeting::abort_line(directory, rank)?)?;
+    line.set_read_timeout(Some(TO_REPORT))?;
+    line.read_exact(&mut [0])
 }
