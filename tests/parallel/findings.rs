@@ -67,7 +67,8 @@ fn the_slow_thread_and_its_region_are_named() {
         let finding = the("imbalance", &of_threads(&[], with, "imbalance"));
         let path = finding["path"].as_array().unwrap();
         assert_eq!([&path[1], path.last().unwrap()], ["solve", "rows"]);
-        assert!(finding["thread"].is_u64() && finding["text"].as_str().unwrap().contains("3 threads"), "{finding}");
+        let (text, name) = (finding["text"].as_str().unwrap(), format!(", thread {}) works", finding["thread"]));
+        assert!([". planted_threads (process ", &name, "3 threads"].iter().all(|it| text.contains(it)), "{finding}");
     }
 }
 

@@ -148,16 +148,22 @@ fn a_killed_or_failing_rank_leaves_all_ranks_and_one_report() {
 }
 
 #[test]
-fn an_abort_tells_once_where_the_recording_is() {
+fn an_abort_waits_for_one_report() {
     for mpi in Mpi::BOTH {
         let sandbox = with_program(mpi);
         let output = run(launching(&mut sandbox.mpirun(mpi, 3)).args(["./launched", "abort"]));
-        let hints = text(&output.stderr).matches("no time for a report").count();
-        // Hydra drops what it has not passed on when it ends the job.
-        assert!(hints == 1 || (hints == 0 && matches!(mpi, Mpi::Mpich)), "{output:?}");
+        let said = |words| text(&output.stderr).matches(words).count();
+        assert_eq!((reports(&output), said("MPI_Abort was called"), said("no time for")), (1, 1, 0), "{output:?}");
         assert!(!output.status.success(), "{output:?}");
         assert_all_ranks(&sandbox);
     }
+}
+
+#[test]
+fn a_launcher_around_mpirun_names_the_rank_that_died_first() {
+    let sandbox = with_program(Mpi::OpenMpi);
+    let output = run(sandbox.hodo(&["run", "--"]).args(Mpi::OpenMpi.launcher(3)).args(["./launched", "kill"]));
+    assert!(text(&output.stderr).contains("warning: rank 2 died first"), "{output:?}");
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! What the report makes of ranks, workers and amounts, from parts whose every number is known.
 
+use std::collections::BTreeSet;
+
 use hodo_format::adapters::amount;
-use hodo_format::record::{ROOT, Record, Role, Status, Subject};
+use hodo_format::record::{LostSamples, ROOT, Record, Role, Status, Subject};
 use hodo_format::timeline::Rendezvous;
 use serde_json::{Value, json};
 
@@ -165,6 +167,83 @@ fn workers_count_under_their_spawner_and_a_name_does_not_make_an_adapter() {
     ]});
     assert_keeps(&json_of(&sandbox, &[]), promised);
     assert_shows(&shown(&sandbox, 80, &[]), include_str!("expected/workers.txt"));
+}
+
+/// The words of the line that ends so.
+fn row<'a>(shown: &'a str, end: &str) -> Vec<&'a str> {
+    let rows: Vec<_> = shown.lines().filter(|line| line.ends_with(end)).collect();
+    assert_eq!(rows.len(), 1, "{end}: {shown}");
+    rows[0].split_whitespace().collect()
+}
+
+#[test]
+fn the_summary_folds_deep_recursion() {
+    let sandbox = Sandbox::new();
+    let mut part = Written::new(Role::Regions, "node", 10, 0);
+    let main = part.thread(10, (0, 1000), ROOT).visit(ROOT, ("region", "main"), 1, 100);
+    let twice = part.visit(main, ("region", "twice"), 1, 50);
+    part.visit(twice, ("region", "twice"), 1, 50);
+    (0..100).fold(main, |outer, _| {
+        let walk = part.visit(outer, ("region", "walk"), 2, 1);
+        part.visit(walk, ("region", "leaf"), 3, 5);
+        part.visit(walk, ("region", "descend"), 2, 2)
+    });
+    part.exit(10, SUCCESS, 1000, 1000).save(&sandbox);
+
+    let summary = shown(&sandbox, 120, &[]);
+    assert_eq!(row(&summary, " walk (recursive)")[..5], ["800", "ms", "100", "ms", "200"]);
+    assert_eq!(row(&summary, " leaf")[..5], ["500", "ms", "500", "ms", "300"]);
+    assert_eq!((row(&summary, " descend")[4], summary.matches("twice").count()), ("200", 2));
+    assert_eq!(shown(&sandbox, 120, &["--view=regions"]).matches("leaf").count(), 100);
+}
+
+#[test]
+fn hooks_leave_no_frames_and_their_own_work_is_overhead() {
+    let (sandbox, hook) = (Sandbox::new(), "app:main libhodo.so.1:hodo_runtime::adapters::io::hook");
+    let (passed_on, own) = (format!("{hook} libc.so.6:write"), format!("{hook} libhodo.so.1:tally libc.so.6:memcpy"));
+    let mut launcher = Written::new(Role::Launch, "node", 1, 0);
+    launcher.stacks(10, &[(70, &passed_on), (20, &own), (10, hook)]).exit(10, SUCCESS, 100, 100).save(&sandbox);
+    let folded = text(&succeed(&mut sandbox.hodo(&["export", "--format=folded"])).stdout);
+    assert_eq!(BTreeSet::from_iter(folded.lines()), ["main;write 70", "main;[hodo] 30"].into());
+    assert!((json_of(&sandbox, &[])["run"]["overhead_s"].as_f64().unwrap() - 0.031).abs() < 1e-9);
+}
+
+#[test]
+fn a_function_without_a_symbol_is_placed_by_its_caller() {
+    let sandbox = Sandbox::new();
+    let script = "python:_PyEval_EvalFrameDefault";
+    let sorting = format!("{script} libx.so:sort libgomp.so:GOMP_parallel libx.so:libx.so+0x10 libx.so:libx.so+0x20");
+    let mut launcher = Written::new(Role::Launch, "node", 1, 0);
+    launcher.stacks(10, &[(75, &sorting), (25, script)]).exit(10, SUCCESS, 100, 100).save(&sandbox);
+    let summary = shown(&sandbox, 120, &[]);
+    assert_eq!(row(&summary, " libx.so+0x20  under sort")[0], "75.0%");
+    let advice = ["75.0% is in functions of libx.so that have no symbols", "`python -m hodo`"];
+    assert!(advice.iter().all(|words| summary.contains(words)), "{summary}");
+}
+
+#[test]
+fn lost_samples_are_always_counted_and_warned_of_if_they_matter() {
+    for (count, warnings) in [(9, json!([])), (101, json!(["101 samples were lost because of frost"]))] {
+        let (sandbox, mut launcher) = (Sandbox::new(), Written::new(Role::Launch, "node", 1, 0));
+        launcher.add(Record::LostSamples(LostSamples { count, cause: "of frost".into() }));
+        launcher.stacks(10, &[(100, "app:main")]).exit(10, SUCCESS, 100, 100).save(&sandbox);
+        let report = json_of(&sandbox, &[]);
+        assert_eq!(report["warnings"], warnings);
+        assert_eq!(report["run"]["sampling"]["lost"], json!([{"cause": "of frost", "samples": count}]));
+        row(&shown(&sandbox, 120, &[]), &format!("(100 stacks, 100% whole, {count} lost)"));
+    }
+}
+
+#[test]
+fn a_stream_allocates_for_the_region_that_uses_it() {
+    let sandbox = Sandbox::new();
+    let mut part = Written::new(Role::Regions, "node", 10, 0);
+    let main = part.thread(10, (0, 1000), ROOT).visit(ROOT, ("region", "main"), 1, 900);
+    let print = part.visit(main, ("io.function", "printf"), 1, 100);
+    part.observe(main, amount::ALLOCATED, 2, 100).observe(print, amount::ALLOCATED, 1, 300);
+    part.exit(10, SUCCESS, 1000, 1000).save(&sandbox);
+    let table = shown(&sandbox, 120, &["--view=allocations"]);
+    assert!(row(&table, " main")[..3] == ["500", "B", "3"] && !table.contains("printf"), "{table}");
 }
 
 #[test]

@@ -132,6 +132,28 @@ impl Written {
         self.add(Record::Sample(Sample { task, time_us: 0, weight_ns: ms * MS, frame: 1, place: Place::Outside }))
     }
 
+    /// One task's samples of 1 ms: so many of each stack. Its frames are `module:function`, outermost first.
+    pub fn stacks(&mut self, pid: u32, stacks: &[(u64, &str)]) -> &mut Self {
+        self.add(Record::Sampling(Sampling { method: "test".into(), period_ns: MS, delay_ns: 0, duration_ns: None }));
+        self.add(Record::Task(Task { pid, tid: pid, name: "app".into(), start_ns: 0 }));
+        let mut frames = 0;
+        for &(count, stack) in stacks {
+            let frame = stack.split(' ').fold(ROOT, |parent, frame| {
+                let (module, function) = frame.split_once(':').unwrap();
+                let code = Code { module: Some(frames), address: frames.into() };
+                let locations = vec![Location { function: frames, file: None, line: None }];
+                self.add(Record::Module(Module { path: format!("/{module}"), build_id: Vec::new() }));
+                self.add(Record::Frame(Frame { parent, code: Some(code) })).add(Record::Text(function.into()));
+                self.add(Record::Symbol(Symbol { code, locations }));
+                frames += 1;
+                frames
+            });
+            let sample = Sample { task: 0, time_us: 0, weight_ns: MS, frame, place: Place::Outside };
+            (0..count).for_each(|_| _ = self.add(Record::Sample(sample)));
+        }
+        self
+    }
+
     pub fn save(&self, sandbox: &Sandbox) {
         let mut records = Vec::new();
         self.records.iter().for_each(|record| record.encode(&mut records));

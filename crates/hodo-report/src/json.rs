@@ -126,6 +126,7 @@ fn run(selection: &Selection<'_>) -> Value {
             "duration_s": sampling.duration_ns.map(seconds),
             "samples": samples,
             "whole_stacks": whole_stacks,
+            "lost": run.lost_samples.iter().map(|(cause, &count)| json!({"cause": cause, "samples": (count > 0).then_some(count)})).collect::<Vec<_>>(),
             weight_key(profile, "sampled"): selection.sampled(),
         })),
         "overhead_s": run.overhead_s,

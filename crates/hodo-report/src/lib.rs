@@ -10,6 +10,7 @@ mod gpu;
 pub mod html;
 pub mod json;
 pub mod perfetto;
+mod recursion;
 mod regions;
 mod selection;
 mod spread;

@@ -68,6 +68,8 @@ struct Visitors {
     range_s: Option<(f64, f64)>,
     open: bool,
     threads: usize,
+    /// The thread that was counted last: one thread visits many paths of a folded region.
+    latest: Option<usize>,
     detached_s: Option<f64>,
 }
 
@@ -143,37 +145,45 @@ impl Selection<'_> {
         let (profile, mut totals, mut visitors) = (self.profile, self.sum_times(), ByPath::<Visitors>::default());
         for (&index, thread) in self.threads.iter().zip(self.threads()) {
             for visits in self.visits(thread) {
-                let Visitors { range_s, open, threads, .. } = visitors.at(visits.path);
-                (*range_s, *open, *threads) = (widen(*range_s, visits.range_s), *open | visits.open, *threads + 1);
+                let path = self.region_of(visits.path);
+                let Visitors { range_s, open, threads, latest, .. } = visitors.at(path);
+                (*range_s, *open) = (widen(*range_s, visits.range_s), *open | visits.open);
+                *threads += usize::from(latest.replace(index) != Some(index));
                 if !visits.counts.is_empty() {
-                    totals.entry(visits.path).or_default().add_counts(profile, index, visits.counts);
+                    totals.entry(path).or_default().add_counts(profile, index, visits.counts);
                 }
             }
             for it in self.detached(thread) {
-                let Visitors { range_s, detached_s, open, .. } = visitors.at(it.path);
+                let Visitors { range_s, detached_s, open, .. } = visitors.at(self.region_of(it.path));
                 (*range_s, *open) = (widen(*range_s, it.range_s), *open || it.unended > 0);
                 *detached_s.get_or_insert_default() += it.total_s;
             }
             for it in self.amounts(thread) {
-                totals.entry(it.path).or_default().amounts.entry(it.quantity).or_default().add(it.tally);
+                totals
+                    .entry(self.region_of(it.path))
+                    .or_default()
+                    .amounts
+                    .entry(it.quantity)
+                    .or_default()
+                    .add(it.tally);
             }
         }
-        self.samples.iter().for_each(|row| totals.entry(row.path).or_default().sampled += row.weight);
+        self.samples.iter().for_each(|row| totals.entry(self.region_of(row.path)).or_default().sampled += row.weight);
         for work in &self.gpu_work {
-            work.launch.inspect(|launch| totals.entry(launch.path).or_default().gpu.add(&work.totals));
+            work.launch.inspect(|launch| totals.entry(self.region_of(launch.path)).or_default().gpu.add(&work.totals));
         }
 
         // Children have higher numbers than their parents, so each total is complete when its turn comes.
         let mut done = BTreeMap::new();
         while let Some((path, mut total)) = totals.pop_last() {
-            if let Some(&Visitors { range_s, open, threads, detached_s }) = visitors.get(path) {
+            if let Some(&Visitors { range_s, open, threads, detached_s, .. }) = visitors.get(path) {
                 (total.range_s, total.open, total.threads) = (range_s, open, threads);
                 total.detached_s = detached_s;
             }
             total.amounts.iter().for_each(|(&kind, &own)| total.inclusive_amounts.entry(kind).or_default().add(own));
             total.inclusive_gpu.add(&total.gpu);
             if path != ROOT {
-                let parent = totals.entry(profile.paths[path].parent).or_default();
+                let parent = totals.entry(self.parent(path)).or_default();
                 parent.inclusive_gpu.add(&total.inclusive_gpu);
                 total.counts.iter().for_each(|(&thread, counts)| parent.add_counts(profile, thread, counts));
                 total
@@ -186,7 +196,7 @@ impl Selection<'_> {
         let root = done.remove(&ROOT).unwrap_or_default();
         let mut by_age: Vec<_> = done.keys().copied().collect();
         by_age.sort_by_key(|&path| profile.paths[path].age);
-        let order = depth_first(by_age.into_iter().map(|path| (path, profile.paths[path].parent)));
+        let order = depth_first(by_age.into_iter().map(|path| (path, self.parent(path))));
         let in_order =
             order.into_iter().filter_map(|(path, depth)| Some(RegionTotal { path, depth, ..done.remove(&path)? }));
         Regions { root, in_order: in_order.collect() }

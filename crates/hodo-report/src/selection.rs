@@ -11,6 +11,7 @@ use hodo_query::profile::{
 use hodo_query::trace::{self, Scope, Visitor};
 use regex_lite::Regex;
 
+use crate::recursion::Folding;
 use crate::regions::Regions;
 
 /// Which part of a profile to look at. The default is all of it.
@@ -56,6 +57,7 @@ pub struct Selection<'a> {
     pub(crate) gpu_work: Vec<&'a Work>,
     paths: Option<Rc<[bool]>>,
     calls: Option<Rc<[bool]>>,
+    folding: Option<Folding>,
     pub(crate) regions: OnceCell<Regions>,
 }
 
@@ -99,7 +101,43 @@ impl<'a> Selection<'a> {
             None => filter.thread.is_none() && paths.is_none() && filter.passes_rank(profile.gpu.device_of(work).rank),
         };
         let gpu_work = profile.gpu.work.iter().filter(passes).collect();
-        Self { profile, threads, ranks, samples, gpu_work, paths, calls, regions: OnceCell::new() }
+        Self { profile, threads, ranks, samples, gpu_work, paths, calls, folding: None, regions: OnceCell::new() }
+    }
+
+    /// The same filters, with none of the rows.
+    fn emptied(&self) -> Self {
+        let (threads, ranks, samples, gpu_work, folding, regions) = Default::default();
+        let (paths, calls) = (self.paths.clone(), self.calls.clone());
+        Self { profile: self.profile, threads, ranks, samples, gpu_work, paths, calls, folding, regions }
+    }
+
+    /// The same with deep recursion folded in [`Self::regions`], if there is any.
+    pub(crate) fn folded(&self) -> Option<Self> {
+        Some(Self {
+            folding: Some(Folding::of(&self.profile.paths)?),
+            threads: self.threads.clone(),
+            ranks: self.ranks.clone(),
+            samples: self.samples.clone(),
+            gpu_work: self.gpu_work.clone(),
+            ..self.emptied()
+        })
+    }
+
+    /// The region that a path counts for: itself, unless it is folded.
+    #[inline]
+    pub(crate) fn region_of(&self, path: usize) -> usize {
+        self.folding.as_ref().map_or(path, |folding| folding.places[path])
+    }
+
+    /// The region that encloses this one.
+    #[inline]
+    pub(crate) fn parent(&self, path: usize) -> usize {
+        self.region_of(self.profile.paths[path].parent)
+    }
+
+    /// Whether inner levels of the region were folded into it.
+    pub(crate) fn is_recursive(&self, path: usize) -> bool {
+        self.folding.as_ref().is_some_and(|folding| folding.recursive.contains(&path))
     }
 
     /// The same without a job's helpers, such as `mpirun`, if any of those has regions.
@@ -107,7 +145,6 @@ impl<'a> Selection<'a> {
         let has_rank = |thread: usize| self.profile.threads[thread].rank.is_some();
         let has_helper = self.threads().any(|thread| thread.rank.is_none() && thread.visits().len() > 0);
         (has_helper && !self.ranks.is_empty()).then(|| Self {
-            profile: self.profile,
             threads: self.threads.iter().copied().filter(|&thread| has_rank(thread)).collect(),
             ranks: self.ranks.clone(),
             samples: self.samples.iter().copied().filter(|row| has_rank(row.thread)).collect(),
@@ -117,17 +154,13 @@ impl<'a> Selection<'a> {
                 .copied()
                 .filter(|it| self.profile.gpu.device_of(it).rank.is_some())
                 .collect(),
-            paths: self.paths.clone(),
-            calls: self.calls.clone(),
-            regions: OnceCell::new(),
+            ..self.emptied()
         })
     }
 
     /// The same with only some of its threads and ranks, for [`Self::trace`]. It has no sums.
     pub(crate) fn narrowed(&self, threads: Vec<usize>, ranks: Vec<u32>) -> Self {
-        let (paths, calls) = (self.paths.clone(), self.calls.clone());
-        let (samples, gpu_work) = Default::default();
-        Self { profile: self.profile, threads, ranks, samples, gpu_work, paths, calls, regions: OnceCell::new() }
+        Self { threads, ranks, ..self.emptied() }
     }
 
     /// The threads, in the order of ranks and lanes.
@@ -205,9 +238,8 @@ impl<'a> Selection<'a> {
         }
         launched.keys().for_each(|&thread| _ = shares.entry(key(thread)).or_default());
         shares.into_iter().map(move |((rank, _, _, index), samples)| {
-            let (threads, ranks, paths) = (vec![index], rank.into_iter().collect(), self.paths.clone());
-            let (gpu_work, calls) = (launched.remove(&index).unwrap_or_default(), self.calls.clone());
-            let own = Self { profile, threads, ranks, samples, gpu_work, paths, calls, regions: OnceCell::new() };
+            let (ranks, gpu_work) = (rank.into_iter().collect(), launched.remove(&index).unwrap_or_default());
+            let own = Self { threads: vec![index], ranks, samples, gpu_work, ..self.emptied() };
             (&profile.threads[index], own)
         })
     }

@@ -1,7 +1,7 @@
 //! Each rank's and each lane's time in each region: the matrix that spreads and findings are made of. It is too large
 //! to keep, so it is worked out one rank at a time.
 
-use hodo_query::profile::{ByPath, Path, ROOT, Thread};
+use hodo_query::profile::{ByPath, ROOT, Thread, ancestry};
 
 use crate::Selection;
 
@@ -21,18 +21,19 @@ pub struct Time {
 /// The times of some paths, the root among them. A parent comes before its children.
 pub type Times = ByPath<Time>;
 
-/// Gives `path` an item, after its ancestors.
-#[inline]
-fn reach<'t>(times: &'t mut Times, paths: &[Path], path: usize) -> &'t mut Time {
-    if times.get(paths[path].parent).is_none() {
-        let ancestors = hodo_query::profile::ancestry(paths[path].parent, |path| paths[path].parent);
-        let missing: Vec<_> = ancestors.take_while(|&path| times.get(path).is_none()).collect();
-        missing.into_iter().rev().for_each(|path| _ = times.at(path));
-    }
-    times.at(path)
-}
-
 impl<'a> Selection<'a> {
+    /// Gives the region of `path` an item, after its ancestors.
+    #[inline]
+    fn reach<'t>(&self, times: &'t mut Times, path: usize) -> &'t mut Time {
+        let path = self.region_of(path);
+        if times.get(self.parent(path)).is_none() {
+            let ancestors = ancestry(self.parent(path), |path| self.parent(path));
+            let missing: Vec<_> = ancestors.take_while(|&path| times.get(path).is_none()).collect();
+            missing.into_iter().rev().for_each(|path| _ = times.at(path));
+        }
+        times.at(path)
+    }
+
     /// Calls `visit` with each rank's times, in order. The threads without a rank come first, as one.
     pub(crate) fn for_each_rank(&self, visit: impl FnMut(Option<u32>, &Times)) {
         self.walk(|_, _| {}, visit);
@@ -69,12 +70,11 @@ impl<'a> Selection<'a> {
     }
 
     pub(crate) fn sum_lane(&self, threads: &[&'a Thread], times: &mut Times) {
-        let paths = &self.profile.paths;
         times.clear();
         times.at(ROOT).exclusive_s = threads.iter().fold(0.0, |sum, thread| sum + self.outside_s(thread));
         for &thread in threads {
             for visits in self.visits(thread) {
-                let time = reach(times, paths, visits.path);
+                let time = self.reach(times, visits.path);
                 time.calls = time.calls.saturating_add(visits.calls);
                 time.exclusive_s += visits.exclusive_s;
             }
@@ -85,12 +85,12 @@ impl<'a> Selection<'a> {
             let inclusive_s = time.inclusive_s + time.exclusive_s;
             (time.inclusive_s, time.wall_s, time.lanes) = (inclusive_s, inclusive_s, 1);
             if path != ROOT {
-                times.at(paths[path].parent).inclusive_s += inclusive_s;
+                times.at(self.parent(path)).inclusive_s += inclusive_s;
             }
         }
         // They may overlap each other, and outlast the region around them.
         for ranges in threads.iter().flat_map(|thread| self.detached(thread)) {
-            let time = reach(times, paths, ranges.path);
+            let time = self.reach(times, ranges.path);
             time.inclusive_s += ranges.total_s;
             let mean_s = ranges.total_s / ranges.unended.max(1) as f64;
             time.wall_s = time.wall_s.max(ranges.range_s.map_or(mean_s, |(_, longest_s)| longest_s));

@@ -19,6 +19,8 @@ pub struct FunctionTotal<'a> {
     /// Its own weight by source line, and by region.
     pub lines: BTreeMap<(&'a str, u32), f64>,
     pub regions: BTreeMap<usize, f64>,
+    /// If it has no name: its own weight by the nearest caller in its module that has one.
+    pub named_callers: BTreeMap<&'a str, f64>,
 }
 
 /// A function under one chain of callers.
@@ -109,6 +111,7 @@ impl<'a> Selection<'a> {
             ranks: None,
             lines: BTreeMap::new(),
             regions: BTreeMap::new(),
+            named_callers: BTreeMap::new(),
         };
         let mut counted = HashSet::default();
         for (&(innermost, path), &weight) in &self.stack_weights() {
@@ -118,6 +121,11 @@ impl<'a> Selection<'a> {
                 if counted.is_empty() {
                     total.own += weight;
                     *total.regions.entry(path).or_default() += weight;
+                    if total.function.is_unnamed() {
+                        let mut callers = profile.stack(innermost).map(|call| &profile.functions[call.function]);
+                        let named = callers.find(|it| it.module == total.function.module && !it.is_unnamed());
+                        named.inspect(|it| *total.named_callers.entry(&it.name).or_default() += weight);
+                    }
                     let written = profile.stack(innermost).find(|call| !is_library_detail(profile, call));
                     if let Some((file, line)) = written.and_then(|call| call.source.as_ref()) {
                         *total.lines.entry((file, *line)).or_default() += weight;

@@ -18,7 +18,7 @@ use super::sources::Sources;
 use super::stacks::Stacks;
 use super::turns::read_in_order;
 use super::warnings::Warnings;
-use super::{Ending, Names, Overview, Profile};
+use super::{Ending, Names, OWN_WORK, Overview, Profile, ROOT};
 use crate::lives::{Lives, Until};
 
 /// What taking one sample costs the program, roughly. `docs/performance.md` has the measurement.
@@ -42,6 +42,7 @@ struct Merger {
     gpus: Gpus,
     warnings: Warnings,
     lives: Lives,
+    recording_s: f64,
     /// More than `lives` has, if process numbers came round again.
     spawned: usize,
     running: HashSet<ProcessKey>,
@@ -58,7 +59,8 @@ pub(super) fn read(run: &Run, names: Names<'_>) -> Result<Profile, Unreadable> {
     Ok(merger.finish(names))
 }
 
-fn overhead_s(part: &Part) -> f64 {
+/// What recording the part's regions has cost, at least.
+fn recording_s(part: &Part) -> f64 {
     let clock_cost_s = part.clock.length_ns(part.writer.clock_cost) / 1e9;
     let event_cost_s = |Epoch { counters, .. }: &Epoch| {
         let shared = counters.iter().filter(|counter| counter.scope != Scope::Thread).count();
@@ -66,9 +68,18 @@ fn overhead_s(part: &Part) -> f64 {
     };
     let costs: Vec<_> = part.epochs.iter().map(event_cost_s).collect();
     let events = part.statistics.iter().map(|it| (it.begun as f64 + it.ended as f64) * costs[it.key.epoch as usize]);
-    events.sum::<f64>()
-        + part.samples.len() as f64 * SAMPLE_COST_S
-        + part.end.map_or(0.0, |end| end.own_cpu_ns as f64 / 1e9)
+    events.sum()
+}
+
+fn sampling_s(part: &Part) -> f64 {
+    part.samples.len() as f64 * SAMPLE_COST_S + part.end.map_or(0.0, |end| end.own_cpu_ns as f64 / 1e9)
+}
+
+/// Samples also see what no estimate covers, such as patching functions and noting allocations.
+fn sampled_own_work_s(profile: &Profile) -> f64 {
+    let is_own = |call: usize| call != ROOT && profile.functions[profile.calls[call].function].name == OWN_WORK;
+    let own = profile.samples.iter().filter(|row| profile.run.sampled_event.is_none() && is_own(row.call));
+    own.map(|row| row.weight).sum()
 }
 
 impl Merger {
@@ -88,7 +99,7 @@ impl Merger {
         let last_ns = part.exit.filter(|_| name.role == Role::Launch).map_or(end_ns, |exit| exit.usage.ns);
         let last_ns = part.detached.map_or(last_ns, |detached| detached.ns);
         self.partitions.add(part, last_ns);
-        self.programs.add(process, part, live, last_ns);
+        self.programs.add(process, part, live, Until { ns: last_ns, exact });
         self.clocks.add(part);
         self.counts.add_totals(part);
         self.sensors.add(part);
@@ -105,7 +116,12 @@ impl Merger {
         overview.sampled_event = overview.sampled_event.take().or_else(|| part.sampled_event.clone());
         overview.series = overview.series.take().or_else(|| part.series.clone());
         overview.attached = overview.attached.or(part.attached);
-        overview.overhead_s += overhead_s(part);
+        overview.overhead_s += sampling_s(part);
+        self.recording_s += recording_s(part);
+        for lost in &part.lost_samples {
+            let count = overview.lost_samples.entry(lost.cause.clone()).or_default();
+            *count = count.saturating_add(lost.count);
+        }
         // Where ranks disagree, the first rank has the last word.
         let is_first = part.rank.is_none_or(|rank| rank.rank == 0);
         let unknown_before: HashSet<_> =
@@ -166,6 +182,7 @@ impl Merger {
             gpu: self.gpus.finish(rank_of, &mut self.warnings),
             warnings: Vec::new(),
         };
+        profile.run.overhead_s += self.recording_s.max(sampled_own_work_s(&profile));
         profile.warnings = self.warnings.finish(&profile, rank_of);
         profile
     }

@@ -5,6 +5,7 @@ mod counts;
 pub mod gpu;
 mod interner;
 mod merge;
+mod own_frames;
 mod partitions;
 mod paths;
 mod processes;
@@ -32,6 +33,7 @@ use hodo_format::directory::{Run, Unreadable};
 use hodo_format::record::{Kind, Module, Sampling, Series, Status, Usage};
 use hodo_format::timeline::Timeline;
 pub use interner::Interner;
+pub use own_frames::OWN_WORK;
 pub use partitions::Partition;
 pub(crate) use processes::ProcessKey;
 pub use rank_set::RankSet;
@@ -124,8 +126,17 @@ pub struct Overview {
     pub sampling: Option<Sampling>,
     /// The event at whose overflows they were taken, if not CPU time.
     pub sampled_event: Option<String>,
+    /// How many samples are known to be missing, by cause.
+    pub lost_samples: BTreeMap<String, u64>,
     /// An estimate of the CPU time that measuring took.
     pub overhead_s: f64,
+}
+
+impl Overview {
+    /// The sum of [`Self::lost_samples`].
+    pub fn lost_sample_count(&self) -> u64 {
+        self.lost_samples.values().fold(0, |sum, &count| sum.saturating_add(count))
+    }
 }
 
 /// See [`Overview::ending`].
@@ -211,6 +222,13 @@ pub struct Function {
     pub name: String,
     /// The file name of its executable or library.
     pub module: String,
+}
+
+impl Function {
+    /// Whether it has no symbol, so that its name is its module and address.
+    pub fn is_unnamed(&self) -> bool {
+        self.name.strip_prefix(&self.module).is_some_and(|rest| rest.starts_with("+0x"))
+    }
 }
 
 /// A function and a place in its source.

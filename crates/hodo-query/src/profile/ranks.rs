@@ -10,6 +10,7 @@ use hodo_format::timeline::Timeline;
 
 use super::processes::ProcessKey;
 use super::{Ending, Interner, Overview, Rank, RankSet, usage};
+use crate::lives::Until;
 
 /// What a launcher of jobs sends to the other ranks once one has failed.
 const SIGTERM: i32 = 15;
@@ -26,6 +27,8 @@ struct Program {
     /// On its host's monotonic clock, until all are put on the run's.
     start_ns: u64,
     end_ns: u64,
+    /// If not, it was last seen then.
+    end_is_exact: bool,
     ending: Ending,
     /// With `ns` counted from its start.
     readings: Vec<Usage>,
@@ -43,17 +46,19 @@ impl Program {
             cpu: writer.cpu.clone(),
             start_ns: writer.start_ns,
             end_ns: 0,
+            end_is_exact: false,
             ending: Ending::Unknown,
             readings: Vec::new(),
         }
     }
 
-    fn add(&mut self, part: &Part, live: bool, end_ns: u64) {
+    fn add(&mut self, part: &Part, live: bool, end: Until) {
         let writer = &part.writer;
         if writer.start_ns < self.start_ns {
             (self.command, self.start_ns) = (writer.command.clone(), writer.start_ns);
         }
-        (self.rank, self.end_ns) = (part.rank.or(self.rank), self.end_ns.max(end_ns));
+        self.rank = part.rank.or(self.rank);
+        (self.end_ns, self.end_is_exact) = (self.end_ns, self.end_is_exact).max((end.ns, end.exact));
         let readings = part.usage.iter().copied().chain(part.exit.map(|exit| exit.usage));
         self.readings.extend(readings.map(|usage| Usage { ns: usage.ns.saturating_sub(writer.start_ns), ..usage }));
         self.ending = match (part.exit, part.detached) {
@@ -90,12 +95,12 @@ pub(super) struct Programs {
 }
 
 impl Programs {
-    pub fn add(&mut self, process: ProcessKey, part: &Part, live: bool, end_ns: u64) {
+    pub fn add(&mut self, process: ProcessKey, part: &Part, live: bool, end: Until) {
         if part.writer.role != Role::Launch {
-            return self.processes.item_with(process, |_| Program::new(process, part)).add(part, live, end_ns);
+            return self.processes.item_with(process, |_| Program::new(process, part)).add(part, live, end);
         }
         let mut launcher = Program::new(process, part);
-        launcher.add(part, live, end_ns);
+        launcher.add(part, live, end);
         let sampled = part.tasks.iter().filter(|task| task.pid == task.tid).map(|task| task.pid);
         launcher.members = part
             .exit
@@ -155,6 +160,17 @@ impl Programs {
             }
         }
         chosen.into_iter().map(|(number, (_, program))| (number, program)).collect()
+    }
+
+    /// Of several ranks whose status nobody learned: the one that died first, and how many seconds before the next.
+    /// Only the kernel's word on each end counts, and only on one clock. Valid after [`Self::finish`].
+    pub fn first_to_die(&self) -> Option<(u32, f64)> {
+        let mut dead: Vec<_> =
+            self.of_ranks().into_iter().filter(|(_, it)| it.ending != Ending::Ended(Status::Code(0))).collect();
+        dead.sort_by_key(|(_, program)| program.end_ns);
+        let [(rank, first), (_, next), ..] = dead[..] else { return None };
+        let is_known = dead.iter().all(|(_, it)| it.end_is_exact && it.host == first.host);
+        (is_known && first.ending == Ending::Unknown).then(|| (rank, (next.end_ns - first.end_ns) as f64 / 1e9))
     }
 
     /// Describes the run by its launchers; without any, by its ranks; without any, by its first process.

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use hodo_format::Part;
 use hodo_format::record::{Change, Code, Frame, Module, Place, Role};
 
+use super::own_frames::{Owner, own_work};
 use super::processes::{ProcessKey, Threads};
 use super::sources::Sources;
 use super::warnings::Warnings;
@@ -126,20 +127,31 @@ impl Stacks {
                 Some(_) => ("", plain(GENERATED.into())),
                 None => ("", plain(TRUNCATED.into())),
             };
-            let level = |(depth, location): (usize, Location)| {
-                let function = functions.number(Function { name: location.function, module: module.into() });
+            let level = |location: Location| {
                 let file = location.file.map(|file| Arc::clone(files.item_with(file.into(), Arc::clone)));
-                Call { parent: ROOT, function, inlined: depth > 0, source: file.zip(location.line) }
+                (Function { name: location.function, module: module.into() }, file.zip(location.line))
             };
-            locations.into_iter().rev().enumerate().map(level).collect::<Vec<_>>()
+            locations.into_iter().rev().map(level).collect::<Vec<_>>()
         };
         let (mut levels, mut calls, mut stacks) =
             (HashMap::default(), Interner::with_root(Call::default()), vec![(ROOT, true)]);
+        // For each frame, its owner and the innermost call that is the program's.
+        let mut owners = vec![(Owner::Program, ROOT)];
         for frame in &self.frames.items[1..] {
-            let levels = levels.entry(frame.code).or_insert_with(|| levels_of(frame.code));
-            let (caller, whole) = stacks[frame.parent as usize];
-            let call = levels.iter().fold(caller, |parent, level| calls.number(Call { parent, ..level.clone() }));
-            stacks.push((call, whole && frame.code.is_some()));
+            let (levels, numbers) = levels.entry(frame.code).or_insert_with(|| (levels_of(frame.code), Vec::new()));
+            let (outer, caller) = owners[frame.parent as usize];
+            let owner = levels.first().map_or(outer, |(physical, _)| outer.of_callee(physical));
+            let call = if owner == Owner::Program {
+                numbers.extend(levels[numbers.len()..].iter().map(|(function, _)| functions.number(function.clone())));
+                let levels = numbers.iter().zip(&*levels).enumerate();
+                levels.fold(caller, |parent, (depth, (&function, (_, source)))| {
+                    calls.number(Call { parent, function, inlined: depth > 0, source: source.clone() })
+                })
+            } else {
+                calls.number(Call { parent: caller, function: functions.number(own_work()), ..Call::default() })
+            };
+            owners.push((owner, if owner == Owner::Program { call } else { caller }));
+            stacks.push((call, stacks[frame.parent as usize].1 && frame.code.is_some()));
         }
 
         for (samples, place) in self.samples.iter_mut().zip(self.places) {

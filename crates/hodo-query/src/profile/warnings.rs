@@ -28,7 +28,6 @@ pub(super) struct Warnings {
     losses: Losses,
     requests: Requests,
     throttled: BTreeSet<String>,
-    lost_samples: BTreeMap<String, u64>,
     pub unplaced_samples: u64,
     /// Samples whose region is in a part that the recording lacks.
     pub orphaned_samples: u64,
@@ -92,10 +91,6 @@ impl Warnings {
         self.requests.add(part);
         self.throttled.extend(part.throttled.iter().cloned());
         part.warnings.iter().for_each(|text| self.add_of(process, text));
-        for lost in &part.lost_samples {
-            let count = self.lost_samples.entry(lost.cause.clone()).or_default();
-            *count = count.saturating_add(lost.count);
-        }
         let (sum, more) = (self.losses, part.losses);
         self.losses = Losses {
             refusal: sum.refusal.or(more.refusal),
@@ -146,6 +141,13 @@ impl Warnings {
         for (text, numbers) in by_text.items {
             self.add(format!("{}: {text}", RankSet::from_iter(numbers).in_words()));
         }
+        let has_failed = matches!(run.ending, Ending::Ended(status) if status != Status::Code(0));
+        if let Some((rank, lead_s)) = programs.first_to_die().filter(|_| has_failed && !ranks_speak_for_run) {
+            self.add(format!(
+                "rank {rank} died first, {:.1} ms before the next; `mpirun ... hodo run` would tell of what",
+                1e3 * lead_s
+            ));
+        }
         let unfinished: RankSet =
             ranks.iter().filter(|rank| is_job && rank.ending == Ending::Running).map(|rank| rank.number).collect();
         if !unfinished.is_empty() && matches!(run.ending, Ending::Ended(_)) {
@@ -186,12 +188,6 @@ impl Warnings {
                 refusal.map(|errno| format!("the recording could not grow: {}; ", io::Error::from_raw_os_error(errno)));
             let consolation = if visits == 0 { "; region counts are exact" } else { "" };
             self.add(format!("{}lost {}{consolation}", cause.unwrap_or_default(), lost.join(", ")));
-        }
-        for (cause, count) in std::mem::take(&mut self.lost_samples) {
-            self.add(format!(
-                "{} samples were lost because {cause}",
-                if count == 0 { "some".into() } else { count.to_string() }
-            ));
         }
     }
 
@@ -245,6 +241,16 @@ impl Warnings {
         let count: u64 = profile.samples.iter().map(|samples| samples.count).sum();
         let cut: u64 = profile.samples.iter().filter(|samples| !samples.whole).map(|samples| samples.count).sum();
         let notable = |part: u64| part > 1 && part as f64 > NOTABLE_SHARE * count as f64;
+        let period =
+            profile.run.sampling.as_ref().filter(|_| profile.run.sampled_event.is_none()).map(|it| it.period_ns);
+        for (cause, &lost) in &profile.run.lost_samples {
+            // Every rank's threads run for a moment before they are found. Views count that beside the samples.
+            if lost == 0 {
+                self.add(format!("some samples were lost because {cause}"));
+            } else if notable(lost) && period.is_none_or(|ns| lost as f64 * ns as f64 > 1e9 * NOTABLE_GAP_S) {
+                self.add(format!("{lost} samples were lost because {cause}"));
+            }
+        }
         if notable(cut)
             && cut == count
             && profile.calls.iter().all(|call| profile.calls[call.parent].parent == ROOT || call.inlined)

@@ -18,6 +18,7 @@ use hodo_query::profile::{Profile, ROOT};
 use self::work::Activity;
 use crate::Selection;
 use crate::regions::RegionTotal;
+use crate::terminal::tables::short_path;
 
 const KINDS: &[fn(&Run<'_>) -> Vec<Finding>] = &[
     rank_imbalance::find,
@@ -123,7 +124,7 @@ impl<'a> Run<'a> {
     }
 
     fn name(&self, path: usize) -> String {
-        self.profile.path_names(path).join("/")
+        short_path(self.profile.path_names(path).into_iter().rev())
     }
 
     /// ` in main/solve`; nothing for the root.

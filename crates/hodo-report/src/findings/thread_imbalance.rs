@@ -7,6 +7,7 @@ use hodo_query::profile::{ByPath, Thread, ancestry};
 
 use super::work::Activity;
 use super::{Finding, Run};
+use crate::terminal::tables::thread_name;
 use crate::terminal::units::time;
 
 const LEAST_SHARE: f64 = 0.10;
@@ -87,16 +88,17 @@ pub fn find<'a>(run: &Run<'a>) -> Vec<Finding> {
 
 fn describe(run: &Run<'_>, path: usize, team: &Team<'_>, at_stake_s: f64) -> Option<Finding> {
     let (seconds, thread) = team.slowest?;
-    let of_rank = thread.rank.map(|rank| format!(" of rank {rank}")).unwrap_or_default();
+    let role = if thread.tid == thread.pid { "The main thread" } else { "A worker" };
     Some(Finding {
         kind: "imbalance",
         path,
         rank: thread.rank,
         thread: Some(thread.tid),
         at_stake_s,
-        headline: format!("Thread {}{of_rank} holds the others up{}", thread.tid, run.place(path)),
+        headline: format!("{role} holds the others up{}", run.place(path)),
         evidence: format!(
-            "It works {} there; the mean of {} threads is {}.",
+            "{} works {} there; the mean of {} threads is {}.",
+            thread_name(run.profile, thread),
             time(seconds),
             team.size,
             time(team.mean_s())

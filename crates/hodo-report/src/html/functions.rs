@@ -25,7 +25,9 @@ fn about(selection: &Selection<'_>) -> String {
     let what = selection.profile.run.sampled_event.as_deref().unwrap_or("of CPU time");
     let cut =
         if whole < all { format!(", {} cut short", counted(all - whole, "stack", "stacks")) } else { String::new() };
-    format!("{} {what} in {}{cut}.", weight(selection, selection.sampled()), counted(all, "sample", "samples"))
+    let lost = Some(selection.profile.run.lost_sample_count()).filter(|&lost| lost > 0);
+    let lost = lost.map(|lost| format!("; {} lost", counted(lost, "more was", "more were"))).unwrap_or_default();
+    format!("{} {what} in {}{cut}{lost}.", weight(selection, selection.sampled()), counted(all, "sample", "samples"))
 }
 
 /// `totals` are all functions, in the order of their own weights.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use hodo_format::adapters::{Adapter, IO, MPI, OPENMP, PTHREAD};
-use hodo_query::profile::{Interner, Path, Profile, Quantity, ROOT, Tally, widen};
+use hodo_query::profile::{Interner, Path, Profile, Quantity, ROOT, Tally, ancestry, widen};
 
 use super::page::{Page, Row};
 use super::ranks::{has_only_mpi, per_rank, spread_cells};
@@ -219,7 +219,7 @@ pub fn files(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io
         (selection.profile, selection.root().inclusive_s, BTreeMap::<_, Transfers>::new());
     for region in selection.regions() {
         // What MPI does to carry out its call would count a second time.
-        let parent = profile.paths[region.path].parent;
+        let parent = selection.parent(region.path);
         if is_file_call(&profile.paths[region.path]) && !is_file_call(&profile.paths[parent]) {
             let sum = callers.entry(parent).or_default();
             (sum.calls, sum.seconds) = (sum.calls.saturating_add(region.calls), sum.seconds + region.inclusive_s);
@@ -253,12 +253,20 @@ pub fn files(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io
     )
 }
 
-/// What each region allocated itself.
+/// What each region allocated itself. That includes the buffers that its calls of `fopen` or `printf` made.
 pub fn allocations(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
     let root = selection.root();
     let whole = root.inclusive_amounts.get(&Quantity::Allocated).map_or(0, |tally| tally.sum);
+    let (regions, mut owners) = (|| selection.regions().iter().chain([root]), BTreeMap::<_, Tally>::new());
+    for region in regions() {
+        let mut outwards = ancestry(region.path, |path| selection.parent(path));
+        if let Some(&own) = region.amounts.get(&Quantity::Allocated) {
+            let owner = outwards.find(|&path| !selection.profile.paths[path].is_from(&IO));
+            owners.entry(owner.unwrap_or(ROOT)).or_default().add(own);
+        }
+    }
     let row = |region: &RegionTotal| {
-        let own = region.amounts.get(&Quantity::Allocated)?;
+        let own = owners.get(&region.path)?;
         let high_water = region.inclusive_amounts.get(&Quantity::InUse).map_or(NONE.into(), |tally| bytes(tally.max));
         Some(Row {
             numbers: vec![bytes(own.sum), count(own.count), high_water, bytes(own.max)],
@@ -266,7 +274,7 @@ pub fn allocations(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit)
             ..place(selection.profile, region.path)
         })
     };
-    let rows = largest_first(selection.regions().iter().chain([root]).filter_map(row).collect());
+    let rows = largest_first(regions().filter_map(row).collect());
     show(
         page,
         &["allocated", "blocks", "high water", "largest"],

@@ -178,18 +178,16 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
                 .screen
                 .lines
                 .map_or(MOST_ROWS, |lines| lines.saturating_sub(FRAME_LINES).clamp(FEWEST_ROWS, MOST_ROWS));
+            let folded = selection.folded();
+            let folded = folded.as_ref().unwrap_or(selection);
             let for_regions =
-                if selection.samples.is_empty() { rows } else { (rows * 3 / 5).min(selection.regions().len() + 1) };
+                if selection.samples.is_empty() { rows } else { (rows * 3 / 5).min(folded.regions().len() + 1) };
             // Without annotations, the table of MPI calls says all that the one of regions would.
             let only_mpi = ranks::has_only_mpi(selection);
             if !only_mpi {
-                tables::regions(page, selection, limit(for_regions, 0.0, "hodo report --view regions"))?;
+                tables::regions(page, folded, limit(for_regions, 0.0, "hodo report --view regions"))?;
             }
-            counters::regions(
-                page,
-                selection,
-                limit(for_regions.min(FEWEST_ROWS), 0.0, "hodo report --view counters"),
-            )?;
+            counters::regions(page, folded, limit(for_regions.min(FEWEST_ROWS), 0.0, "hodo report --view counters"))?;
             let hint = "hodo report --view gpu";
             gpu::devices(page, selection, Limit { rows: MOST_DEVICES, ..limit(0, 0.0, hint) })?;
             gpu::activities(page, selection, limit(MOST_KERNELS, 0.0, hint), limit(FEW_ROWS, 0.0, hint))?;
@@ -197,9 +195,9 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
             adapters::mpi(page, selection, limit(for_mpi, 0.0, "hodo report --view mpi"))?;
             ranks::messages(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view mpi"))?;
             adapters::openmp(page, selection, false, limit(FEW_ROWS, 0.0, "hodo report --view openmp"))?;
-            adapters::locks(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view locks"))?;
-            adapters::files(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view io"))?;
-            adapters::allocations(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view allocations"))?;
+            adapters::locks(page, folded, limit(FEW_ROWS, 0.0, "hodo report --view locks"))?;
+            adapters::files(page, folded, limit(FEW_ROWS, 0.0, "hodo report --view io"))?;
+            adapters::allocations(page, folded, limit(FEW_ROWS, 0.0, "hodo report --view allocations"))?;
             tables::functions(
                 page,
                 selection,

@@ -1,5 +1,6 @@
 //! The tables of the terminal report.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use hodo_query::profile::{Profile, ROOT, Thread};
@@ -9,11 +10,13 @@ use super::units::{self, percent, share, time};
 use super::{gpu, ranks};
 use crate::Selection;
 use crate::regions::RegionTotal;
-use crate::totals::heaviest;
+use crate::totals::{FunctionTotal, heaviest};
 
 /// The name of the root, where it has a row.
 pub const OUTSIDE: &str = "[outside regions]";
 const MOST_LEVELS: usize = 5;
+const NOTABLE_UNNAMED_SHARE: f64 = 0.10;
+const PYTHON_INTERPRETER: &str = "_PyEval_EvalFrameDefault";
 
 /// Which rows a table shows.
 #[derive(Clone, Copy)]
@@ -98,7 +101,9 @@ fn sampled_title(subject: &str, selection: &Selection<'_>) -> String {
     // Rounding down keeps "100%" for when it is true.
     let whole = (1000.0 * share(whole as f64, all as f64)).floor() / 10.0;
     let event = selection.profile.run.sampled_event.as_ref().map(|event| format!(" by {event}")).unwrap_or_default();
-    format!("{subject}{event} ({}, {whole}% whole)", units::counted(all, "stack", "stacks"))
+    let lost = selection.profile.run.lost_sample_count();
+    let lost = if lost > 0 { format!(", {} lost", units::count(lost)) } else { String::new() };
+    format!("{subject}{event} ({}, {whole}% whole{lost})", units::counted(all, "stack", "stacks"))
 }
 
 /// Each region's part of the measured time.
@@ -116,7 +121,8 @@ pub fn short_path<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
 
 pub fn region_name(selection: &Selection<'_>, total: &RegionTotal) -> String {
     let (detached, open) = (total.detached_s.map_or("", |_| " (detached)"), if total.open { " (open)" } else { "" });
-    format!("{}{detached}{open}", selection.profile.paths[total.path].name)
+    let recursive = if selection.is_recursive(total.path) { " (recursive)" } else { "" };
+    format!("{}{recursive}{detached}{open}", selection.profile.paths[total.path].name)
 }
 
 pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
@@ -148,13 +154,42 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
     gpu::show_regions(page, selection, (&headings, &title), rows.collect(), Limit { essential, ..limit })
 }
 
-fn region_note(profile: &Profile, path: Option<usize>) -> String {
-    path.filter(|&path| path != ROOT).map(|path| format!("in {}", profile.paths[path].name)).unwrap_or_default()
+/// Where the function is, and where it mostly ran, as far as its name does not tell.
+fn function_notes(profile: &Profile, total: &FunctionTotal<'_>) -> Vec<String> {
+    let FunctionTotal { function, lines, named_callers, regions, .. } = total;
+    let place = match heaviest(lines) {
+        Some(line) => Some(file_and_line(line)),
+        None if function.is_unnamed() => heaviest(named_callers).map(|caller| format!("under {caller}")),
+        None => Some(function.module.clone()),
+    };
+    let region = heaviest(regions).filter(|&path| path != ROOT).map(|path| &profile.paths[path].name);
+    place.into_iter().chain(region.filter(|&name| *name != function.name).map(|name| format!("in {name}"))).collect()
+}
+
+/// What would make the table of functions say more.
+fn advice(selection: &Selection<'_>, totals: &[FunctionTotal<'_>]) -> Vec<String> {
+    let (whole, mut unnamed) = (selection.sampled(), BTreeMap::<&str, f64>::new());
+    for total in totals.iter().filter(|total| total.function.is_unnamed()) {
+        *unnamed.entry(&total.function.module).or_default() += total.own;
+    }
+    let stripped =
+        heaviest(&unnamed).filter(|module| share(unnamed[module], whole) >= NOTABLE_UNNAMED_SHARE).map(|module| {
+            let part = percent(unnamed[module], whole);
+            format!(
+                "{part} is in functions of {module} that have no symbols: install its debug symbols, and run again."
+            )
+        });
+    let interprets = |total: &FunctionTotal<'_>| total.function.name == PYTHON_INTERPRETER && total.total > whole / 2.0;
+    let has_own_regions = selection.profile.paths[1..].iter().any(|path| path.origin.is_none());
+    let python = (!has_own_regions && totals.iter().any(interprets))
+        .then(|| "To see Python's own functions, run the script with `python -m hodo`.".into());
+    stripped.into_iter().chain(python).collect()
 }
 
 pub fn functions(page: &mut Page<'_>, selection: &Selection<'_>, with_callers: bool, limit: Limit) -> io::Result<()> {
     let (whole, by_rank) = (selection.sampled(), selection.ranks.len() > 1);
-    let rows = selection.functions().into_iter().filter(|total| with_callers || total.own > 0.0).map(|total| {
+    let totals = selection.functions();
+    let rows = totals.iter().filter(|total| with_callers || total.own > 0.0).map(|total| {
         let own = match by_rank {
             true => ranks::spread_cells(total.ranks, |it| weight(selection, it)).into(),
             false => vec![weight(selection, total.own)],
@@ -164,16 +199,14 @@ pub fn functions(page: &mut Page<'_>, selection: &Selection<'_>, with_callers: b
             share: share(total.own, whole),
             depth: 0,
             name: total.function.name.clone(),
-            notes: vec![
-                heaviest(&total.lines).map_or_else(|| total.function.module.clone(), file_and_line),
-                region_note(selection.profile, heaviest(&total.regions)),
-            ],
+            notes: function_notes(selection.profile, total),
         }
     });
     let own = weight_heading(selection, "self");
     let headings = [vec!["self", "total"], if by_rank { ranks::SPREAD_HEADINGS.into() } else { vec![&*own] }].concat();
     let limit = Limit { essential: if by_rank { 5 } else { 0 }, ..limit };
-    show(page, &headings, &sampled_title("function", selection), rows.collect(), limit)
+    show(page, &headings, &sampled_title("function", selection), rows.collect(), limit)?;
+    advice(selection, &totals).iter().try_for_each(|text| page.paragraph(FAINT, text))
 }
 
 pub fn lines(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {

@@ -201,7 +201,11 @@ impl Sampler {
     /// How long the caller may wait before the next [`drain`](Self::drain). Ask anew each time.
     pub fn longest_pause(&self) -> Duration {
         let is_discovering = self.per_thread && self.paused_since_ns.is_none();
-        let discovery = DISCOVERY_INTERVAL.max(self.shape.period * 4).min(LONGEST_PAUSE);
+        // The record of the program's own start is only being held back.
+        let discovery = match self.threads.known.is_empty() {
+            true => Duration::from_nanos(HOLD_BACK_NS),
+            false => DISCOVERY_INTERVAL.max(self.shape.period * 4).min(LONGEST_PAUSE),
+        };
         (self.tightest_shape().span() / 3).min(if is_discovering { discovery } else { LONGEST_PAUSE })
     }
 

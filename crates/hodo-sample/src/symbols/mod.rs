@@ -109,7 +109,9 @@ impl Symbolizer {
     pub fn open_symbols_at(path: &str) -> Result<Self, Error> {
         let file =
             ElfFile::open(Path::new(path)).map_err(|cause| Error::Unreadable { path: path.to_owned(), cause })?;
-        Self::open_symbols_only(&Module { path: path.to_owned(), build_id: file.build_id })
+        // Samples name a function without a symbol by the file itself, not by the link that it was loaded through.
+        let real = std::fs::canonicalize(path).ok().and_then(|real| real.into_os_string().into_string().ok());
+        Self::open_symbols_only(&Module { path: real.unwrap_or_else(|| path.into()), build_id: file.build_id })
     }
 
     /// Opens a module whose file can be reached only by another path.
