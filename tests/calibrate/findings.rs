@@ -29,7 +29,7 @@ fn time_matches_nothing(sandbox: &Sandbox) {
     let [clock, unknown] = [0, 1].map(|index| &report["events"][index]);
     assert_eq!(code, Some(0));
     assert!(clock["matches"].is_null() && clock["text"].as_str().unwrap().starts_with("matches nothing"), "{clock}");
-    assert!(unknown["unavailable"].as_str().unwrap().starts_with("there is no event"), "{unknown}");
+    assert!(unknown["reason"].as_str().unwrap().starts_with("there is no event"), "{unknown}");
     assert_eq!(json(sandbox, &["UNKNOWN"]).0, Some(1));
 }
 

@@ -8,7 +8,7 @@ pub const CASES: &[Case] =
 
 fn both_commands_take_one_dash_or_two(sandbox: &Sandbox) {
     sandbox.write("list", "\u{feff}# mine\r\nFIRST 0\r\n\r\nSECOND\t2\r\n");
-    for flags in ["-in list -out out -vec -n 2 -quick", "--in=list --out out --vec --runs 2 --quick"] {
+    for flags in ["-in list -out out -vec -n 2 -quick", "--in=list --output out --vec --repeat 2 --quick"] {
         let (code, report) = json(sandbox, &flags.split(' ').collect::<Vec<_>>());
         assert_eq!(code, Some(0));
         assert_eq!([0, 1].map(|index| &report["events"][index]["files"][0]), ["FIRST.vec", "SECOND.vec"]);

@@ -60,7 +60,7 @@ fn trial(&(name, event, test): &Case) -> Trial {
     Trial::ignorable_test(name, move || {
         let sandbox = sandbox();
         let report = event.map(|event| json(&sandbox, &[event]).1);
-        if let Some(reason) = report.as_ref().and_then(|report| report["events"][0]["unavailable"].as_str()) {
+        if let Some(reason) = report.as_ref().and_then(|report| report["events"][0]["reason"].as_str()) {
             assert!(!reason.starts_with("there is no event"), "{reason}");
             return Ok(Completion::ignored_with(reason));
         }

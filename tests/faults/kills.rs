@@ -26,7 +26,7 @@ pub fn every_finished_visit_outlives_a_kill() -> Skip {
         let witnessed = record_and_kill(&sandbox, is_traced, is_launched, delay);
         let finished: u64 = witnessed.iter().map(|(_, finished)| finished).sum();
         let output = run(&mut sandbox.hodo(&["report", RECORDING, "--format", "json"]));
-        if finished == 0 && !is_launched && output.status.code() == Some(1) {
+        if finished == 0 && !is_launched && output.status.code() == Some(2) {
             // It died before its first event had made a part.
             too_early += 1;
             continue;

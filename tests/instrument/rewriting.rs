@@ -131,7 +131,7 @@ fn what_cannot_be_rewritten_is_refused_and_nothing_is_lost() {
         ("absent", "new", "No such file"),
     ] {
         let output = run(&mut sandbox.hodo(&["instrument", "-o", new, "--", binary]));
-        assert!(output.status.code() == Some(1) && text(&output.stderr).contains(reason), "{binary}: {output:?}");
+        assert!(output.status.code() == Some(2) && text(&output.stderr).contains(reason), "{binary}: {output:?}");
     }
     assert!(!sandbox.path("new").exists() && fs::read(sandbox.path("chosen")).unwrap() == original);
 }

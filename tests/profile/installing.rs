@@ -35,5 +35,5 @@ fn the_library_exports_only_its_own_names() {
 fn an_unwritable_prefix_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("file", "");
-    assert_refused(&run(&mut sandbox.hodo(&["install", "--prefix", "file"])), 1, "Not a directory");
+    assert_refused(&run(&mut sandbox.hodo(&["install", "--prefix", "file"])), 2, "Not a directory");
 }

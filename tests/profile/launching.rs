@@ -80,7 +80,7 @@ fn earlier_runs_stay_in_a_recording() {
         calls(&serde_json::from_str(&sandbox.show(&["report", "--run", "1", "--format", "json"])).unwrap()),
         ["step=1"]
     );
-    assert_refused(&run(&mut sandbox.hodo(&["report", "--run", "3"])), 1, "its runs are 1 to 2");
+    assert_refused(&run(&mut sandbox.hodo(&["report", "--run", "3"])), 2, "its runs are 1 to 2");
 }
 
 #[test]
@@ -116,4 +116,28 @@ fn a_pipe_ends_when_the_program_closes_it() {
     let (mut launcher, output) = start(&mut sandbox.hodo(&["run", "sh", "-c", "echo ready; exec >&-; read line"]));
     assert_eq!(std::io::read_to_string(output).unwrap(), "");
     assert_eq!(launcher.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn variables_are_the_defaults_of_options() {
+    let sandbox = Sandbox::new();
+    let sampling = |variables: &[(&str, &str)], options: &[&str]| {
+        let mut command = sandbox.hodo(&[&["run", "-q"], options, &["true"]].concat());
+        succeed(command.env("HODO_OUTPUT", RECORDING).envs(variables.iter().copied()));
+        sandbox.report(RECORDING)["run"]["sampling"].take()
+    };
+    let timed = [("HODO_SAMPLE_RATE", "50"), ("HODO_SAMPLE_DELAY", "2"), ("HODO_SAMPLE_DURATION", "3")];
+    let found = sampling(&timed, &["--delay=1"]);
+    assert_eq!(["period_s", "delay_s", "duration_s"].map(|key| number(&found[key])), [0.02, 1.0, 3.0]);
+    assert!(sampling(&timed, &["--no-sample"]).is_null() && sampling(&[("HODO_SAMPLE", "off")], &[]).is_null());
+    assert_eq!(sampling(&[("HODO_SAMPLE", "off")], &["--rate=100"])["period_s"], 0.01);
+    assert_refused(
+        &run(sandbox.hodo(&["run", "true"]).env("HODO_TRACE", "maybe")),
+        2,
+        "HODO_TRACE=\"maybe\": it takes",
+    );
+
+    // The outer launcher's variables are for its program.
+    succeed(sandbox.hodo(&["run", "--no-sample"]).arg(support::prefix().join("bin/hodo")).args(["run", "true"]));
+    assert_eq!(sandbox.report("true.hodo")["run"]["sampling"]["period_s"], 0.001);
 }

@@ -66,7 +66,7 @@ fn folded_stacks_add_up_to_the_samples() {
 #[test]
 fn text_fits_the_width_and_has_colour_only_when_wanted() {
     let sandbox = with_sample();
-    for view in ["summary", "regions", "flat", "tree", "lines", "threads"] {
+    for view in ["summary", "regions", "functions", "tree", "lines", "threads"] {
         for columns in [20, 40, 61, 80, 132] {
             let shown =
                 text(&succeed(sandbox.hodo(&["report", "--view", view]).env("COLUMNS", columns.to_string())).stdout);
@@ -103,7 +103,43 @@ fn a_closed_pipe_is_no_error_but_a_full_device_is() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         assert_eq!(text(&succeed(sandbox.hodo(arguments).stdout(writer)).stderr), "");
-        assert_refused(&run(sandbox.hodo(arguments).args(["-o", "/dev/full"])), 1, "No space left");
+        assert_refused(&run(sandbox.hodo(arguments).args(["-o", "/dev/full"])), 2, "No space left");
+    }
+}
+
+#[test]
+fn every_subcommand_fails_in_the_same_way() {
+    let sandbox = with_sample();
+    for (line, words) in [
+        ("report --format json --view tree", "--view needs --format text"),
+        ("report --format html --per-thread", "--per-thread needs --format text or json"),
+        ("report --no-source", "--no-source needs --format html"),
+        ("export absent --format cali", "No such file"),
+        ("diff absent absent", "No such file"),
+        ("top /dev/null --once", "/dev/null"),
+        ("query absent", "No such file"),
+        ("instrument -o copy absent", "No such file"),
+        ("calibrate --in absent", "No such file"),
+        ("build --explain absent", "No such file"),
+        ("run --with mpy true", "did you mean `mpi`"),
+    ] {
+        assert_refused(&run(sandbox.hodo(&[]).args(line.split(' '))), 2, words);
+    }
+    for line in ["report --min-percent NaN", "run --stack-size 64 true", "reprot", "report --\x1b[2J"] {
+        let output = run(sandbox.hodo(&[]).args(line.split(' ')));
+        let said = text(&output.stderr);
+        assert!(output.status.code() == Some(2) && said.starts_with("hodo: ") && !said.contains('\x1b'), "{output:?}");
+    }
+}
+
+#[test]
+fn a_dash_is_stdout_and_a_choice_takes_any_case() {
+    let sandbox = with_sample();
+    for line in ["report --format JSON", "export --format Folded", "diff out.hodo --format Markdown", "query out.hodo"]
+    {
+        let words = Vec::from_iter(line.split(' '));
+        let shown = sandbox.show(&words);
+        assert!(!shown.is_empty() && shown == sandbox.show(&[&words[..], &["-o", "-"]].concat()), "{line}");
     }
 }
 
@@ -112,12 +148,12 @@ fn what_is_not_a_whole_recording_is_refused_in_one_line() {
     let sandbox = with_sample();
     let report = |name| run(&mut sandbox.hodo(&["report", name]));
     sandbox.write("notes", "text");
-    assert_refused(&report("absent"), 1, "No such file");
-    assert_refused(&report("notes"), 1, "is not a hodo recording");
-    assert_refused(&report("."), 1, "is not a hodo recording");
+    assert_refused(&report("absent"), 2, "No such file");
+    assert_refused(&report("notes"), 2, "is not a hodo recording");
+    assert_refused(&report("."), 2, "is not a hodo recording");
 
     let part = parts(&sandbox).into_iter().rfind(|part| part.extension().unwrap() == "launch").unwrap();
-    assert_refused(&run(sandbox.hodo(&["report", "-o"]).arg(&part)), 1, "it is part of a recording");
+    assert_refused(&run(sandbox.hodo(&["report", "-o"]).arg(&part)), 2, "it is part of a recording");
     let whole = fs::read(&part).unwrap();
     let newer = [&whole[..8], &[200], &whole[9..]].concat();
     for (bytes, words) in [
@@ -128,7 +164,7 @@ fn what_is_not_a_whole_recording_is_refused_in_one_line() {
         (&newer, "format version 200"),
     ] {
         fs::write(&part, bytes).unwrap();
-        assert_refused(&report(RECORDING), 1, words);
+        assert_refused(&report(RECORDING), 2, words);
     }
 }
 
@@ -145,7 +181,7 @@ fn damage_anywhere_gives_a_report_or_a_message() {
             for run_number in ["1", "2", "3"] {
                 let output = run(&mut sandbox.hodo(&["report", "--run", run_number]));
                 assert!(
-                    matches!(output.status.code(), Some(0 | 1)),
+                    matches!(output.status.code(), Some(0 | 2)),
                     "byte {index} of {part:?}: {}",
                     text(&output.stderr)
                 );

@@ -175,7 +175,7 @@ fn a_damaged_log_is_named_and_spoils_only_the_timeline() {
     for format in ["perfetto", "parquet"] {
         let output = run(&mut sandbox.hodo(&["export", "rec", "--format", format, "-o", format]));
         let said = text(&output.stderr);
-        assert!(output.status.code() == Some(1) && said.contains(name), "{output:?}");
+        assert!(output.status.code() == Some(2) && said.contains(name), "{output:?}");
         assert!(said.starts_with("hodo: the recording is damaged: "), "{said}");
     }
 }
@@ -218,7 +218,7 @@ fn a_window_narrows_the_timeline_alone() {
     let main = &spans[data["timeline"]["lanes"][0]["rows"][0]["spans"].as_u64().unwrap() as usize];
     assert!(main[1].as_u64().unwrap().abs_diff(1_000_000) <= 2, "{main}");
     assert!(column(&data["regions"], "Inclusive")[0].as_f64() >= Some(0.02));
-    for (flags, cause) in [("--to 1", "only the timeline"), ("--format html --from 9999", "after the run's end")] {
+    for (flags, cause) in [("--to 1", "--to needs --format html"), ("--format html --from 9999", "after the run's end")] {
         let output = run(sandbox.hodo(&["report"]).args(flags.split(' ')));
         assert!(!output.status.success() && text(&output.stderr).contains(cause), "{output:?}");
     }

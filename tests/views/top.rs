@@ -92,7 +92,7 @@ fn it_follows_a_job_from_before_its_start_to_its_end() {
 
 #[test]
 fn every_way_out_restores_the_terminal() {
-    for (way, status) in [("C-c", 0), ("TERM", 143), ("HUP", 129), ("error", 1)] {
+    for (way, status) in [("C-c", 0), ("TERM", 143), ("HUP", 129), ("error", 2)] {
         let sandbox = Sandbox::new();
         let terminal = Terminal::with_top(&sandbox);
         terminal.shows(|screen| screen.contains("Waiting for a run"));
@@ -110,7 +110,7 @@ fn without_a_terminal_it_prints_frames_until_the_end() {
     let sandbox = Sandbox::new();
     Service::build(&sandbox);
     let missing = run(&mut sandbox.hodo(&["top", "job.hodo", "--wait", "0"]));
-    assert!(missing.status.code() == Some(1) && text(&missing.stderr).contains("job.hodo"), "{missing:?}");
+    assert!(missing.status.code() == Some(2) && text(&missing.stderr).contains("job.hodo"), "{missing:?}");
 
     let mut top = sandbox.hodo(&["top", "job.hodo", "-n", "0.1"]).stdout(Stdio::piped()).spawn().unwrap();
     // A program that samples itself is seen as promptly as one that hodo starts.

@@ -16,31 +16,24 @@ const SECTIONS: [&str; 7] = ["hardware", "components", "adapters", "presets", "e
 
 /// What `hodo avail` was asked.
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  hodo avail                    a summary
-  hodo avail presets -a         the presets that can be counted
-  hodo avail cache miss         the presets and events that mention both words
-  hodo avail -c rapl            one component and its events
-  hodo avail -e PAPI_DP_OPS     one event, with its definition")]
 pub struct Args {
     /// Sections to show (hardware, components, adapters, presets, events, settings, all), and words to search for
     #[arg(value_name = "SECTION|WORD")]
     words: Vec<String>,
     /// Only these components
-    #[arg(short, long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(short, long, value_name = "A,B", value_delimiter = ',')]
     component: Vec<String>,
     /// Only names that match this regular expression, in any letter case
-    #[arg(short, long, value_name = "PATTERN", value_parser = pattern)]
+    #[arg(short, long, value_name = "REGEX", value_parser = pattern)]
     regex: Option<Regex>,
     /// Only what can be counted
     #[arg(short, long)]
     available: bool,
     /// Show one event in detail
-    #[arg(short, long, value_name = "NAME", conflicts_with_all = ["words", "component", "regex", "available"])]
+    #[arg(short, long, value_name = "EVENT", conflicts_with_all = ["words", "component", "regex", "available"])]
     event: Option<String>,
     /// The form of the output
-    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Text)]
+    #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
 }
 

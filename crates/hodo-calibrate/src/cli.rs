@@ -22,13 +22,13 @@ pub struct Args {
     #[arg(short = 'k', long, value_name = "N", group = "chosen", conflicts_with = "list")]
     pub(crate) qualifiers: Option<usize>,
     /// Write a file for each event and suite into this directory
-    #[arg(short, long, value_name = "DIR", requires = "chosen")]
+    #[arg(short, long = "output", visible_alias = "out", value_name = "DIR", requires = "chosen")]
     pub(crate) out: Option<PathBuf>,
     /// Cache sizes and the shape of the sweep [default: .cat_cfg]
     #[arg(long, value_name = "FILE")]
     pub(crate) conf: Option<PathBuf>,
     /// Run each data-cache measurement N times, and keep the least
-    #[arg(short = 'n', long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
+    #[arg(short = 'n', long = "repeat", value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
     pub(crate) runs: u32,
     /// Threads for the data-cache kernels [default: OMP_NUM_THREADS, else 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MOST_THREADS.into()))]
@@ -42,7 +42,7 @@ pub struct Args {
     /// Print the architecture and its extensions, and stop
     #[arg(long, conflicts_with = "chosen")]
     pub(crate) arch: bool,
-    /// How to print the findings
+    /// The form of the output
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub(crate) format: Format,
     #[command(flatten)]
@@ -58,7 +58,7 @@ pub enum Format {
 }
 
 #[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Suites, for --out")]
+#[command(next_help_heading = "Suites, for --output")]
 #[group(requires = "out")]
 pub struct SuiteFlags {
     /// Branches (the default)

@@ -33,6 +33,7 @@ impl Architecture {
 pub struct Identified {
     pub name: String,
     /// Why it could not be counted.
+    #[serde(rename = "reason")]
     pub unavailable: Option<String>,
     #[serde(flatten)]
     pub verdict: Verdict,

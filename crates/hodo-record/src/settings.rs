@@ -151,7 +151,8 @@ pub fn choose_forwarding(list: &str, mut complain: impl FnMut(String)) -> Vec<&'
     all().filter(|adapter| words.contains(&adapter.name)).collect()
 }
 
-fn parse_switch(text: &str) -> Result<bool, &'static str> {
+/// Reads on or off, in their usual spellings.
+pub fn parse_switch(text: &str) -> Result<bool, &'static str> {
     match text.trim().to_ascii_lowercase().as_str() {
         "1" | "on" | "true" | "yes" => Ok(true),
         "0" | "off" | "false" | "no" => Ok(false),

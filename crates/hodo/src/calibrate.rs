@@ -7,7 +7,7 @@ use clap::Parser;
 pub use hodo_calibrate::Args;
 use hodo_calibrate::{Outcome, with_double_dashes};
 
-use crate::output;
+use crate::{ERROR, output};
 
 pub const CAT_COLLECT: &str = "cat_collect";
 
@@ -19,10 +19,10 @@ struct CatCollect {
     args: Args,
 }
 
-/// hodo's arguments. Those of this subcommand may have CAT's single dashes.
-pub fn respelled_arguments() -> Vec<OsString> {
-    let is_ours = env::args_os().nth(1).is_some_and(|subcommand| subcommand == "calibrate");
-    if is_ours { with_double_dashes(env::args_os()).collect() } else { env::args_os().collect() }
+/// hodo's command line. The flags of this subcommand may have CAT's single dashes.
+pub fn respelled(words: Vec<OsString>) -> Vec<OsString> {
+    let is_ours = words.get(1).is_some_and(|subcommand| subcommand == "calibrate");
+    if is_ours { with_double_dashes(words).collect() } else { words }
 }
 
 pub fn cat_collect() -> ExitCode {
@@ -38,7 +38,7 @@ pub fn run(args: &Args, name: &str) -> ExitCode {
         Ok(Outcome::Faulted) => ExitCode::FAILURE,
         Err(error) => {
             _ = writeln!(io::stderr(), "{name}: {error}");
-            ExitCode::from(2)
+            ExitCode::from(ERROR)
         }
     }
 }

@@ -7,18 +7,14 @@ use hodo_report::diff::{Diff, Runs, Source, json, markdown, text};
 use hodo_report::terminal::Screen;
 use hodo_text::printable;
 
-use crate::{fail, output};
+use crate::{ERROR, cli, fail, output};
 
 const HELP: &str = "\
-A recording stands for its newest run, or for all runs of its newest `hodo run --repeat`. REC@3, REC@1-5,8, REC@previous
-and REC@all choose others. The exit code is 1 for a slowdown beyond --fail-above, 2 for an error, and otherwise 0.
-With --fail-above, a side without a run that succeeded is an error.
+A recording stands for its newest run, or for all runs of its newest `hodo run --repeat`. REC@3, REC@1-5,8, \
+REC@previous and REC@all choose others.
 
-Examples:
-  hodo diff old.hodo new.hodo
-  hodo diff old.hodo new.hodo --fail-above 5 --format markdown -o diff.md
-  hodo diff app.hodo                       its newest series against the one before
-  hodo diff old-*.hodo --vs new-*.hodo     several recordings a side";
+The exit code is 1 for a slowdown beyond --fail-above, 2 for an error, and otherwise 0. With --fail-above, a side \
+without a run that succeeded is an error.";
 
 #[derive(clap::Args)]
 #[command(after_help = HELP, override_usage = "hodo diff [OPTIONS] A [B]\n       hodo diff [OPTIONS] A... --vs B...")]
@@ -30,9 +26,9 @@ pub struct Args {
     #[arg(long, value_name = "REC", num_args = 1..)]
     vs: Vec<PathBuf>,
     /// Exit with 1 if the run, a region or a GPU kernel is more than this much slower
-    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    #[arg(long, value_name = "PERCENT", value_parser = cli::percent)]
     fail_above: Option<f64>,
-    /// Who reads it
+    /// The form of the output
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Write to this file instead of stdout
@@ -50,18 +46,13 @@ enum Format {
     Markdown,
 }
 
-fn parse_percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().trim_end_matches('%').parse().ok();
-    number.filter(|percent| (0.0..f64::MAX).contains(percent)).ok_or("it takes a percentage of 0 or more, such as 5")
-}
-
 pub fn run(args: Args) -> ExitCode {
     let shows_text = args.format == Format::Text && output::is_stdout(args.output.as_deref());
     match compare(&args) {
         Ok(None) => ExitCode::SUCCESS,
         Ok(Some(_)) if shows_text => ExitCode::from(1),
         Ok(Some(failure)) => fail(&printable(&failure), 1),
-        Err(error) => fail(&error, 2),
+        Err(error) => fail(&error, ERROR),
     }
 }
 

@@ -37,8 +37,7 @@ pub struct Args {
 
 impl Args {
     pub fn recording(&self) -> anyhow::Result<PathBuf> {
-        let recording = self.recording.clone().or_else(newest_here).inspect(|path| hodo_record::stage::recover(path));
-        recording.context("there is no recording in this directory; name one")
+        named_or_newest(self.recording.clone()).inspect(|path| hodo_record::stage::recover(path))
     }
 
     pub fn choice(&self) -> Choice<'static> {
@@ -71,20 +70,27 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn is_given(&self) -> bool {
-        self.from.or(self.to).is_some()
+    /// The option that asks for one.
+    pub fn option(&self) -> Option<&'static str> {
+        self.from.map(|_| "--from").or(self.to.map(|_| "--to"))
     }
 
     /// In nanoseconds since the run's start.
-    pub fn range(&self) -> anyhow::Result<RangeInclusive<u64>> {
+    pub fn range(&self, profile: &Profile) -> anyhow::Result<RangeInclusive<u64>> {
         let ns = |time: Duration| time.as_nanos() as u64;
         let range = self.from.map_or(0, ns)..=self.to.map_or(u64::MAX, ns);
         ensure!(range.start() < range.end(), "the window is empty: --to must be later than --from");
+        let wall_s = profile.run.wall_s;
+        ensure!(*range.start() as f64 <= wall_s * 1e9, "the window starts after the run's end, at {wall_s:.3} s");
         Ok(range)
     }
 }
 
-pub fn newest_here() -> Option<PathBuf> {
+pub fn named_or_newest(named: Option<PathBuf>) -> anyhow::Result<PathBuf> {
+    named.or_else(newest_here).context("there is no recording in this directory; name one")
+}
+
+fn newest_here() -> Option<PathBuf> {
     let names = fs::read_dir(".").ok()?.flatten().map(|entry| PathBuf::from(entry.file_name()));
     let recordings =
         names.filter(|name| name.extension().is_some_and(|extension| extension == "hodo") && name.is_dir());

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use crate::cli::Subcommand;
 
 #[cfg(feature = "counters")]
 mod avail;
@@ -12,8 +12,10 @@ mod build;
 mod cali_query;
 #[cfg(feature = "counters")]
 mod calibrate;
+mod cli;
 mod demo;
 mod diff;
+mod examples;
 mod export;
 mod input;
 mod install;
@@ -24,45 +26,10 @@ mod output;
 mod report;
 mod rocprof_sys;
 mod run;
-mod sensors;
 mod top;
 
-#[derive(Parser)]
-#[command(version, about)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Run a program, record it, and say where its time went
-    Run(run::Args),
-    /// Show a recording
-    Report(report::Args),
-    /// Say what got slower or faster between recordings
-    Diff(diff::Args),
-    /// Watch a running job
-    Top(top::Args),
-    /// Run a CalQL query on recordings or .cali files
-    Query(hodo_query::cli::QueryArgs),
-    /// Convert a recording for other tools
-    Export(export::Args),
-    /// Make a copy of a program or library that measures its own functions
-    Instrument(instrument::Args),
-    /// List what can be counted on this machine, and say why the rest cannot
-    #[cfg(feature = "counters")]
-    Avail(avail::Args),
-    /// Show what events really count, or check this machine's presets
-    #[cfg(feature = "counters")]
-    Calibrate(calibrate::Args),
-    /// Build, test and install a CMake project, or explain why a build failed
-    Build(build::Args),
-    /// Install the command, libraries and headers
-    Install(install::Args),
-    /// Profile a built-in workload
-    Demo(demo::Args),
-}
+/// The exit code for any error. 1 is an answer: something is slower, has failed or is not there.
+const ERROR: u8 = 2;
 
 type Main = fn() -> ExitCode;
 
@@ -93,31 +60,27 @@ fn main() -> ExitCode {
     if let Some((_, main)) = ALIASES.iter().find(|(name, _)| Path::new(&called).ends_with(name)) {
         return main();
     }
-    #[cfg(feature = "counters")]
-    let cli = Cli::try_parse_from(calibrate::respelled_arguments());
-    #[cfg(not(feature = "counters"))]
-    let cli = Cli::try_parse();
-    let cli = cli.unwrap_or_else(|error| {
-        hodo_launch::say_once(&error.to_string(), || _ = error.print());
-        std::process::exit(error.exit_code())
-    });
-    let result = match cli.command {
-        Command::Run(args) => return run::run(args),
-        Command::Report(args) => report::run(args),
-        Command::Diff(args) => return diff::run(args),
-        Command::Top(args) => top::run(args),
-        Command::Query(args) => args.run().map_err(Into::into),
-        Command::Export(args) => export::run(args),
-        #[cfg(feature = "counters")]
-        Command::Avail(args) => avail::run(args),
-        #[cfg(feature = "counters")]
-        Command::Calibrate(args) => return calibrate::run(&args, "hodo"),
-        Command::Instrument(args) => return instrument::run(args),
-        Command::Build(args) => return build::run(args),
-        Command::Install(args) => install::run(args),
-        Command::Demo(args) => return demo::run(args),
+    let subcommand = match cli::parse(std::env::args_os().collect()) {
+        Ok(subcommand) => subcommand,
+        Err(reason) => return cli::stop(&reason),
     };
-    result.map_or_else(|error| fail(&error, 1), |()| ExitCode::SUCCESS)
+    let result = match subcommand {
+        Subcommand::Run(args) => return run::run(args),
+        Subcommand::Report(args) => report::run(args),
+        Subcommand::Diff(args) => return diff::run(args),
+        Subcommand::Top(args) => top::run(args),
+        Subcommand::Query(args) => args.run().map_err(Into::into),
+        Subcommand::Export(args) => export::run(args),
+        #[cfg(feature = "counters")]
+        Subcommand::Avail(args) => return avail::run(&args),
+        #[cfg(feature = "counters")]
+        Subcommand::Calibrate(args) => return calibrate::run(&args, "hodo"),
+        Subcommand::Instrument(args) => return instrument::run(args),
+        Subcommand::Build(args) => return build::run(args),
+        Subcommand::Install(args) => install::run(args),
+        Subcommand::Demo(args) => return demo::run(args),
+    };
+    result.map_or_else(|error| fail(&error, ERROR), |()| ExitCode::SUCCESS)
 }
 
 /// Says on one line what went wrong.

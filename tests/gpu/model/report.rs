@@ -65,7 +65,7 @@ fn json_has_the_known_times_under_their_regions() {
     let expected = json!({
         "time_s": 7.5, "operations": 6, "dropped": [], "unknown_launch": {"count": 1, "time_s": 0.5},
         "devices": [{
-            "vendor": "nvidia", "index": 0, "name": "Model X", "busy_s": 7, "busy_doubt_s": 0, "idle_s": 3, "span_s": 10,
+            "vendor": "nvidia", "number": 0, "model": "Model X", "busy_s": 7, "busy_doubt_s": 0, "idle_s": 3, "span_s": 10,
             "streams": [{"id": 1, "time_s": 6}, {"id": 2, "time_s": 1.5}],
         }],
         "kernels": [

@@ -59,14 +59,14 @@ fn mistakes_are_named() {
         ("perfetto -o /dev/full", "No space left"),
         ("perfetto --from 2 --to 1", "--to must be later"),
         ("perfetto --from 1ms", "a number of seconds"),
-        ("perfetto --with-regions", "only folded"),
-        ("folded --to 1", "only perfetto and parquet"),
+        ("perfetto --with-regions", "--with-regions needs --format folded"),
+        ("folded --to 1", "--to needs --format perfetto or parquet"),
+        ("perfetto --from 1000", "starts after the run's end"),
     ] {
         let output = run(&mut hodo(&sandbox, &format!("export rec --format {words}")));
         assert!(!output.status.success() && text(&output.stderr).contains(reason), "{words}: {output:?}");
     }
     assert_eq!(export(&sandbox, "perfetto"), "");
-    assert!(export(&sandbox, "perfetto --from 1000").contains("starts after the run's end"));
     assert!(export(&sandbox, "perfetto --rank 5").contains("no thread passes"));
 
     let line = format!("{} export rec --format perfetto", env!("CARGO_BIN_EXE_hodo"));

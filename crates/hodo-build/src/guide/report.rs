@@ -50,14 +50,18 @@ pub struct Report {
     pub build_type: Option<String>,
     pub features: Vec<String>,
     /// Without the time at the prompts.
+    #[serde(rename = "wall_s")]
     seconds: f64,
+    #[serde(rename = "stage_wall_s")]
     stage_seconds: BTreeMap<Stage, f64>,
     pub jobs: Option<Jobs>,
     pub targets: Vec<String>,
     /// The programs and libraries of those targets, from the build folder.
     pub files: Vec<String>,
+    #[serde(rename = "compiler_warnings")]
     pub warnings: u64,
     /// What did not take effect as it was asked for.
+    #[serde(rename = "warnings")]
     notices: Vec<String>,
     slowest: Vec<Step>,
     hungriest: Vec<Step>,

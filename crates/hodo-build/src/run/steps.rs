@@ -19,6 +19,7 @@ pub struct Step {
     /// Its source, else what it makes, else its command.
     pub name: String,
     pub target: Option<String>,
+    #[serde(rename = "wall_s")]
     pub seconds: f64,
     pub peak_bytes: u64,
     /// Whether it runs a compiler or linker.

@@ -62,7 +62,7 @@ fn names_the_slowest_and_hungriest_steps() {
         let (hungriest, slowest) = (&report["hungriest"][0], report["slowest"].as_array().unwrap());
         assert_eq!((&hungriest["name"], &hungriest["target"]), (&json!("big.c"), &json!("app")));
         assert!((200..300).contains(&(hungriest["peak_bytes"].as_u64().unwrap() >> 20)), "{hungriest}");
-        assert!(slowest.contains(hungriest) && slowest.is_sorted_by_key(|step| -step["seconds"].as_f64().unwrap()));
+        assert!(slowest.contains(hungriest) && slowest.is_sorted_by_key(|step| -step["wall_s"].as_f64().unwrap()));
         // Rebuilding a small file must not make the large one be forgotten.
         project.append("main.c", "\n").report(0, &[]);
         let jobs = &project.report(0, &[])["jobs"];

@@ -36,7 +36,7 @@ fn finds_the_folder_from_anywhere() {
     ] {
         let report = report_of(0, project.hodo(arguments).current_dir(project.path(place)));
         assert_eq!(report["build_dir"], project.text("build"));
-        assert_eq!(report["stage_seconds"].get("configure"), None, "it was configured already");
+        assert_eq!(report["stage_wall_s"].get("configure"), None, "it was configured already");
     }
     let shown = text(&expect(0, &mut project.hodo(&[])).stderr);
     ["Type       Release", "Features   WITH_IO, WITH_MPI", "build (Ninja)"]
@@ -103,7 +103,7 @@ fn a_new_compiler_keeps_the_request() {
     let request = ["-DCMAKE_C_COMPILER=clang", "-DOK=1", "--config", "Release", "-DWITH_X=ON", "--prefix", "pfx"];
     let report = project.report(0, &request);
     assert_eq!((&report["build_type"], &report["features"]), (&json!("Release"), &json!(["WITH_X"])));
-    assert_eq!(report["notices"], json!(["the new compiler made CMake empty its cache, which had WITH_Y=ON"]));
+    assert_eq!(report["warnings"], json!(["the new compiler made CMake empty its cache, which had WITH_Y=ON"]));
     assert_eq!(project.report(0, &["-DCMAKE_C_COMPILER=gcc", "-DOK=1"])["build_type"], "Release");
     assert_has(project.read("build/CMakeCache.txt"), &format!("CMAKE_INSTALL_PREFIX:PATH={}", project.text("pfx")));
 }
@@ -115,11 +115,11 @@ fn warns_of_options_that_do_nothing() {
         "CMake has no flags for the build type `Relase`; did you mean `Release`?"
     ]);
     for _ in 0..2 {
-        assert_eq!(project.report(0, &["-DWITH_XY=ON", "-DPLAIN=1", "--config", "Relase"])["notices"], notices);
+        assert_eq!(project.report(0, &["-DWITH_XY=ON", "-DPLAIN=1", "--config", "Relase"])["warnings"], notices);
     }
-    assert_eq!(project.report(0, &["-DWITH_X=ON", "--config", "release"])["notices"], json!([]));
+    assert_eq!(project.report(0, &["-DWITH_X=ON", "--config", "release"])["warnings"], json!([]));
     project.append("CMakeLists.txt", "set(CMAKE_C_FLAGS_FAST -O3 CACHE STRING \"\")");
-    assert_eq!(project.report(0, &["--config", "Fast"])["notices"], json!([]));
+    assert_eq!(project.report(0, &["--config", "Fast"])["warnings"], json!([]));
 }
 
 fn configures_again_if_the_build_file_is_gone() {

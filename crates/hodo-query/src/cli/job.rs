@@ -24,7 +24,7 @@ pub(super) struct JobArgs {
     /// Read the query from a file
     #[arg(short = 'Q', long, value_name = "FILE")]
     query_file: Option<PathBuf>,
-    /// Write to a file instead of stdout
+    /// Write to this file instead of stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Query the run's metadata instead of its rows
@@ -46,6 +46,11 @@ pub(super) fn file_error(path: &Path) -> impl Fn(io::Error) -> Error {
 }
 
 impl JobArgs {
+    /// None is stdout, which `-` names too.
+    fn output(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| *path != Path::new("-"))
+    }
+
     pub(super) fn parse_query(&self) -> Result<QuerySpec> {
         let Some(path) = &self.query_file else {
             return Ok(QuerySpec::parse(self.query.as_deref().unwrap_or_default())?);
@@ -75,7 +80,7 @@ impl JobArgs {
 
     /// Prints the warnings, or names the file of an error.
     pub(super) fn conclude(&self, command: &str, outcome: Result<Vec<String>>) -> Result<()> {
-        match (outcome, &self.output) {
+        match (outcome, self.output()) {
             (Ok(warnings), _) => warnings.iter().for_each(|warning| eprintln!("{command}: warning: {warning}")),
             // The reader, such as `head`, has all that it wants.
             (Err(Error::Write(cause)), _) if cause.kind() == io::ErrorKind::BrokenPipe => {}
@@ -88,7 +93,7 @@ impl JobArgs {
     /// Fails before the output is touched. Returns the size of the inputs, if all are plain files.
     pub(super) fn check_inputs(&self, paths: &[PathBuf]) -> Result<Option<u64>> {
         let identity = |metadata: &fs::Metadata| (metadata.dev(), metadata.ino());
-        let output = self.output.as_ref().and_then(|path| fs::metadata(path).ok()).filter(fs::Metadata::is_file);
+        let output = self.output().and_then(|path| fs::metadata(path).ok()).filter(fs::Metadata::is_file);
         let mut total = Some(0);
         for path in paths {
             let metadata =
@@ -103,7 +108,7 @@ impl JobArgs {
     }
 
     pub(super) fn open_output(&self, progress: &Progress) -> Result<Box<dyn Write>> {
-        let Some(path) = &self.output else {
+        let Some(path) = self.output() else {
             let stdout = io::stdout().lock();
             return Ok(if stdout.is_terminal() {
                 Box::new(Terminal(stdout, progress.clone()))

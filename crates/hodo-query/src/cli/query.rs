@@ -22,6 +22,6 @@ impl QueryArgs {
     pub fn run(&self) -> Result<()> {
         let mut spec = self.job.parse_query()?;
         spec.format.get_or_insert(Format::Table(Grid::default()));
-        self.job.run("hodo query", spec, &self.inputs)
+        self.job.run("hodo", spec, &self.inputs)
     }
 }

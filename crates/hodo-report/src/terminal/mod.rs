@@ -45,7 +45,8 @@ pub enum View {
     /// What was counted, in the whole run and in each region.
     Counters,
     /// Functions by their own time.
-    Flat,
+    #[value(alias = "flat")]
+    Functions,
     /// The tree of calls.
     Tree,
     /// Source lines by their own time.
@@ -146,7 +147,7 @@ pub(crate) fn why_empty(selection: &Selection<'_>, view: View) -> Option<&'stati
         return (!has_rows).then(|| if is_filtered() { FILTERED } else { reason });
     }
     let (wants_regions, wants_samples) =
-        (!matches!(view, View::Flat | View::Tree | View::Lines), !matches!(view, View::Regions | View::Counters));
+        (!matches!(view, View::Functions | View::Tree | View::Lines), !matches!(view, View::Regions | View::Counters));
     let any = |regions: bool, samples: usize| (wants_regions && regions) || (wants_samples && samples > 0);
     Some(match view {
         View::Counters if profile.counters.is_empty() => "Nothing was counted: see --counters in hodo run --help.",
@@ -202,12 +203,12 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
                 page,
                 selection,
                 false,
-                limit((rows - for_regions).min(MOST_FUNCTIONS), 0.1, "hodo report --view flat"),
+                limit((rows - for_regions).min(MOST_FUNCTIONS), 0.1, "hodo report --view functions"),
             )
         }
         View::Regions => tables::regions(page, selection, all),
         View::Counters => counters::regions(page, selection, all),
-        View::Flat => tables::functions(page, selection, true, all),
+        View::Functions => tables::functions(page, selection, true, all),
         View::Tree => tables::call_tree(page, selection, limit(usize::MAX, LEAST_BRANCH_PERCENT, all.hint)),
         View::Lines => tables::lines(page, selection, all),
         View::Threads => tables::threads(page, selection, all),

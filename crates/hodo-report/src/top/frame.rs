@@ -20,7 +20,7 @@ const TABLE_LINES: usize = 2;
 pub enum Panel {
     /// The first rows of each.
     #[default]
-    All,
+    Summary,
     /// Where each thread is.
     Threads,
     /// The hottest regions.
@@ -92,7 +92,7 @@ pub fn write(
         },
         Table { panel: Panel::Functions, headings: vec!["self", "total", own], title: "function", rows: functions },
     ];
-    tables.retain(|table| !table.rows.is_empty() && [Panel::All, table.panel].contains(&look.panel));
+    tables.retain(|table| !table.rows.is_empty() && [Panel::Summary, table.panel].contains(&look.panel));
 
     let page = &mut Page::new(out, screen);
     if tables.is_empty() {
@@ -103,7 +103,7 @@ pub fn write(
     let mut wanted = Vec::from_iter(tables.iter().map(|table| table.rows.len()));
     match screen.lines {
         Some(lines) => wanted = divide(lines.saturating_sub(used), &wanted),
-        None if look.panel == Panel::All => wanted.iter_mut().for_each(|rows| *rows = USUAL_ROWS.min(*rows)),
+        None if look.panel == Panel::Summary => wanted.iter_mut().for_each(|rows| *rows = USUAL_ROWS.min(*rows)),
         None => {}
     }
     for (table, rows) in tables.iter().zip(wanted) {

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use crate::{fail, run};
+use crate::{ERROR, fail, run};
 
 mod poisson;
 
@@ -20,6 +20,6 @@ pub fn run(args: Args) -> ExitCode {
     }
     match std::env::current_exe() {
         Ok(hodo) => args.recording.launch("demo".as_ref(), hodo.as_os_str(), &["demo".into(), "--workload".into()]),
-        Err(error) => fail(&format!("cannot find the hodo command itself: {error}"), 1),
+        Err(error) => fail(&format!("cannot find the hodo command itself: {error}"), ERROR),
     }
 }

@@ -11,11 +11,11 @@ use hodo_query::recording::{export_cali, export_json_split};
 use hodo_report::{Selection, folded, perfetto, tables};
 use hodo_text::printable;
 
-use crate::{input, output};
+use crate::{cli, input, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to write
+    /// The form of the output
     #[arg(long, value_enum)]
     format: Format,
     /// Write to this file instead of stdout; for parquet, to this folder
@@ -45,23 +45,27 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let (path, window) = (args.output.as_deref(), args.window.range()?);
-    let has_times = matches!(args.format, Format::Perfetto | Format::Parquet);
-    ensure!(has_times || !args.window.is_given(), "only perfetto and parquet take --from and --to");
-    ensure!(!args.with_regions || args.format == Format::Folded, "only folded stacks take --with-regions");
+    let (path, window) = (args.output.as_deref(), args.window.option());
+    cli::refuse_unused(
+        args.format,
+        &[
+            ("--with-regions", args.with_regions, &[Format::Folded]),
+            (window.unwrap_or_default(), window.is_some(), &[Format::Perfetto, Format::Parquet]),
+        ],
+    )?;
     let warnings = match args.format {
         Format::Perfetto => {
             let shows_bytes = output::is_stdout(path) && io::stdout().is_terminal();
             ensure!(!shows_bytes, "a Perfetto trace is binary; name a file, as with -o run.pftrace");
             let profile = args.input.open()?;
-            timeline(&Selection::new(&profile, &args.input.filter()), window, path)?
+            timeline(&Selection::new(&profile, &args.input.filter()), args.window.range(&profile)?, path)?
         }
         Format::Parquet => {
             let folder =
                 path.filter(|_| !output::is_stdout(path)).context("the tables need a folder; name one with -o")?;
             let profile = args.input.open()?;
             let selection = Selection::new(&profile, &args.input.filter());
-            let warnings = selection.event_warnings(&window);
+            let (window, warnings) = (args.window.range(&profile)?, selection.event_warnings());
             parquet::write(folder, |sink| tables::write(&selection, window, &warnings, sink))?;
             warnings
         }

@@ -3,6 +3,7 @@
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
+use clap_mangen::roff::{Roff, bold, roman};
 use hodo_query::cli::{CaliQueryArgs, MpiCaliQueryArgs};
 
 /// Each file's path in a prefix, and its text.
@@ -11,7 +12,7 @@ type Files = Vec<(String, String)>;
 pub fn files() -> anyhow::Result<Files> {
     let mut files = Files::new();
     let parallel = cfg!(feature = "mpi").then(MpiCaliQueryArgs::command);
-    for command in [crate::Cli::command(), CaliQueryArgs::command()].into_iter().chain(parallel) {
+    for command in [crate::cli::definition(), CaliQueryArgs::command()].into_iter().chain(parallel) {
         add_completions(&command, &mut files)?;
         let mut command = command.disable_help_subcommand(true);
         command.build();
@@ -38,6 +39,14 @@ fn add_pages(command: &Command, files: &mut Files) -> anyhow::Result<()> {
     let page = Man::new(command.clone()).source(concat!("hodo ", env!("CARGO_PKG_VERSION")));
     let mut text = Vec::new();
     page.render(&mut text)?;
+    let mut section = Roff::new();
+    for (number, (purpose, line)) in crate::examples::of(command.get_name()).iter().enumerate() {
+        if number == 0 {
+            section.control("SH", ["EXAMPLES"]);
+        }
+        section.control("TP", []).text([roman(*purpose)]).text([bold(*line)]);
+    }
+    section.to_writer(&mut text)?;
     files.push((format!("share/man/man1/{}", page.get_filename()), String::from_utf8(text)?));
     command.get_subcommands().filter(|inner| !inner.is_hide_set()).try_for_each(|inner| add_pages(inner, files))
 }

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", required_unless_present = "list")]
     prefix: Option<PathBuf>,
     /// Only these parts [default: all]
-    #[arg(long, value_enum, value_name = "NAME", value_delimiter = ',', ignore_case = true)]
+    #[arg(long, value_enum, value_name = "A,B", value_delimiter = ',')]
     component: Vec<Component>,
     /// Install nothing; print each file's component and path
     #[arg(long, conflicts_with = "prefix")]
@@ -56,7 +56,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let prefix = std::path::absolute(prefix)?;
     files.iter().try_for_each(|(name, content)| content.install(&prefix, name))?;
     if !args.quiet && wanted.contains(&Component::Runtime) {
-        eprintln!("Installed. To use it, source {:?}", prefix.join("share/hodo/setup-env.sh"));
+        eprintln!("hodo: installed; to use it, source {:?}", prefix.join("share/hodo/setup-env.sh"));
     }
     Ok(())
 }

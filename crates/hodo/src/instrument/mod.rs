@@ -19,17 +19,13 @@ use hodo_sample::symbols::Functions;
 pub use self::choosing::Choosing;
 pub use self::rewriting::LONE_RUNTIME;
 use crate::run::Recording;
-use crate::{fail, output};
+use crate::{ERROR, fail, output};
 
 const NOT_BUILT: &str = "this hodo was built without instrumenting (WITH_GOTCHA)";
 
 #[derive(clap::Args)]
 #[command(mut_args = shorten, after_help = "\
-Without a choice of functions, it takes the default one. Without -o and --simulate, it runs the program.
-
-Examples:
-  hodo instrument -I 'solve|halo' -o app.inst -- ./app
-  hodo instrument --simulate -- libsolver.so")]
+Without a choice of functions, it takes the default one. Without -o and --simulate, it runs the program.")]
 pub struct Args {
     /// The copy to write
     #[arg(short, long, value_name = "NEW")]
@@ -47,22 +43,22 @@ pub struct Args {
     choosing: Choosing,
 }
 
-/// Here, `--instrument-exclude` is `--exclude`, and so on. The long names stay valid.
+/// The names that the options of `hodo run` have here. Those stay valid too.
+const SHORTER: [(&str, &str, Option<char>); 9] = [
+    ("instrument", "include", Some('I')),
+    ("instrument-default", "default", None),
+    ("instrument-all", "all", None),
+    ("instrument-from", "from-recording", None),
+    ("instrument-module", "include-module", None),
+    ("instrument-only-in", "only-in", None),
+    ("instrument-exclude", "exclude", Some('E')),
+    ("instrument-exclude-module", "exclude-module", None),
+    ("instrument-min-size", "min-size", None),
+];
+
 fn shorten(option: Arg) -> Arg {
-    const LONG: [&str; 8] = [
-        "instrument-default",
-        "instrument-all",
-        "instrument-from",
-        "instrument-module",
-        "instrument-only-in",
-        "instrument-exclude",
-        "instrument-exclude-module",
-        "instrument-min-size",
-    ];
-    match LONG.into_iter().find(|long| option.get_long() == Some(long)) {
-        Some(long @ "instrument-exclude") => option.short('E').long("exclude").alias(long),
-        Some(long) => option.long(long.trim_start_matches("instrument-")).alias(long),
-        None if option.get_long() == Some("instrument") => option.short('I').long("include").alias("instrument"),
+    match SHORTER.into_iter().find(|(long, ..)| option.get_long() == Some(long)) {
+        Some((long, shorter, letter)) => option.long(shorter).short(letter).alias(long),
         None => option,
     }
 }
@@ -86,7 +82,7 @@ pub fn run(mut args: Args) -> ExitCode {
             None => output::write(None, |out| listing::write(&survey, args.format, out)),
         }
     });
-    done.map_or_else(|error| fail(&error, 1), |()| ExitCode::SUCCESS)
+    done.map_or_else(|error| fail(&error, ERROR), |()| ExitCode::SUCCESS)
 }
 
 /// A bare name is a file here, or else a command.

@@ -24,7 +24,7 @@ use regex_lite::Regex;
 
 use self::parsing::Parsed;
 use self::settings::Notes;
-use crate::{fail, output};
+use crate::{ERROR, fail, output};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tool {
@@ -55,7 +55,7 @@ enum Answer {
 }
 
 pub fn main(tool: Tool) -> ExitCode {
-    answer(tool).map_or_else(|error| fail(&printable(&format!("{error:#}")), 2), |()| ExitCode::SUCCESS)
+    answer(tool).map_or_else(|error| fail(&printable(&format!("{error:#}")), ERROR), |()| ExitCode::SUCCESS)
 }
 
 fn answer(tool: Tool) -> anyhow::Result<()> {

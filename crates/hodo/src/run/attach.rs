@@ -8,7 +8,10 @@ use hodo_launch::{Attach, Running, SampledEvent};
 use hodo_record::settings::{self, Schedule};
 use hodo_text::printable;
 
-use super::{Recording, Sampler, fail, show};
+use super::options::{Counted, Recording, Sampler};
+use super::summary::show;
+use super::{CANNOT_RECORD, fail};
+use crate::ERROR;
 
 /// The first option that needs a program which hodo starts.
 fn unfit(options: &Recording) -> Option<&'static str> {
@@ -19,7 +22,7 @@ fn unfit(options: &Recording) -> Option<&'static str> {
         (is_typed(&options.with, settings::WITH), "--with"),
         (is_typed(&options.forward, settings::FORWARD), "--forward"),
         (!options.choosing.is_empty(), "--instrument"),
-        (options.count_only == Some(super::Counted::Regions), "--count-only regions"),
+        (options.count_only == Some(Counted::Regions), "--count-only regions"),
         (options.delay.is_some(), "--delay"),
         (options.watching.is_asked_for(), "--gpus or --gpu-sensors"),
         (matches!(options.sampler, Sampler::Timer), "--sampler timer"),
@@ -30,12 +33,16 @@ fn unfit(options: &Recording) -> Option<&'static str> {
 
 pub fn run(mut options: Recording, pid: u32) -> ExitCode {
     if let Some(option) = unfit(&options) {
-        return fail(&format!("{option} cannot be used with --pid: it needs a program that hodo starts"), 2);
+        return fail(&format!("{option} cannot be used with --pid: it needs a program that hodo starts"), ERROR);
     }
+    // Here it is the time to watch for, which neither asks for samples nor comes from their variable.
     let duration = options.duration.take();
+    if let Err(problem) = options.take_variables() {
+        return fail(&problem, ERROR);
+    }
     options.sampler = if options.no_sample { Sampler::Auto } else { Sampler::PerfPerThread };
     if let Some(lack) = options.lacks() {
-        return fail(&format!("this hodo was built without {lack}"), 125);
+        return fail(&format!("this hodo was built without {lack}"), CANNOT_RECORD);
     }
     let running = match Running::find(pid) {
         Ok(running) => running,
@@ -49,7 +56,7 @@ pub fn run(mut options: Recording, pid: u32) -> ExitCode {
         samples: !options.no_sample,
         period: options.period.unwrap_or(Schedule::default().period),
         duration,
-        stack_bytes: options.stack_size.map(|kib| usize::from(kib) << 10),
+        stack_bytes: options.stack_size,
         sampled_event: options.sample_on.map(|name| SampledEvent { name, period: options.every }),
     };
     let announce = || {
@@ -64,7 +71,7 @@ pub fn run(mut options: Recording, pid: u32) -> ExitCode {
     let summarise = |run: &str| show(&hodo_report::open(&attach.output, Choice::Id(run))?);
     match attach.run(&running, announce) {
         Ok(_) if options.quiet => ExitCode::SUCCESS,
-        Ok(run) => summarise(&run).map_or_else(|error| fail(&error, 125), |()| ExitCode::SUCCESS),
+        Ok(run) => summarise(&run).map_or_else(|error| fail(&error, CANNOT_RECORD), |()| ExitCode::SUCCESS),
         Err(error) => fail(&error, error.exit_code()),
     }
 }

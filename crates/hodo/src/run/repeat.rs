@@ -9,7 +9,8 @@ use hodo_format::record::{Series, Status};
 use hodo_launch::Repeated;
 use hodo_report::diff::{series_of, write_series};
 
-use super::{exit_code, fail, say};
+use super::summary::say;
+use super::{exit_code, fail};
 
 pub fn run(recording: &Path, rounds: u32, quiet: bool) -> ExitCode {
     let launcher = |series: &Series| {

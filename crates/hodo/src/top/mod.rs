@@ -3,7 +3,6 @@ use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
 use hodo_format::directory::{Problem, Unreadable};
 use hodo_record::settings::parse_seconds;
 use hodo_report::terminal::Screen;
@@ -24,14 +23,8 @@ const TRIES: usize = 5;
 const USUAL_WAIT: Duration = Duration::from_secs(10);
 
 const HELP: &str = "\
-Keys: q quits, s sorts, v or Tab switches the view, i switches between the last interval and the whole run, p pauses.
-Without a terminal, it prints one frame for each interval until the run ends.
-
-Examples:
-  hodo run -o job.hodo -- ./solver &
-  hodo top job.hodo
-  hodo top job.hodo --once --view threads     where every rank is now
-  hodo top job.hodo --interval 60 > progress.log";
+Keys: q quits, s sorts, v or Tab switches the view, i switches between the last interval and the whole run, p pauses. \
+Without a terminal, it prints one frame for each interval until the run ends.";
 
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
@@ -86,8 +79,7 @@ fn is_still_to_come(error: &Unreadable) -> bool {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let recording =
-        args.recording.or_else(input::newest_here).context("there is no recording in this directory; name one")?;
+    let recording = input::named_or_newest(args.recording)?;
     let is_capable = std::env::var_os("TERM").is_none_or(|name| name != "dumb");
     let is_interactive = !args.once && is_capable && io::stdin().is_terminal() && io::stdout().is_terminal();
     let mut feed = Feed {
