@@ -122,6 +122,7 @@ fn every_subcommand_fails_in_the_same_way() {
         ("calibrate --in absent", "No such file"),
         ("build --explain absent", "No such file"),
         ("run --with mpy true", "did you mean `mpi`"),
+        ("run --with calls true", "is chosen with --instrument"),
     ] {
         assert_refused(&run(sandbox.hodo(&[]).args(line.split(' '))), 2, words);
     }

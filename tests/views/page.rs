@@ -218,7 +218,8 @@ fn a_window_narrows_the_timeline_alone() {
     let main = &spans[data["timeline"]["lanes"][0]["rows"][0]["spans"].as_u64().unwrap() as usize];
     assert!(main[1].as_u64().unwrap().abs_diff(1_000_000) <= 2, "{main}");
     assert!(column(&data["regions"], "Inclusive")[0].as_f64() >= Some(0.02));
-    for (flags, cause) in [("--to 1", "--to needs --format html"), ("--format html --from 9999", "after the run's end")] {
+    for (flags, cause) in [("--to 1", "--to needs --format html"), ("--format html --from 9999", "after the run's end")]
+    {
         let output = run(sandbox.hodo(&["report"]).args(flags.split(' ')));
         assert!(!output.status.success() && text(&output.stderr).contains(cause), "{output:?}");
     }

@@ -11,6 +11,8 @@ pub struct Adapter {
     pub description: &'static str,
     /// Whether it runs unless the user turns it off.
     pub automatic: bool,
+    /// Whether it sees nothing in a build without interception.
+    pub needs_hooks: bool,
     /// The attributes of the nodes that it puts on the call path.
     pub attributes: &'static [&'static str],
     /// For an interface that programs annotate with: the attribute of its ranges, which hodo's own views show as plain
@@ -26,11 +28,14 @@ const PLAIN: Adapter = Adapter {
     name: "",
     description: "",
     automatic: false,
+    needs_hooks: false,
     attributes: &[],
     ranges: None,
     variables: &[],
     when_named: None,
 };
+
+const HOOKED: Adapter = Adapter { needs_hooks: true, ..PLAIN };
 
 /// A node's value is the name of the C function, such as `MPI_Send`.
 pub const MPI: Adapter = Adapter {
@@ -38,12 +43,12 @@ pub const MPI: Adapter = Adapter {
     description: "MPI calls, and who sends how much to whom",
     automatic: true,
     attributes: &["mpi.function"],
-    ..PLAIN
+    ..HOOKED
 };
 
 /// It adds only [`SPAWNER`] nodes.
 pub const WORKERS: Adapter =
-    Adapter { name: "workers", description: "Which region started each thread's work", automatic: true, ..PLAIN };
+    Adapter { name: "workers", description: "Which region started each thread's work", automatic: true, ..HOOKED };
 
 /// The values of `omp.region` start with `omp parallel`; those of `omp.sync` are waits, such as `omp barrier`.
 pub const OPENMP: Adapter = Adapter {
@@ -51,7 +56,7 @@ pub const OPENMP: Adapter = Adapter {
     description: "OpenMP's parallel regions, work and barriers",
     attributes: &["omp.region", "omp.work", "omp.sync"],
     variables: &["OMP_TOOL_LIBRARIES"],
-    ..PLAIN
+    ..HOOKED
 };
 
 /// It adds nothing itself: the launcher preloads the library.
@@ -63,16 +68,16 @@ pub const PTHREAD: Adapter = Adapter {
     name: "pthread",
     description: "Waits for locks, conditions and threads",
     attributes: &["pthread.function"],
-    ..PLAIN
+    ..HOOKED
 };
 
 /// A node's value is the name of the C function, such as `write`.
 pub const IO: Adapter =
-    Adapter { name: "io", description: "File I/O calls and their bytes", attributes: &["io.function"], ..PLAIN };
+    Adapter { name: "io", description: "File I/O calls and their bytes", attributes: &["io.function"], ..HOOKED };
 
 /// It adds only amounts.
 pub const MALLOC: Adapter =
-    Adapter { name: "malloc", description: "Allocations, their bytes and the high-water mark", ..PLAIN };
+    Adapter { name: "malloc", description: "Allocations, their bytes and the high-water mark", ..HOOKED };
 
 /// Kokkos's own regions are plain regions.
 ///
@@ -82,9 +87,9 @@ pub const KOKKOS: Adapter = Adapter {
     description: "Kokkos kernels and regions",
     automatic: true,
     attributes: &["kokkos.kernel"],
-    ranges: None,
     variables: &["KOKKOS_TOOLS_LIBS"],
     when_named: Some(&Adapter { name: "kokkos", variables: &["KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"], ..PLAIN }),
+    ..PLAIN
 };
 
 /// It adds only metadata.
@@ -95,7 +100,7 @@ pub const CALLS: Adapter = Adapter {
     name: "calls",
     description: "Calls of the functions that --instrument chooses",
     attributes: &["function"],
-    ..PLAIN
+    ..HOOKED
 };
 
 /// A node's value is the name of the runtime's or the driver's function, such as `cudaMemcpy`.
@@ -133,7 +138,7 @@ pub const NVTX: Adapter = Adapter {
 
 /// Its ranges are regions.
 pub const ROCTX: Adapter =
-    Adapter { name: "roctx", description: "ROCTx ranges", automatic: true, ranges: Some("roctx.range"), ..PLAIN };
+    Adapter { name: "roctx", description: "ROCTx ranges", automatic: true, ranges: Some("roctx.range"), ..HOOKED };
 
 /// Its tasks are regions. It is not automatic, since TBB and OpenMP runtimes do extra work for any collector.
 pub const ITT: Adapter = Adapter {

@@ -133,6 +133,10 @@ pub fn choose_adapters(list: &str, mut complain: impl FnMut(String)) -> Vec<&'st
             complain(format!("there is no adapter {name:?}{advice}"));
             continue;
         };
+        if *adapter == adapters::CALLS {
+            complain("the adapter `calls` is chosen with --instrument or HODO_INSTRUMENT, not by its name".into());
+            continue;
+        }
         chosen.retain(|other| other.name != adapter.name);
         chosen.extend([adapter].into_iter().chain(adapter.when_named).filter(|_| name == word));
     }

@@ -66,7 +66,7 @@ fn json_has_the_known_times_under_their_regions() {
         "time_s": 7.5, "operations": 6, "dropped": [], "unknown_launch": {"count": 1, "time_s": 0.5},
         "devices": [{
             "vendor": "nvidia", "number": 0, "model": "Model X", "busy_s": 7, "busy_doubt_s": 0, "idle_s": 3, "span_s": 10,
-            "streams": [{"id": 1, "time_s": 6}, {"id": 2, "time_s": 1.5}],
+            "streams": [{"number": 1, "time_s": 6}, {"number": 2, "time_s": 1.5}],
         }],
         "kernels": [
             {"name": "stencil<double>", "count": 2, "time_s": 4, "min_s": 1, "max_s": 3, "bytes": null},

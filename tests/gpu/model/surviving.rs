@@ -57,7 +57,7 @@ fn each_loss_has_its_cause_and_records_count_after_the_end() {
     ]);
     assert!(keeps(&report["gpu"], &json!({"operations": 3000, "dropped": dropped, "devices": [{"busy_s": 0.001}]})));
     let streams = report["gpu"]["devices"][0]["streams"].as_array().unwrap();
-    assert!(streams.len() == 1025 && keeps(&streams[0], &json!({"id": null, "count": 3000 - 1024})));
+    assert!(streams.len() == 1025 && keeps(&streams[0], &json!({"number": null, "count": 3000 - 1024})));
     assert!(warns(&report, "7 GPU records were dropped: no buffer") && !warns(&report, "may be missing"));
 }
 

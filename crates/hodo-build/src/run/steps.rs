@@ -21,6 +21,7 @@ pub struct Step {
     pub target: Option<String>,
     #[serde(rename = "wall_s")]
     pub seconds: f64,
+    #[serde(rename = "peak_resident_bytes")]
     pub peak_bytes: u64,
     /// Whether it runs a compiler or linker.
     #[serde(skip)]

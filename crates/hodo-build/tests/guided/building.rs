@@ -61,13 +61,13 @@ fn names_the_slowest_and_hungriest_steps() {
         assert_eq!(report["jobs"]["basis"], "assumed");
         let (hungriest, slowest) = (&report["hungriest"][0], report["slowest"].as_array().unwrap());
         assert_eq!((&hungriest["name"], &hungriest["target"]), (&json!("big.c"), &json!("app")));
-        assert!((200..300).contains(&(hungriest["peak_bytes"].as_u64().unwrap() >> 20)), "{hungriest}");
+        assert!((200..300).contains(&(hungriest["peak_resident_bytes"].as_u64().unwrap() >> 20)), "{hungriest}");
         assert!(slowest.contains(hungriest) && slowest.is_sorted_by_key(|step| -step["wall_s"].as_f64().unwrap()));
         // Rebuilding a small file must not make the large one be forgotten.
         project.append("main.c", "\n").report(0, &[]);
         let jobs = &project.report(0, &[])["jobs"];
         assert_eq!(jobs["basis"], "measured");
-        assert_eq!(jobs["job_bytes"], hungriest["peak_bytes"].as_u64().unwrap() * 5 / 4);
+        assert_eq!(jobs["job_bytes"], hungriest["peak_resident_bytes"].as_u64().unwrap() * 5 / 4);
     }
 }
 

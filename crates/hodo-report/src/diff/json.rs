@@ -61,6 +61,7 @@ fn subject(diff: &Diff, changes: &[Change]) -> Value {
             (Kind::Function, _) if diff.sides[0][0].run.sampled_event.is_some() => (&mut object["self_events"], 1.0),
             (Kind::Function, _) => (&mut object["self_s"], 1.0),
             (Kind::Gpu, Metric::Time) => (&mut object["time_s"], 1.0),
+            (Kind::Gpu, Metric::Calls) => (&mut object["count"], 1.0),
             (_, Metric::Time) => (&mut object["wall_s"], 1.0),
             (_, Metric::Cpu) => (&mut object["cpu_s"], 1.0),
             (_, Metric::Memory) => (&mut object["peak_resident_bytes"], 1.0),

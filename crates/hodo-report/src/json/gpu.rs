@@ -61,7 +61,7 @@ pub fn of_run(selection: &Selection<'_>) -> Value {
     let streams = selection.gpu_streams();
     let device = |(number, device): (usize, &Device)| {
         let Device { vendor, index, name, host, pid, rank, busy_s, doubt_s, span_s, life_s } = device;
-        let streams: Vec<_> = streams[&number].iter().map(|(id, own)| totals(own, json!({"id": id}))).collect();
+        let streams: Vec<_> = streams[&number].iter().map(|(id, own)| totals(own, json!({"number": id}))).collect();
         json!({
             "vendor": vendor.name(), "number": index, "model": name, "host": host, "pid": pid, "rank": rank,
             "busy_s": busy_s, "busy_doubt_s": doubt_s, "idle_s": (life_s - busy_s).max(0.0), "span_s": span_s,

@@ -36,7 +36,7 @@ fn text(Survey { path, choice, failures, .. }: &Survey, out: &mut dyn Write) -> 
 }
 
 fn json(Survey { path, choice, failures, .. }: &Survey) -> Value {
-    let describe = |function: &Function, key: &str, value: Value| json!({"name": function.name, "address": function.address, "size": function.size, key: value});
+    let describe = |function: &Function, key: &str, value: Value| json!({"name": function.name, "address": function.address, "bytes": function.size, key: value});
     let taken = choice.taken.iter().map(|function| describe(function, "exact", function.is_exact.into()));
     let skipped = choice.skipped.iter().map(|it| describe(&it.function, "reason", it.reason.to_string().into()));
     json!({

@@ -6,8 +6,8 @@ use super::options::{Recording, Sampler};
 
 /// What the adapter needs that this build lacks.
 pub(super) fn lacked_by(adapter: &Adapter) -> Option<&'static str> {
-    let hooks = matches!(adapter.name, "workers" | "pthread" | "io" | "malloc" | "roctx");
-    lacked_feature(adapter).or((hooks && !cfg!(feature = "intercept")).then_some("interception (WITH_GOTCHA)"))
+    let lacks_hooks = adapter.needs_hooks && !cfg!(feature = "intercept");
+    lacked_feature(adapter).or(lacks_hooks.then_some("interception (WITH_GOTCHA)"))
 }
 
 /// Forwarding needs only this.

@@ -21,7 +21,7 @@ pub struct Recording {
     /// Keep every visit to a region, not only the long ones
     #[arg(long)]
     pub(super) trace: bool,
-    /// Write a Perfetto trace at the end. A relative FILE lies in the recording [default: perfetto-trace-RUN.proto]
+    /// Write a Perfetto trace at the end. A relative FILE lies in the recording [default: perfetto-trace-N.proto]
     #[arg(long, value_name = "FILE", require_equals = true)]
     pub(super) perfetto: Option<Option<PathBuf>>,
     #[arg(long, value_name = "A,B", env = settings::WITH, help = adapter_help())]
@@ -93,8 +93,9 @@ fn adapter_help() -> String {
         let state = if adapter.automatic { " [on by itself]" } else { "" };
         format!("\n{}: {}{state}", adapter.name, adapter.description)
     };
-    let lines: String = adapters::ALL.iter().filter(|adapter| lacked_by(adapter).is_none()).map(line).collect();
-    format!("Also measure these; `no-NAME` turns one off{lines}")
+    let is_offered = |adapter: &&&Adapter| ***adapter != adapters::CALLS && lacked_by(adapter).is_none();
+    let lines: String = adapters::ALL.iter().filter(is_offered).map(line).collect();
+    format!("Also run these adapters; `no-NAME` turns one off{lines}")
 }
 
 fn stack_size(text: &str) -> Result<usize, &'static str> {
