@@ -2,6 +2,9 @@
 
 mod installing;
 mod launching;
+mod manual;
+#[path = "../support/markdown.rs"]
+mod markdown;
 mod regions;
 mod reporting;
 mod sampling;

@@ -112,19 +112,6 @@ fn a_signal_handler_that_annotates_corrupts_nothing() {
 }
 
 #[test]
-fn the_demo_annotates_rust_and_solves_its_problem() {
-    let sandbox = Sandbox::new();
-    let mut demo = sandbox.command(env!("CARGO_BIN_EXE_hodo"));
-    let printed = text(&succeed(demo.arg("demo").env("XDG_CACHE_HOME", sandbox.path("cache"))).stdout);
-    let words: Vec<_> = printed.split_whitespace().collect();
-    assert!(words.last().unwrap().parse::<f64>().unwrap() < 1e-9, "{printed}");
-    let report = sandbox.report("demo.hodo");
-    let stencil = region(&report, "load case/solve/stencil");
-    assert_eq!((stencil["calls"].to_string().as_str(), &stencil["threads"]), (words[5], &json!(2)));
-    assert!(share(&report, "hodo::demo::poisson::apply_laplacian") > 0.02);
-}
-
-#[test]
 fn a_signal_handler_may_annotate_inside_malloc() {
     let sandbox = Sandbox::with_scenarios();
     succeed(sandbox.command("timeout").args(["60", "./scenarios", "handler_in_malloc"]).env("HODO_OUTPUT", RECORDING));

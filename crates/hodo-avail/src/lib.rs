@@ -13,3 +13,4 @@ mod survey;
 mod text;
 
 pub use command::Args;
+pub use settings::VARIABLES;

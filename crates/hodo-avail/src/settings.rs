@@ -5,25 +5,25 @@ use std::env;
 use hodo_text::did_you_mean;
 use serde::Serialize;
 
-/// Name, default and meaning.
-const KNOWN: &[(&str, Option<&str>, &str)] = &[
-    ("HODO_OUTPUT", None, "The recording that a linked program writes"),
-    ("HODO_COUNTERS", None, "The events that it counts for each region, with commas between them"),
-    ("HODO_WITH", None, "What it measures without annotations, such as io,malloc,no-mpi"),
-    ("HODO_FORWARD", None, "Where it passes its regions on to: nvtx, roctx or itt, with commas between them"),
-    ("HODO_INSTRUMENT", None, "A pattern for the functions whose calls it counts and times"),
-    ("HODO_INSTRUMENT_SWEEP", None, "default or all: the same for its larger functions, or for all of them"),
-    ("HODO_INSTRUMENT_NAMES", None, "The same for these functions, one on each line"),
-    ("HODO_INSTRUMENT_MODULE", None, "The same for the functions of matching modules"),
-    ("HODO_INSTRUMENT_ONLY_IN", None, "A pattern for the only modules to instrument"),
-    ("HODO_INSTRUMENT_EXCLUDE", None, "A pattern for functions to leave alone"),
-    ("HODO_INSTRUMENT_EXCLUDE_MODULE", None, "A pattern for modules to leave alone"),
-    ("HODO_INSTRUMENT_MIN_SIZE", None, "The bytes that a function needs, unless it is asked for by name"),
-    ("HODO_TRACE", Some("off"), "Whether it keeps every visit of a region"),
-    ("HODO_SAMPLE", Some("on"), "Whether it samples its stacks"),
-    ("HODO_SAMPLE_RATE", Some("1000"), "Samples per second of CPU time"),
-    ("HODO_SAMPLE_DELAY", Some("0"), "Seconds before sampling starts"),
-    ("HODO_SAMPLE_DURATION", None, "Seconds after which sampling stops"),
+/// The name, default and meaning of each environment variable that hodo reads.
+pub const VARIABLES: &[(&str, Option<&str>, &str)] = &[
+    ("HODO_OUTPUT", None, "The recording, as for -o. It makes a linked program record without `hodo run`"),
+    ("HODO_COUNTERS", None, "Events to count, as for --counters"),
+    ("HODO_WITH", None, "Adapters to turn on or off, as for --with"),
+    ("HODO_FORWARD", None, "Tools to pass regions on to, as for --forward. It needs no recording"),
+    ("HODO_TRACE", Some("off"), "Whether to keep every visit to a region, as for --trace"),
+    ("HODO_SAMPLE", Some("on"), "Whether to take samples; off is --no-sample"),
+    ("HODO_SAMPLE_RATE", Some("1000"), "Samples per second of CPU time, as for --rate"),
+    ("HODO_SAMPLE_DELAY", Some("0"), "Seconds before sampling starts, as for --delay"),
+    ("HODO_SAMPLE_DURATION", None, "Seconds to sample for, as for --duration"),
+    ("HODO_INSTRUMENT", None, "Patterns for functions to count and time, one on each line, as for --instrument"),
+    ("HODO_INSTRUMENT_SWEEP", None, "default or all, as for --instrument-default and --instrument-all"),
+    ("HODO_INSTRUMENT_NAMES", None, "Whole names of functions to instrument, one on each line"),
+    ("HODO_INSTRUMENT_MODULE", None, "Patterns for modules to instrument, as for --instrument-module"),
+    ("HODO_INSTRUMENT_ONLY_IN", None, "Patterns for the only modules to instrument, as for --instrument-only-in"),
+    ("HODO_INSTRUMENT_EXCLUDE", None, "Patterns for functions to leave alone, as for --instrument-exclude"),
+    ("HODO_INSTRUMENT_EXCLUDE_MODULE", None, "Patterns for modules to leave alone, as for --instrument-exclude-module"),
+    ("HODO_INSTRUMENT_MIN_SIZE", None, "The bytes that a function needs, as for --instrument-min-size"),
     ("HODO_WAIT", Some("30"), "Seconds that rank 0's report waits for ranks that still run"),
     ("HODO_STAGE", None, "A node-local directory in which to write a recording before it is copied, or off"),
     ("HODO_LIBRARY", None, "The path of libhodo.so.1, for Rust and Python programs"),
@@ -54,11 +54,11 @@ pub fn all() -> Vec<Setting> {
         let value = env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into());
         Setting { name: name.into(), default, value, description }
     };
-    let names = || KNOWN.iter().map(|&(name, ..)| name);
+    let names = || VARIABLES.iter().map(|&(name, ..)| name);
     let mut strangers: Vec<_> = env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
     strangers.retain(|name| name.to_uppercase().starts_with("HODO_") && names().all(|known| known != name));
     strangers.sort();
     let stranger = |name: &String| setting(name, None, format!("hodo does not read it{}", did_you_mean(name, names())));
-    let known = KNOWN.iter().map(|&(name, default, description)| setting(name, default, description.into()));
+    let known = VARIABLES.iter().map(|&(name, default, description)| setting(name, default, description.into()));
     known.chain(strangers.iter().map(stranger)).collect()
 }

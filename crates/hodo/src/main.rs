@@ -20,6 +20,8 @@ mod export;
 mod input;
 mod install;
 mod instrument;
+#[cfg(all(test, feature = "default"))]
+mod manual;
 #[cfg(feature = "mpi")]
 mod mpi_caliquery;
 mod output;

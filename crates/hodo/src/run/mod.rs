@@ -88,7 +88,8 @@ impl Recording {
 
 fn execute(launch: &Launch, results: &Results) -> ExitCode {
     let has_results = !results.quiet || results.perfetto.is_some();
-    let early = |turn: &Turn| _ = summarise(&launch.output, turn, results).map_err(|error| crate::fail(&error, crate::ERROR));
+    let early =
+        |turn: &Turn| _ = summarise(&launch.output, turn, results).map_err(|error| crate::fail(&error, crate::ERROR));
     let mut outcome = match launch.run(&KIT, has_results.then_some(&early)) {
         Ok(outcome) => outcome,
         Err(error) => return fail(&error, error.exit_code()),
