@@ -49,6 +49,6 @@ impl Door {
     }
 
     fn warn(&self, reason: &str) {
-        hodo_record::warn(format!("{} is not measured: {reason}", self.adapter.name));
+        hodo_record::warn(super::not_measured(self.adapter, reason));
     }
 }

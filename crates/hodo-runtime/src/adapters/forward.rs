@@ -75,7 +75,7 @@ fn place(target: &Adapter) -> usize {
 pub fn attach(target: &Adapter) -> Result<&'static dyn Sender, &'static str> {
     let connect = || {
         let built = BUILT.iter().find(|(built, _)| built.name == target.name);
-        let sender = built.map_or(Err("this hodo was built without it".into()), |(_, connect)| connect());
+        let sender = built.map_or(Err(super::NOT_BUILT.into()), |(_, connect)| connect());
         sender.map_err(|reason| format!("regions are not forwarded to {}: {reason}", target.name))
     };
     SENDERS[place(target)].get_or_init(connect).as_deref().map_err(String::as_str)

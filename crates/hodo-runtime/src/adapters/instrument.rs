@@ -1,9 +1,9 @@
 //! Hooks the functions that the environment asks for, and those in the plans of rewritten binaries.
 
 use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hodo_format::record::Record;
 use hodo_instrument::plan::{self, Plan};
@@ -14,15 +14,12 @@ use hodo_record::settings::{DEFAULT_OUTPUT, Settings};
 use hodo_sample::symbols::Functions;
 
 use super::calls::{self, Wanted};
+use super::lock;
 
 /// Locked only to copy from or to it.
 static SEARCH: Mutex<Option<Search>> = Mutex::new(None);
 /// The process that must itself say what it did not find, as no launcher will.
 static REPORTER: AtomicU32 = AtomicU32::new(0);
-
-fn search() -> MutexGuard<'static, Option<Search>> {
-    SEARCH.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// What is asked for when the library loads.
 pub struct Prepared {
@@ -51,7 +48,7 @@ impl Prepared {
         match self.wish {
             Ok(None) => {}
             Ok(Some(wish)) => {
-                *search() = Some(Search::new(wish));
+                *lock(&SEARCH) = Some(Search::new(wish));
                 libraries::follow();
             }
             Err(problem) => hodo_record::warn(format!("the variables choose no functions, as {problem}")),
@@ -62,14 +59,14 @@ impl Prepared {
 
 pub fn finish() {
     if REPORTER.load(Relaxed) == std::process::id() {
-        let failures: Vec<_> = search().iter().flat_map(Search::failures).collect();
+        let failures: Vec<_> = lock(&SEARCH).iter().flat_map(Search::failures).collect();
         failures.iter().for_each(|text| hodo_record::complain(&hodo_text::printable(text)));
     }
 }
 
 fn loaded(libraries: &[Library]) {
     let _shield = Shield::raise();
-    let before = search().clone();
+    let before = lock(&SEARCH).clone();
     let mut after = before.clone();
     for library in libraries.iter().filter(|library| before.is_some() || library.segment.is_some()) {
         let is_program = library.path.as_os_str().is_empty();
@@ -85,7 +82,7 @@ fn loaded(libraries: &[Library]) {
         let is_first = libraries.iter().any(|library| library.path.as_os_str().is_empty());
         let news = after.parts().iter().zip(before.parts()).filter(|(new, old)| is_first || new != old);
         hodo_record::append(news.map(|(new, _)| Record::Sought(new.clone())));
-        search().iter_mut().for_each(|search| search.learn_from(&after));
+        lock(&SEARCH).iter_mut().for_each(|search| search.learn_from(&after));
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use hodo_format::adapters::{KOKKOS, amount};
 use hodo_format::record::Kind;
@@ -180,7 +180,7 @@ extern "C" fn hodo_kokkosp_declare_metadata(name: CText, value: CText) {
 
 fn with_sections<R>(work: impl FnOnce(&mut Vec<Section>) -> R) -> R {
     let _errno = KeepErrno::new();
-    work(&mut SECTIONS.lock().unwrap_or_else(PoisonError::into_inner))
+    work(&mut super::lock(&SECTIONS))
 }
 
 /// Sections overlap regions and each other, so they cannot be on the call path. Their lengths are amounts.

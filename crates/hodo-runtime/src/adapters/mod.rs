@@ -1,5 +1,17 @@
 //! Starts the [adapters](hodo_format::adapters) that the environment or a channel asks for. Each is one module here.
 
+/// Formats a warning, the first time only. Later calls take no lock.
+#[cfg(feature = "intercept")]
+macro_rules! warn_once {
+    ($($text:tt)+) => {{
+        use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+        static TOLD: AtomicBool = AtomicBool::new(false);
+        if !TOLD.load(Relaxed) && !TOLD.swap(true, Relaxed) {
+            hodo_record::warn(format!($($text)+));
+        }
+    }};
+}
+
 pub mod adiak;
 #[cfg(feature = "intercept")]
 pub mod calls;
@@ -11,6 +23,8 @@ mod door;
 mod environment;
 #[cfg_attr(not(all(feature = "nvtx", feature = "roctx")), allow(dead_code))]
 pub mod forward;
+#[cfg(any(feature = "cupti", feature = "roctracer"))]
+mod gpu_clock;
 #[cfg(feature = "intercept")]
 pub mod instrument;
 #[cfg(feature = "intercept")]
@@ -44,6 +58,7 @@ mod workers;
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hodo_format::adapters::{self, Adapter};
 use hodo_format::record::{self, Kind, property};
@@ -96,8 +111,12 @@ pub fn start(adapter: &Adapter) -> Result<(), String> {
         return Ok(());
     }
     let built = BUILT.iter().find(|(built, _)| built.name == adapter.name);
-    let started = built.map_or(Err("this hodo was built without it".into()), |(_, start)| start());
-    started.map_err(|reason| format!("{} is not measured: {reason}", adapter.name))
+    let started = built.map_or(Err(NOT_BUILT.into()), |(_, start)| start());
+    started.map_err(|reason| not_measured(adapter, &reason))
+}
+
+fn not_measured(adapter: &Adapter, reason: &str) -> String {
+    format!("{} is not measured: {reason}", adapter.name)
 }
 
 /// An automatic adapter that cannot start says nothing unless the user named it: the program may have no use for it.
@@ -121,10 +140,11 @@ fn is_named(adapter: &Adapter) -> bool {
 #[allow(unsafe_code)]
 #[unsafe(no_mangle)]
 extern "C" fn hodo_InitializeInjection() -> std::ffi::c_int {
-    hodo_record::warn("cuda is not measured: this hodo was built without it".into());
+    hodo_record::warn(not_measured(&adapters::CUDA, NOT_BUILT));
     1
 }
 
+const NOT_BUILT: &str = "this hodo was built without it";
 /// Why an adapter could not define its attributes.
 const NO_ATTRIBUTES: &str = "the recorder takes no more attributes";
 
@@ -133,14 +153,23 @@ fn can_intercept() -> Result<(), String> {
     if hodo_patch::is_possible() { Ok(()) } else { Err("the calls of a fully static program cannot be seen".into()) }
 }
 
+/// A panic under a lock must not become a second one in the program's next call.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An attribute of which each thread has its own values.
+pub fn thread_attribute(name: &str, kind: Kind, properties: u32) -> Option<&'static Attribute> {
+    let properties = properties | property::SCOPE_THREAD;
+    hodo_record::define(record::Attribute::new(name, kind, properties))
+}
+
 /// A text attribute on the call path.
 fn path_attribute(name: &str) -> Option<&'static Attribute> {
-    let properties = property::NESTED | property::SCOPE_THREAD;
-    hodo_record::define(record::Attribute::new(name, Kind::Text, properties))
+    thread_attribute(name, Kind::Text, property::NESTED)
 }
 
 /// An attribute for [`hodo_record::observe`].
 fn amount_attribute(name: &str) -> Option<&'static Attribute> {
-    let properties = property::AS_VALUE | property::AGGREGATABLE | property::SKIP_EVENTS | property::SCOPE_THREAD;
-    hodo_record::define(record::Attribute::new(name, Kind::Uint, properties))
+    thread_attribute(name, Kind::Uint, property::AS_VALUE | property::AGGREGATABLE | property::SKIP_EVENTS)
 }

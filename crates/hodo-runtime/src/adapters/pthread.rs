@@ -11,7 +11,8 @@ use hodo_patch::{Hook, Original};
 use hodo_record::{Attribute, KeepErrno, Scope};
 use libc::{clockid_t, pthread_mutex_t, pthread_rwlock_t, pthread_spinlock_t, pthread_t, sem_t, timespec};
 
-use super::workers::{is_runtime, require_hooks, symbol};
+use super::symbols::symbol;
+use super::workers::is_runtime;
 
 enum Attempt {
     Taken,
@@ -42,8 +43,8 @@ unsafe extern "C-unwind" {
 }
 
 pub fn start() -> Result<(), String> {
-    require_hooks()?;
-    let attribute = super::path_attribute(PTHREAD.attributes[0]).ok_or("there are too many attributes")?;
+    super::can_intercept()?;
+    let attribute = super::path_attribute(PTHREAD.attributes[0]).ok_or(super::NO_ATTRIBUTES)?;
     FUNCTION.get_or_init(|| attribute);
     hodo_patch::install(HOOKS);
     Ok(())

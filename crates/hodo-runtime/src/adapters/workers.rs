@@ -34,26 +34,11 @@ const STACK_ROOM: usize = 32 << 10;
 const AMPLE_STACK: usize = 128 << 10;
 
 pub fn start() -> Result<(), String> {
-    require_hooks()?;
+    super::can_intercept()?;
     hodo_patch::install(&HOOKS);
     super::openmp::follow_teams();
     Ok(())
 }
-
-pub fn require_hooks() -> Result<(), String> {
-    if hodo_patch::is_possible() { Ok(()) } else { Err("the calls of a fully static program cannot be seen".into()) }
-}
-
-/// A function's name as a C string.
-macro_rules! symbol {
-    ($name:ident) => {
-        match std::ffi::CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes()) {
-            Ok(name) => name,
-            Err(_) => unreachable!(),
-        }
-    };
-}
-pub(super) use symbol;
 
 /// Whether a library's threads and locks are its own business. Its helpers outlive the call that made them, and mostly
 /// sleep; its waits are part of a call that has a better name, such as a barrier.

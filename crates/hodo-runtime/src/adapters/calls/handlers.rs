@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 use hodo_patch::functions::live::{self, DECLINED, GO_ON, Handler, Observer, Table, stubs};
 
@@ -131,14 +129,9 @@ unsafe extern "C-unwind" fn enter(key: usize, position: usize, return_address: u
 
 /// Counts the call, and returns whether it got a frame.
 pub fn push(stack: &mut Stack, function: &'static Function, position: usize, site: usize) -> bool {
-    static TOLD: AtomicBool = AtomicBool::new(false);
     let has_room = stack.push(function, position, site, || Some(function.enter())).is_some();
     if !has_room {
-        if !TOLD.swap(true, Relaxed) {
-            hodo_record::warn(format!(
-                "functions nest deeper than {MOST_DEPTH}; the deeper calls are counted but not timed"
-            ));
-        }
+        warn_once!("functions nest deeper than {MOST_DEPTH}; the deeper calls are counted but not timed");
         function.count_untimed();
     }
     has_room

@@ -11,7 +11,7 @@ mod stack;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use function::Function;
 pub use handlers::finish;
@@ -42,10 +42,6 @@ type Modules = BTreeMap<usize, Module>;
 /// By load bias. Whoever changes code holds the lock.
 static MODULES: Mutex<Modules> = Mutex::new(BTreeMap::new());
 
-fn modules() -> MutexGuard<'static, Modules> {
-    MODULES.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Hooks functions of the module that is loaded with the bias `base` (`dlpi_addr`), and gives a result for each.
 ///
 /// Other threads may run meanwhile. The module must stay loaded until this returns. Hooking a function again is harmless.
@@ -58,7 +54,7 @@ pub fn hook(base: usize, survey: &Survey, wanted: &[Wanted<'_>]) -> Vec<Result<(
     let is_needed = survey.is_c_library() && handlers::is_part_of_program();
     let gates = live::start(handlers::observer());
     local::muted(|| {
-        let mut modules = modules();
+        let mut modules = super::lock(&MODULES);
         let module = modules.entry(base).or_default();
         let (mut outcomes, mut to_patch) = (BTreeMap::new(), Vec::new());
         for wanted in wanted {
@@ -92,7 +88,7 @@ pub fn hook(base: usize, survey: &Survey, wanted: &[Wanted<'_>]) -> Vec<Result<(
 
 /// Forgets the module that was loaded with the bias `base`. It must come before another is hooked there.
 pub fn forget(base: usize) {
-    let Some(module) = local::muted(|| modules().remove(&base)) else { return };
+    let Some(module) = local::muted(|| super::lock(&MODULES).remove(&base)) else { return };
     for address in module.functions.into_keys() {
         compiled::unwatch(base.wrapping_add(address as usize));
     }
@@ -106,7 +102,7 @@ fn start() -> Option<&'static Attribute> {
         static FORKING: ManuallyDrop<RefCell<Option<MutexGuard<'static, Modules>>>> = const { ManuallyDrop::new(RefCell::new(None)) };
     }
     extern "C" fn before_fork() {
-        FORKING.with(|held| held.replace(Some(modules())));
+        FORKING.with(|held| held.replace(Some(super::lock(&MODULES))));
     }
     extern "C" fn after_fork() {
         FORKING.with(|held| held.take());

@@ -6,7 +6,6 @@
 
 mod abi;
 mod calls;
-mod clock;
 mod cupti;
 mod function;
 mod records;
@@ -74,7 +73,7 @@ fn announce(outcome: Result<(), String>) -> Result<(), String> {
 }
 
 fn warn(reason: &str) {
-    hodo_record::warn(format!("{} is not measured: {reason}", CUDA.name));
+    hodo_record::warn(super::not_measured(&CUDA, reason));
 }
 
 /// The driver calls it from `cuInit`. It returns 1 whatever happens, since the program must go on.

@@ -10,7 +10,8 @@ use hodo_record::Shield;
 use hodo_record::gpu::{self, Batch, Device, Direction, Kind, Operation, Vendor};
 
 use super::abi::*;
-use super::session::{Session, lock};
+use super::session::Session;
+use crate::adapters::lock;
 
 /// The kinds that are read, as a warning names them. The plain kind of kernel would make them run one at a time.
 pub const KINDS: [(u32, &str); 4] = [

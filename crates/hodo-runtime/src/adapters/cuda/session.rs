@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use hodo_format::adapters::CUDA;
@@ -12,10 +12,11 @@ use hodo_record::gpu::{self, Device, Occasion, Vendor};
 use hodo_record::{Attribute, Shield};
 
 use super::abi::{CUPTI_ACTIVITY_FLAG_FLUSH_FORCED, CUPTI_ACTIVITY_FLAG_NONE};
-use super::clock::Clock;
 use super::cupti::Cupti;
 use super::function::Role;
 use super::{calls, records};
+use crate::adapters::gpu_clock::Clock;
+use crate::adapters::lock;
 
 /// CUPTI's own periodic flush delivers only buffers that are full.
 const FLUSH_PERIOD: Duration = Duration::from_millis(250);
@@ -43,10 +44,6 @@ pub struct Session {
     devices: Mutex<BTreeMap<u32, bool>>,
 }
 
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Starts tracing, unless that has been tried. It makes no CUDA call, so it may run inside `cuInit`.
 pub fn attach() -> Result<(), String> {
     static TRIED: AtomicBool = AtomicBool::new(false);
@@ -60,7 +57,8 @@ pub fn attach() -> Result<(), String> {
     let attribute = crate::adapters::path_attribute(CUDA.attributes[0]).ok_or(crate::adapters::NO_ATTRIBUTES)?;
     let cupti = Cupti::subscribe(calls::on_callback)?;
     let prepare = || {
-        let clock = Clock::new(|| cupti.now()).ok_or("CUPTI does not tell its time")?;
+        let clock = Clock::new();
+        clock.set(|| cupti.now()).ok_or("CUPTI does not tell its time")?;
         calls::follow(&cupti).and_then(|()| cupti.lend_buffers(records::lend, records::take_back)).map(|()| clock)
     };
     let clock = prepare().inspect_err(|_| cupti.unsubscribe())?;

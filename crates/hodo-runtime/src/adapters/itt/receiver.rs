@@ -13,6 +13,7 @@ use crate::adapters::door::Door;
 use crate::adapters::forward::terminated;
 use crate::adapters::memo::Memo;
 use crate::adapters::ranges::{Kind, attribute};
+use crate::adapters::{not_measured, symbols};
 use crate::c_string::CText;
 
 /// Up to this build, [`Function`] had another layout.
@@ -37,7 +38,7 @@ unsafe extern "C" fn hodo___itt_api_init(global: *const Global, _groups: c_int) 
     // SAFETY: the client passes its structure, which starts with the magic bytes and the version in every release.
     let Some(global) = (unsafe { global.as_ref() }) else { return };
     if global.magic != MAGIC || global.build <= LAST_OLD_BUILD {
-        let warning = format!("itt is not measured: a client has the unknown build {}", global.build);
+        let warning = not_measured(&ITT, &format!("a client has the unknown build {}", global.build));
         return is_admitted.then_some(warning).into_iter().for_each(hodo_record::warn);
     }
     // SAFETY: the list ends with an entry that has no name.
@@ -122,13 +123,8 @@ extern "C" fn begin_function(domain: Option<&Domain>, _: Id, _parent: Id, addres
     static NAMES: Memo<String> = Memo::new();
     let _errno = KeepErrno::new();
     let name = NAMES.get(address, || {
-        // SAFETY: zeroes are a valid `Dl_info`. Where the call succeeds, the file's name is terminated.
-        unsafe {
-            let mut info: libc::Dl_info = std::mem::zeroed();
-            let file = (libc::dladdr(address as _, &mut info) != 0).then(|| CText::new(info.dli_fname).to_text());
-            let file = file.as_deref().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-            format!("{file}+{:#x}", address - info.dli_fbase as usize)
-        }
+        let (start, path) = symbols::object_at(address).unwrap_or_default();
+        format!("{}+{:#x}", path.rsplit('/').next().unwrap_or_default(), address - start)
     });
     attribute_of(domain).and_then(|attribute| ranges::push(attribute, name.as_bytes()));
 }

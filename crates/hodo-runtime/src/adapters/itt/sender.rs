@@ -11,6 +11,7 @@ use hodo_vendor::Library;
 use super::*;
 use crate::adapters::forward::{self, Range, Sender};
 use crate::adapters::memo::Memo;
+use crate::adapters::symbols;
 
 /// The release of the static client whose structures these are.
 const VERSION: [c_ulong; 2] = [3, 0];
@@ -108,9 +109,8 @@ struct Collector {
 /// # Safety
 /// `F` is a pointer to the function at that place in [`NAMES`].
 unsafe fn function<F: Copy>(place: usize) -> Option<F> {
-    let address = SLOTS[place].load(Acquire);
     // SAFETY: the caller's promise.
-    (address != 0).then(|| unsafe { std::mem::transmute_copy(&address) })
+    unsafe { symbols::function_at(SLOTS[place].load(Acquire)) }
 }
 
 fn create(place: usize, name: &CStr) -> usize {

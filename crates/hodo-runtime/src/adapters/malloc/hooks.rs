@@ -1,12 +1,12 @@
 //! The allocator's functions. The C library calls them as a program does, so `strdup` and `fopen` are covered.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_int};
 
 use hodo_patch::{Hook, hooks};
 
 use super::{allocated, follow, freeing, sizes};
-use crate::adapters::symbols;
+use crate::adapters::symbols::{self, object_at};
 
 /// An argument that is only passed on. A function ignores those that it does not take.
 type Word = usize;
@@ -76,22 +76,13 @@ fn resize(old: usize, size: usize, call: impl FnOnce() -> usize) -> usize {
     new
 }
 
-/// The start of the program or library that holds the address.
-fn object_at(address: *const c_void) -> Option<*mut c_void> {
-    // SAFETY: zeroes are a valid `Dl_info`, and the address is only compared.
-    unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        (libc::dladdr(address, &mut info) != 0).then_some(info.dli_fbase)
-    }
-}
-
 pub fn install() {
     // SAFETY: the address is not used as a function.
     let home_of = |name| object_at(unsafe { symbols::find(name) }?);
     // A program without PIE may have a stub that stands for `malloc` itself.
     let allocator = home_of(c"malloc_usable_size");
     // SAFETY: the call only reads the auxiliary vector.
-    if allocator == object_at(unsafe { libc::getauxval(libc::AT_PHDR) } as *const c_void) {
+    if allocator == object_at(unsafe { libc::getauxval(libc::AT_PHDR) } as usize) {
         let text = "the allocator is a part of the program, so only its libraries' allocations are counted";
         hodo_record::warn(text.into());
     }

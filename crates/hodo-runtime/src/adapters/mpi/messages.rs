@@ -1,7 +1,5 @@
 //! Point-to-point calls. Most start with a buffer, a count, a datatype, a rank, a tag and a communicator.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use foldhash::HashMap;
@@ -85,14 +83,13 @@ pub fn exchange(call: &Call<'_>, source: usize, waits: bool) -> usize {
             .run_for_status(|status| send().map(|members| record_arrival(call.job, status, members.as_deref())));
     }
     call.run(|| {
-        static HAS_WARNED: AtomicBool = AtomicBool::new(false);
         let members = send()?;
         if call.job.library.abi != Abi::Mpich {
             return requests::keep(call, posted(members));
         }
         // The status of such a request is that of an earlier one.
-        let text = "the messages that MPI_Isendrecv received are not counted: MPICH does not tell their sizes";
-        (!HAS_WARNED.swap(true, Relaxed)).then(|| hodo_record::warn(text.into()))
+        warn_once!("the messages that MPI_Isendrecv received are not counted: MPICH does not tell their sizes");
+        None
     })
 }
 

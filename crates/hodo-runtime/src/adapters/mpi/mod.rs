@@ -20,14 +20,10 @@ mod table;
 mod traffic;
 mod unseen;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use hooks::measure as start;
 pub use life_cycle::on_finalize;
 pub use snapshots::{begin_pattern, end_pattern, serve};
 pub use unseen::warn_of_unseen_calls;
 
-/// No lock here is held across a call of MPI, which has locks of its own.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+// No lock here is held across a call of MPI, which has locks of its own.
+use super::lock;

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use hodo_config::Setup;
 use hodo_format::adapters::MPI;
 use hodo_format::log::Message;
-use hodo_format::record::{self, Entry, Kind, property};
+use hodo_format::record::{Entry, Kind, property};
 use hodo_record::clock::monotonic_ns;
 
 use super::communicators::Members;
@@ -50,8 +50,7 @@ struct Snapshot(Vec<Entry>);
 
 impl Snapshot {
     fn with(mut self, name: &str, kind: Kind, properties: u32, value: &[u8]) -> Self {
-        let properties = properties | property::SKIP_EVENTS | property::SCOPE_THREAD;
-        let attribute = hodo_record::define(record::Attribute::new(name, kind, properties));
+        let attribute = crate::adapters::thread_attribute(name, kind, properties | property::SKIP_EVENTS);
         self.0.extend(attribute.map(|attribute| Entry { attribute: attribute.id, value: value.into() }));
         self
     }

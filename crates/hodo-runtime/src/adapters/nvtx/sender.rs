@@ -10,6 +10,7 @@ use hodo_record::Attribute;
 use super::*;
 use crate::adapters::forward::{self, Range, Sender};
 use crate::adapters::memo::Memo;
+use crate::adapters::symbols;
 
 const VERSION: u16 = 3;
 const VERSION_INFO: u32 = 3;
@@ -67,9 +68,8 @@ extern "C" fn get_module(module: c_int, table: Option<&mut Table>, count: Option
 /// # Safety
 /// `F` is a pointer to that function of NVTX's.
 unsafe fn function<F: Copy>((module, number): Slot) -> Option<F> {
-    let address = SLOTS[module as usize][number].load(Acquire);
     // SAFETY: the caller's promise.
-    (address != 0).then(|| unsafe { std::mem::transmute_copy(&address) })
+    unsafe { symbols::function_at(SLOTS[module as usize][number].load(Acquire)) }
 }
 
 pub fn connect() -> Result<Box<dyn Sender>, String> {

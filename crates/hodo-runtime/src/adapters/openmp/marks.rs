@@ -7,8 +7,10 @@ use std::cell::Cell;
 use std::sync::OnceLock;
 
 use hodo_format::adapters::OPENMP;
-use hodo_format::record::{self, Kind, property};
+use hodo_format::record::{Kind, property};
 use hodo_record::{Attribute, Scope};
+
+use crate::adapters::{path_attribute, thread_attribute};
 
 /// The value on the call path, and Caliper's. An empty one is not shown.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,14 +58,9 @@ pub struct Activity {
     waits: Cell<u32>,
 }
 
-fn beside_path(name: &str, kind: Kind, properties: u32) -> Option<&'static Attribute> {
-    let properties = properties | property::SCOPE_THREAD;
-    hodo_record::define(record::Attribute::new(name, kind, properties))
-}
-
 pub fn start(on_path: bool) -> Option<()> {
     let &[region, work, sync] = OPENMP.attributes else { return None };
-    let define = |name| if on_path { super::super::path_attribute(name) } else { beside_path(name, Kind::Text, 0) };
+    let define = |name| if on_path { path_attribute(name) } else { thread_attribute(name, Kind::Text, 0) };
     let region = if on_path { Some(define(region)?) } else { None };
     ATTRIBUTES.set(Attributes { region, work: define(work)?, sync: define(sync)? }).ok()
 }
@@ -80,10 +77,10 @@ pub fn are_on_path() -> bool {
 pub fn label_threads() {
     let define = || {
         Some(Labels {
-            parallel: beside_path("omp.parallel", Kind::Uint, 0)?,
-            thread_type: beside_path("omp.thread.type", Kind::Text, property::SKIP_EVENTS)?,
-            thread_number: beside_path("omp.thread.id", Kind::Int, property::SKIP_EVENTS)?,
-            team_size: beside_path("omp.num.threads", Kind::Int, property::SKIP_EVENTS)?,
+            parallel: thread_attribute("omp.parallel", Kind::Uint, 0)?,
+            thread_type: thread_attribute("omp.thread.type", Kind::Text, property::SKIP_EVENTS)?,
+            thread_number: thread_attribute("omp.thread.id", Kind::Int, property::SKIP_EVENTS)?,
+            team_size: thread_attribute("omp.num.threads", Kind::Int, property::SKIP_EVENTS)?,
         })
     };
     define().into_iter().for_each(|labels| LABELS.get_or_init(|| labels).give_type(false));

@@ -20,7 +20,7 @@ macro_rules! hooks {
             ($body)(original as usize, [$($argument),*], call)
         }
         // SAFETY: each argument and the result fill one register or stack slot, whatever their width.
-        unsafe { hodo_patch::Hook::new($crate::adapters::workers::symbol!($name), &ORIGINAL, hook) }
+        unsafe { hodo_patch::Hook::new($crate::adapters::symbols::symbol!($name), &ORIGINAL, hook) }
     }};
 }
 
@@ -58,10 +58,10 @@ fn wrap_bodies() {
 
 #[cfg(feature = "ompt")]
 pub fn start() -> Result<(), String> {
-    super::workers::require_hooks()?;
+    super::can_intercept()?;
     let is_chosen =
         hodo_record::start().is_some_and(|settings| settings.adapters.contains(&&hodo_format::adapters::OPENMP));
-    marks::start(is_chosen).ok_or("there are too many attributes")?;
+    marks::start(is_chosen).ok_or(super::NO_ATTRIBUTES)?;
     hodo_patch::install_all(&[
         waits::BARRIERS,
         waits::TASKS,

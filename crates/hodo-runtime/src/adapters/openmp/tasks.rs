@@ -4,8 +4,8 @@
 //! that knows it.
 #![allow(unsafe_code)]
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use hodo_patch::Hook;
 
@@ -63,17 +63,9 @@ fn wrapper_of(body: usize) -> Option<Body> {
     };
     let index = (0..MOST_BODIES).map(|step| (body / 16 + step) % MOST_BODIES).find(is_its);
     if index.is_none() {
-        warn_once();
+        warn_once!(
+            "there are more than {MOST_BODIES} OpenMP task constructs; the others count as the wait in which they run"
+        );
     }
     index.map(|index| WRAPPERS.as_flattened()[index])
-}
-
-#[cold]
-fn warn_once() {
-    static TOLD: AtomicBool = AtomicBool::new(false);
-    if !TOLD.swap(true, AcqRel) {
-        hodo_record::warn(format!(
-            "there are more than {MOST_BODIES} OpenMP task constructs; the others count as the wait in which they run"
-        ));
-    }
 }

@@ -151,10 +151,8 @@ pub fn run_task(task: impl FnOnce() -> usize) -> usize {
 }
 
 fn warn_of_missing_ompt() {
-    static TOLD: AtomicBool = AtomicBool::new(false);
-    if !TOLD.load(Relaxed) && !TOLD.swap(true, Relaxed) {
-        let text = "OpenMP's loops and inner barriers may be missing: its runtime has another tool, has OMP_TOOL=disabled, \
-            or started before hodo was asked (CALI_USE_OMPT=1 prevents that)";
-        hodo_record::warn(text.into());
-    }
+    warn_once!(
+        "OpenMP's loops and inner barriers may be missing: its runtime has another tool, has OMP_TOOL=disabled, \
+         or started before hodo was asked (CALI_USE_OMPT=1 prevents that)"
+    );
 }

@@ -1,12 +1,15 @@
 //! When a tracer's buffer is emptied, and how its clock is read. Nothing runs before the program uses the GPU.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Mutex, Once, OnceLock, PoisonError};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, Once, OnceLock};
 use std::time::Duration;
 
 use hodo_record::gpu::{self, Device, Occasion, Vendor};
-use hodo_record::{Shield, background, clock};
+use hodo_record::{Shield, background};
+
+use crate::adapters::gpu_clock::Clock;
+use crate::adapters::lock;
 
 /// What a kill can lose.
 const PERIOD: Duration = Duration::from_millis(200);
@@ -20,8 +23,7 @@ static IS_CLOSED: Mutex<bool> = Mutex::new(false);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 /// The process is a fork of one that has used the GPU. ROCm does not work there, and the records are the parent's.
 static IS_ORPHANED: AtomicBool = AtomicBool::new(false);
-/// What makes the tracer's time monotonic time, modulo 2^64.
-static OFFSET: AtomicU64 = AtomicU64::new(0);
+pub static CLOCK: Clock = Clock::new();
 
 pub fn device(index: u32) -> Device {
     Device { vendor: Vendor::Amd, index }
@@ -79,24 +81,14 @@ pub fn close() {
 
 fn flush(is_thorough: bool, is_last: bool) {
     let Some(flush) = FLUSH.get().filter(|_| !is_orphaned()) else { return };
-    let (_shield, mut is_closed) = (Shield::raise(), IS_CLOSED.lock().unwrap_or_else(PoisonError::into_inner));
+    let (_shield, mut is_closed) = (Shield::raise(), lock(&IS_CLOSED));
     if !*is_closed {
         flush(is_thorough);
         *is_closed = is_last;
     }
 }
 
-/// Compares the tracer's clock with ours. Both tracers count from boot, so the two run at one rate.
+/// Compares the tracer's clock with ours, unless it says zero.
 pub fn set_clock(now_ns: impl Fn() -> u64) -> bool {
-    let attempt = |_| {
-        let (before, theirs, after) = (clock::monotonic_ns(), now_ns(), clock::monotonic_ns());
-        (theirs != 0).then_some((after - before, before.midpoint(after).wrapping_sub(theirs)))
-    };
-    (0..8).filter_map(attempt).min().inspect(|(_, offset)| OFFSET.store(*offset, Release)).is_some()
-}
-
-/// Gives the monotonic time for the tracer's. Zero stays zero, which is no time.
-pub fn clock() -> impl Fn(u64) -> u64 + Copy {
-    let offset = OFFSET.load(Acquire);
-    move |ns| if ns == 0 { 0 } else { ns.wrapping_add(offset) }
+    CLOCK.set(|| Some(now_ns()).filter(|&ns| ns != 0)).is_some()
 }

@@ -17,6 +17,8 @@ use hodo_record::settings::Settings;
 use hodo_vendor::rocm::tool::{self, Stage};
 use hodo_vendor::rocm::{self, Sdk, Version};
 
+use super::not_measured;
+
 /// Nothing more is looked for.
 static IS_SETTLED: AtomicBool = AtomicBool::new(false);
 /// The user has asked for it by name, so the driver need not be there.
@@ -54,10 +56,10 @@ fn look() {
         Ok(()) => None,
         // HSA alone may come first, as with MPI or OpenMP.
         Err(_) if !rocm::has(rocm::HIP) => return,
-        Err(Refusal::Taken(cause)) => Some(not_measured(cause)),
+        Err(Refusal::Taken(cause)) => Some(not_measured(&ROCM, cause)),
         Err(refusal @ (Refusal::Unusable(cause) | Refusal::Unknown(cause))) => match roctracer::attach() {
             Ok(()) => matches!(refusal, Refusal::Unknown(_)).then(|| format!("roctracer was used, as {cause}")),
-            Err(second) => Some(not_measured(&format!("{cause}; {second}"))),
+            Err(second) => Some(not_measured(&ROCM, &format!("{cause}; {second}"))),
         },
     };
     IS_SETTLED.store(true, SeqCst);
@@ -96,8 +98,4 @@ fn join_sdk() -> Result<(), Refusal> {
         Stage::Taken => sdk.join().map_err(Refusal::Taken),
         _ => sdk.join().and_then(|()| sdk::outcome()).map_err(Refusal::Unusable),
     }
-}
-
-fn not_measured(cause: &str) -> String {
-    format!("{} is not measured: {cause}", ROCM.name)
 }

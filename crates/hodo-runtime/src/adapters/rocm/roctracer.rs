@@ -8,11 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use hodo_counters::Sysroot;
+use hodo_format::adapters::ROCM;
 use hodo_record::gpu::{self, Batch, Direction, Kind, Operation, Vendor};
 use hodo_vendor::{Library, rocm};
 
 use super::calls::{Function, Transfer};
 use super::{delivery, topology};
+use crate::adapters::not_measured;
 
 // Domains.
 const HIP_WORK: u32 = 2;
@@ -122,7 +124,7 @@ fn flush(_: bool) {
 
 unsafe extern "C" fn on_call(_: u32, number: u32, call: *const Call, _: usize) {
     let Some(functions) = FUNCTIONS.get() else { return };
-    let set_up = || open_pool(functions).unwrap_or_else(|cause| hodo_record::warn(super::not_measured(&cause)));
+    let set_up = || open_pool(functions).unwrap_or_else(|cause| hodo_record::warn(not_measured(&ROCM, &cause)));
     // SAFETY: the name is null or terminated.
     let function = unsafe { Function::numbered(number, || (functions.name)(HIP_CALLS, number, 0)) };
     let Some(function) = function.filter(|_| delivery::use_gpu(set_up, flush)) else { return };
@@ -172,7 +174,7 @@ fn kind_of_copy(record: &Record) -> Kind {
 unsafe extern "C" fn receive(begin: *const Record, end: *const Record, _: usize) {
     let (Some(functions), Some(nodes)) = (FUNCTIONS.get(), NODES.get()) else { return };
     _ = catch_unwind(|| {
-        let (mut batch, mut next, mut unreadable, clock) = (Batch::open(), begin, 0, delivery::clock());
+        let (mut batch, mut next, mut unreadable, clock) = (Batch::open(), begin, 0, delivery::CLOCK.converter());
         while next < end {
             // SAFETY: records lie between the two addresses.
             let record = unsafe { &*next };

@@ -111,7 +111,7 @@ pub unsafe fn name_kernel(symbol: *const Symbol) {
 pub unsafe extern "C" fn receive(_: u64, _: u64, headers: *const &Header, count: usize, _: usize, dropped: u64) {
     let Some(tracer) = super::TRACER.get().filter(|_| !delivery::is_orphaned()) else { return };
     _ = catch_unwind(AssertUnwindSafe(|| {
-        let (mut batch, mut unreadable, clock) = (Batch::open(), 0, delivery::clock());
+        let (mut batch, mut unreadable, clock) = (Batch::open(), 0, delivery::CLOCK.converter());
         let kernels = KERNELS.read().unwrap_or_else(PoisonError::into_inner);
         for index in 0..count {
             // SAFETY: there are so many headers, and each says what its record is.
