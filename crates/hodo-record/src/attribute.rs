@@ -1,6 +1,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use hodo_format::adapters::Adapter;
 use hodo_format::record::{self, Kind, property};
 
 /// The id of `region`, the attribute that every process has.
@@ -19,6 +20,8 @@ pub struct Attribute {
     pub id: u32,
     /// Its name, type and properties.
     pub definition: record::Attribute,
+    /// The adapter that puts it on the call path.
+    pub adapter: Option<&'static Adapter>,
     /// Whether statistics are kept apart by its value.
     tagged: AtomicBool,
 }
@@ -42,7 +45,13 @@ impl Attribute {
     /// Enters the attribute in the table, unless that is full.
     pub(crate) fn register(id: u32, definition: record::Attribute) -> Option<&'static Self> {
         let chunk = TABLE.get(id as usize / CHUNK)?.get_or_init(|| (0..CHUNK).map(|_| OnceLock::new()).collect());
-        Some(chunk[id as usize % CHUNK].get_or_init(|| Self { id, definition, tagged: AtomicBool::new(false) }))
+        let adapter = Adapter::of_attribute(&definition.name);
+        Some(chunk[id as usize % CHUNK].get_or_init(|| Self {
+            id,
+            definition,
+            adapter,
+            tagged: AtomicBool::new(false),
+        }))
     }
 
     pub(crate) fn region() -> record::Attribute {

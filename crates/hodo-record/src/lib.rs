@@ -49,7 +49,7 @@ pub fn begin_region(name: impl Value + Copy) -> Scope {
     with_thread_quickly(
         name,
         #[inline(always)]
-        |thread, name| thread.enter_quickly(REGION, &name),
+        |thread, name| thread.enter_quickly::<false>(REGION, &name),
         |thread, name| thread.enter(REGION, &name),
     )
     .unwrap_or_default()
@@ -69,17 +69,19 @@ pub fn end_region(name: impl Value + Copy) {
 /// Ends the visit that gave `scope`, and any that were left open inside it.
 #[inline(always)]
 pub fn end_scope(scope: Scope) {
-    with_thread_quickly(scope, Thread::leave_scope_quickly, |thread, scope| thread.leave_scope(REGION, scope));
+    with_thread_quickly(scope, Thread::leave_scope_quickly::<false>, |thread, scope| thread.leave_scope(REGION, scope));
 }
 
 /// [`begin_region`] for any attribute on the call path. Pass the result to [`leave`].
+///
+/// Adapters time calls that are mostly long enough to hold a sample, so the quick path of both takes those too.
 #[inline(always)]
 pub fn enter(attribute: &Attribute, value: impl Value + Copy) -> Scope {
     debug_assert!(attribute.role() == attribute::Role::Path);
     with_thread_quickly(
         (attribute.id, value),
         #[inline(always)]
-        |thread, (attribute, value)| thread.enter_quickly(attribute, &value),
+        |thread, (attribute, value)| thread.enter_quickly::<true>(attribute, &value),
         |thread, (attribute, value)| thread.enter(attribute, &value),
     )
     .unwrap_or_default()
@@ -88,7 +90,9 @@ pub fn enter(attribute: &Attribute, value: impl Value + Copy) -> Scope {
 /// [`end_scope`] for a visit that [`enter`] began.
 #[inline(always)]
 pub fn leave(attribute: &Attribute, scope: Scope) {
-    with_thread_quickly(scope, Thread::leave_scope_quickly, |thread, scope| thread.leave_scope(attribute.id, scope));
+    with_thread_quickly(scope, Thread::leave_scope_quickly::<true>, |thread, scope| {
+        thread.leave_scope(attribute.id, scope)
+    });
 }
 
 /// Ends the visit to the innermost region, whatever its name.
@@ -179,6 +183,7 @@ pub fn top_value<R>(attribute: &'static Attribute, read: impl FnOnce(&[u8]) -> R
 }
 
 /// Lends the innermost attribute and value of the calling thread's call path to `read`, likewise.
+#[inline(always)]
 pub fn innermost<R>(read: impl FnOnce(&'static Attribute, &[u8]) -> R) -> Option<R> {
     with_thread(|thread| thread.innermost(read))?
 }

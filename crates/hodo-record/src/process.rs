@@ -16,7 +16,7 @@ use crate::settings::{Sampled, Settings};
 use crate::stage::Staged;
 use crate::store::{Full, Store, describe_writer};
 use crate::thread::{Seat, Variables};
-use crate::{Attribute, Counters, Demand, Follower, Shield, current, gpu, sys};
+use crate::{Attribute, Counters, Demand, Follower, KeepErrno, Shield, current, gpu, sys};
 
 /// Visits at least this long go into the log of a recording.
 const RESOLUTION_NS: u64 = 100_000;
@@ -35,6 +35,14 @@ pub struct Guard {
 pub fn lock() -> Guard {
     let shield = Shield::raise();
     Guard { process: PROCESS.lock().unwrap_or_else(PoisonError::into_inner), _shield: shield }
+}
+
+/// Lends the detached ranges to `work`, which makes no call that could be cancelled: a shield costs as much as the lock.
+///
+/// The calling thread is known, so the process's state has been made.
+pub fn with_started<R>(work: impl FnOnce(&mut Started) -> R) -> R {
+    let _errno = KeepErrno::new();
+    work(&mut PROCESS.lock().unwrap_or_else(PoisonError::into_inner).written.started)
 }
 
 impl Deref for Guard {
@@ -280,10 +288,6 @@ impl Process {
         if self.written.given_names.insert(tid, name.clone()).as_ref() != Some(&name) {
             _ = self.append(&Record::GivenName(tid, name));
         }
-    }
-
-    pub fn started(&mut self) -> &mut Started {
-        &mut self.written.started
     }
 
     pub fn remove_thread(&mut self, end: record::ThreadEnd, seat: Seat) {

@@ -3,10 +3,13 @@
 //! Each attribute has a stack of its own. Where its visits overlap others, they move as
 //! [those of functions](crate::calls) do.
 
+use std::collections::hash_map::Entry;
+
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use crate::current::{with_process, with_thread, with_thread_quickly};
+use crate::current::{with_thread, with_thread_quickly};
+use crate::process::with_started;
 use crate::{Attribute, Value};
 
 /// So many may have started and not ended, so that starts without ends cannot use up memory.
@@ -56,15 +59,13 @@ pub fn start_or_mark(attribute: &Attribute, name: impl Value, key: Key) {
 
 /// Whether a range with this key has started and not ended.
 pub fn has_started(key: Key) -> bool {
-    with_process(|process| process.started().by_key.contains_key(&key)) == Some(true)
+    with_thread(|_| with_started(|started| started.by_key.contains_key(&key))) == Some(true)
 }
 
 /// Ends a range that any thread of this process has started.
 pub fn end(key: Key) {
     let now = crate::clock::Ticker::get().now();
-    if let Some(begin) = with_process(|process| process.started().remove(key)).flatten() {
-        with_thread(|thread| thread.end_detached(begin, now));
-    }
+    with_thread(|thread| thread.end_detached(key, now));
 }
 
 /// Where and when a detached range started.
@@ -99,11 +100,11 @@ impl Started {
         Ok(())
     }
 
-    fn remove(&mut self, key: Key) -> Option<Begin> {
-        let begins = self.by_key.get_mut(&key)?;
-        let latest = begins.pop();
-        if begins.is_empty() {
-            self.by_key.remove(&key);
+    pub fn remove(&mut self, key: Key) -> Option<Begin> {
+        let Entry::Occupied(mut begins) = self.by_key.entry(key) else { return None };
+        let latest = begins.get_mut().pop();
+        if begins.get().is_empty() {
+            begins.remove();
         }
         self.count -= 1;
         latest

@@ -45,6 +45,13 @@ impl CText {
     }
 }
 
+impl From<&'static CStr> for CText {
+    #[inline(always)]
+    fn from(text: &'static CStr) -> Self {
+        Self(text.as_ptr())
+    }
+}
+
 impl Value for CText {
     #[inline(always)]
     fn bytes(&self) -> &[u8] {

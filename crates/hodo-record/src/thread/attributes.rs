@@ -138,6 +138,7 @@ impl Thread {
         }
     }
 
+    #[inline(always)]
     pub fn innermost<R>(&self, read: impl FnOnce(&'static Attribute, &[u8]) -> R) -> Option<R> {
         let slot = self.tree.slot(self.tree.current);
         Attribute::get(slot.attribute)

@@ -51,10 +51,9 @@ impl Thread {
 
     #[inline(always)]
     pub fn leave_call_quickly(&mut self, scope: Scope) -> Option<()> {
-        (scope.0 == self.tree.current && scope.0 != TOP).then_some(())?;
         match &self.meter {
             Some(meter) if meter.ends_round() => None,
-            _ => self.ascend_quickly::<true>(),
+            _ => self.leave_scope_quickly::<true>(scope),
         }
     }
 

@@ -47,12 +47,12 @@ impl Thread {
 
     #[cold]
     pub(super) fn tell_end(&mut self, attribute: u32) -> Option<()> {
-        let (Following { follower, open }, _shield) = (self.following.as_deref_mut()?, Shield::raise());
+        let Following { follower, open } = self.following.as_deref_mut()?;
         let (_, ending) = open.remove(open.iter().rposition(|&(id, _)| id == attribute)?);
         if follower.is_none() && open.is_empty() {
             (self.following, self.generation) = (None, self.generation & !FOLLOWED);
         }
-        let (end, note) = ending?;
+        let ((end, note), _shield) = (ending?, Shield::raise());
         end(Attribute::get(attribute)?, note);
         Some(())
     }

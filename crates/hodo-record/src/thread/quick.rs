@@ -13,12 +13,16 @@ impl Thread {
     }
 
     #[inline(always)]
-    pub fn enter_quickly(&mut self, attribute: u32, value: &(impl Value + ?Sized)) -> Option<Scope> {
+    pub fn enter_quickly<const PATIENT: bool>(
+        &mut self,
+        attribute: u32,
+        value: &(impl Value + ?Sized),
+    ) -> Option<Scope> {
         let (current, index) = (self.tree.current, self.tree.guess().filter(|_| self.up_to_date())?);
         let slot = self.tree.slots.get_mut(index as usize)?;
         (slot.attribute == attribute && value.plainly_equals(&slot.value)).then_some(())?;
         if let Some(meter) = &mut self.meter {
-            meter.enter_quickly::<false>(slot, index)?;
+            meter.enter_quickly::<PATIENT>(slot, index)?;
         }
         self.tree.current = index;
         self.tree.confirm(current, index);
@@ -33,13 +37,13 @@ impl Thread {
     }
 
     #[inline(always)]
-    pub fn leave_scope_quickly(&mut self, scope: Scope) -> Option<()> {
+    pub fn leave_scope_quickly<const PATIENT: bool>(&mut self, scope: Scope) -> Option<()> {
         (scope.0 == self.tree.current && scope.0 != TOP).then_some(())?;
-        self.ascend_quickly::<false>()
+        self.ascend_quickly::<PATIENT>()
     }
 
     #[inline(always)]
-    pub(super) fn ascend_quickly<const PATIENT: bool>(&mut self) -> Option<()> {
+    fn ascend_quickly<const PATIENT: bool>(&mut self) -> Option<()> {
         let slot = self.tree.slots.get(self.tree.current as usize).filter(|_| self.up_to_date())?;
         if let Some(meter) = &mut self.meter {
             meter.leave_quickly::<PATIENT>(slot, self.tree.current, self.tree.slots.get(slot.parent as usize)?)?;

@@ -10,7 +10,7 @@ impl Thread {
     #[inline(always)]
     pub fn push_quickly(&mut self, attribute: u32, name: &impl Value) -> Option<u32> {
         let level = self.levels.get(attribute as usize).copied().flatten()?;
-        self.enter_quickly(attribute, name)?;
+        self.enter_quickly::<false>(attribute, name)?;
         self.set_level(attribute, level.wrapping_add(1));
         Some(level)
     }
@@ -67,14 +67,14 @@ impl Thread {
     pub fn start_detached(&mut self, attribute: u32, name: &impl Value, key: Key, is_due: bool) -> Option<()> {
         let _errno = KeepErrno::new();
         let (Site { thread, node, .. }, time) = self.touch(attribute, name)?;
-        let (begin, mut process) = (Begin { thread, node, time, is_due }, process::lock());
-        process.started().add(key, begin).map_err(|warning| process.warn(warning)).ok()?;
-        drop(process);
+        let begin = Begin { thread, node, time, is_due };
+        process::with_started(|started| started.add(key, begin)).map_err(|text| process::lock().warn(text)).ok()?;
         self.meter.as_mut().filter(|_| is_due)?.start_detached(begin)
     }
 
-    pub fn end_detached(&mut self, begin: Begin, now: u64) -> Option<()> {
+    pub fn end_detached(&mut self, key: Key, now: u64) -> Option<()> {
         let _errno = KeepErrno::new();
+        let begin = process::with_started(|started| started.remove(key))?;
         self.counting();
         self.meter.as_mut()?.end_detached(&self.tree, begin, now)
     }

@@ -11,6 +11,7 @@ use hodo_format::adapters::{self, Adapter, CALLS, ITT, NVTX, ROCTX};
 use hodo_format::record::{Kind, property};
 use hodo_query::recording::Filter;
 use hodo_record::{Attribute, Ending, Follower, settings};
+use smallvec::SmallVec;
 
 /// One interface's way to a tool.
 pub trait Sender: Send + Sync {
@@ -24,6 +25,9 @@ pub struct Range<'a> {
     pub name: &'a CStr,
     pub colours_name: bool,
 }
+
+/// A longer name is copied to the heap.
+const USUAL_NAME: usize = 128;
 
 type Connect = fn() -> Result<Box<dyn Sender>, String>;
 
@@ -86,7 +90,7 @@ struct Routes(Vec<Binding>);
 fn passes(binding: &Binding, attribute: &Attribute, value: &[u8]) -> bool {
     let (filter, definition) = (&binding.filter, &attribute.definition);
     // Caliper's programs use the attribute of instrumented functions too.
-    let source = Adapter::of_attribute(&definition.name).filter(|source| source.name != CALLS.name);
+    let source = attribute.adapter.filter(|source| source.name != CALLS.name);
     let is_known = |source: &Adapter| filter.adapters.iter().flatten().any(|it| it.name == source.name);
     (definition.properties & property::NESTED != 0 || !filter.attributes.is_empty())
         && source.is_none_or(|source| source.name != binding.target.name && is_known(source))
@@ -95,7 +99,7 @@ fn passes(binding: &Binding, attribute: &Attribute, value: &[u8]) -> bool {
 
 impl Follower for Routes {
     fn begin(&self, attribute: &'static Attribute, value: &[u8], warn: &mut dyn FnMut(String)) -> Option<Ending> {
-        let (mut name, mut sent, mut id) = (None, 0, 0);
+        let (mut text, mut sent, mut id) = (SmallVec::<[u8; USUAL_NAME]>::new(), 0, 0);
         for binding in &self.0 {
             let place = place(binding.target);
             // Of several bindings to one tool, the first that passes it sends it.
@@ -106,10 +110,14 @@ impl Follower for Routes {
             let Ok(sender) = attach(binding.target).map_err(|problem| is_first.then(|| warn(problem.into()))) else {
                 continue;
             };
-            let name = name.get_or_insert_with(|| match attribute.definition.kind {
-                Kind::Text => terminated(value),
-                _ => terminated(attribute.definition.display(value).as_bytes()),
-            });
+            if text.is_empty() {
+                match attribute.definition.kind {
+                    Kind::Text => text.extend_from_slice(value),
+                    _ => text.extend_from_slice(attribute.definition.display(value).as_bytes()),
+                }
+                text.push(0);
+            }
+            let name = CStr::from_bytes_until_nul(&text).unwrap_or_default();
             id |= sender.begin(&Range { attribute, name, colours_name: binding.colours_names });
             sent |= 1 << place;
         }
@@ -129,8 +137,8 @@ pub fn terminated(text: &[u8]) -> CString {
 
 /// Whether the attribute's values nest with regions, and so can share a stack with them.
 pub fn nests(attribute: &Attribute) -> bool {
-    let source = Adapter::of_attribute(&attribute.definition.name);
-    attribute.definition.properties & property::NESTED != 0 && source.is_none_or(|source| source.ranges.is_none())
+    attribute.definition.properties & property::NESTED != 0
+        && attribute.adapter.is_none_or(|source| source.ranges.is_none())
 }
 
 /// Opens the tool that has put its library into the interface's variable. `tool` is an example for the user.

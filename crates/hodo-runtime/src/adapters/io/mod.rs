@@ -16,6 +16,7 @@ use hodo_format::adapters::{IO, MPI, amount};
 use hodo_record::{Attribute, Scope, Shield};
 
 use self::descriptors::File;
+use crate::c_string::CText;
 use crate::caliper::services::io::Service;
 
 struct Attributes {
@@ -73,7 +74,7 @@ struct Call {
 
 impl Call {
     /// Nothing if the call is not for us to count: it is the recorder's, or the MPI adapter counts its bytes.
-    #[inline(always)]
+    #[inline(never)]
     fn begin(name: &'static CStr, access: Access, file: File) -> Option<Self> {
         let attributes = ATTRIBUTES.get()?.as_ref()?;
         let is_busy = hodo_record::busy();
@@ -86,11 +87,11 @@ impl Call {
         }
         let service = Service::get();
         service.inspect(|service| service.begin(["read", "write", "metadata"][access as usize], file.mount()));
-        let node = MAKES_NODES.load(Relaxed).then(|| hodo_record::enter(attributes.function, name.to_bytes()));
+        let node = MAKES_NODES.load(Relaxed).then(|| hodo_record::enter(attributes.function, CText::from(name)));
         Some(Self { access, attributes, node, service })
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn end(self, bytes: usize) {
         if bytes > 0 {
             let amount = if self.access == Access::Read { self.attributes.read } else { self.attributes.written };

@@ -4,8 +4,8 @@
 //! that knows it.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use hodo_patch::Hook;
 
@@ -29,6 +29,7 @@ pub static LLVM: &[Hook] = hooks! {
 };
 
 static BODIES: [AtomicUsize; MOST_BODIES] = [const { AtomicUsize::new(0) }; MOST_BODIES];
+static HAVE_BEEN_MADE: AtomicBool = AtomicBool::new(false);
 
 macro_rules! wrappers {
     ($($number:literal)*) => { wrappers!(@rows [$($number)*] $($number)*) };
@@ -51,9 +52,17 @@ fn run(first: usize, second: usize, index: usize) -> usize {
 #[inline]
 fn create<const N: usize>(mut arguments: [usize; N], body: usize, call: impl FnOnce([usize; N]) -> usize) -> usize {
     if team::place() != Place::Outside {
+        if !have_been_made() {
+            HAVE_BEEN_MADE.store(true, Relaxed);
+        }
         arguments[body] = wrapper_of(arguments[body]).map_or(arguments[body], |wrapper| wrapper as usize);
     }
     call(arguments)
+}
+
+/// Whether any construct has had a task.
+pub fn have_been_made() -> bool {
+    HAVE_BEEN_MADE.load(Relaxed)
 }
 
 fn wrapper_of(body: usize) -> Option<Body> {

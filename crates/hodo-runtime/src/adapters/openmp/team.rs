@@ -8,6 +8,7 @@ use hodo_record::Spawner;
 
 use super::code::Runtime;
 use super::marks::{self, Activity, Visit};
+use super::tasks;
 
 /// Whether LLVM's runtime has accepted hodo as its tool.
 pub static HAS_OMPT: AtomicBool = AtomicBool::new(false);
@@ -42,15 +43,17 @@ fn this_thread() -> usize {
 }
 
 /// What a thread goes back to after a body.
-pub struct Outer(Place, Activity);
+pub struct Outer(Place, Option<Activity>);
 
 impl Outer {
+    #[inline(always)]
     pub fn enter(place: Place, is_marked: bool) -> Self {
-        Self(PLACE.replace(place), marks::enter_body(is_marked))
+        Self(PLACE.replace(place), marks::are_wanted().then(|| marks::enter_body(is_marked)))
     }
 
+    #[inline(always)]
     pub fn leave(self) {
-        marks::leave_body(self.1);
+        self.1.into_iter().for_each(marks::leave_body);
         PLACE.set(self.0);
     }
 }
@@ -112,10 +115,13 @@ impl Team {
     /// A worker does not come back from the runtime's closing barrier before its next construct, so the wait cannot be
     /// timed there. The team meets once more just before it, and then passes it at once.
     pub fn part(&self, member: Member) {
-        if let Some(barrier) = self.runtime.and_then(|runtime| runtime.barrier) {
+        if let Some(&Runtime { barrier: Some(barrier), team_size, .. }) = self.runtime {
             marks::end_any_work();
             marks::begin_wait(&marks::CLOSING_BARRIER);
-            barrier();
+            // Alone, a thread waits only for tasks, but GCC's barrier would make a system call all the same.
+            if team_size() > 1 || tasks::have_been_made() {
+                barrier();
+            }
             marks::end_wait();
         }
         member.leave();
