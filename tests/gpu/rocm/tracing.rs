@@ -152,6 +152,8 @@ fn a_wheel_survives_what_a_traced_parent_has_set() {
         let sandbox = Sandbox::new();
         let mut command = launched(&sandbox, Rocm::Wheel, &[], "loader");
         assert_known(&record(&sandbox, command.arg(built("libworkload.so")).env(name, value)), Rocm::Wheel);
+        let mut linked_to_it = launched(&sandbox, Rocm::Wheel, &[], "workload");
+        assert_known(&record(&sandbox, linked_to_it.env(name, value)), Rocm::Wheel);
     }
 }
 

@@ -66,13 +66,15 @@ pub fn suits_sdk() -> bool {
     !env::var("ROCPROFILER_REGISTER_ENABLED").is_ok_and(is_off) && (has(SDK) || has(REGISTER) && !has_only_roctracer())
 }
 
-/// Removes what the launcher, or the SDK in a parent, has set for hodo. A ROCm without the SDK would abort on it.
+/// Removes what the launcher, or the SDK in a parent, has set for hodo, unless this process has a ROCm with the SDK.
+/// Any other would abort on it.
 pub fn forget_parents_sdk() {
+    let is_safe = || has(REGISTER) && (has(SDK) || beside_the_programs(&[SDK_FILE]).is_some());
     let forced = env::var_os("ROCPROFILER_REGISTER_FORCE_LOAD").is_some_and(|it| it == "1");
     let named = env::var(TOOLS).is_ok_and(|it| !it.contains(':') && it.ends_with(TOOL_FILE));
     for (is_set, name) in [(forced, c"ROCPROFILER_REGISTER_FORCE_LOAD"), (named, c"ROCP_TOOL_LIBRARIES")] {
         // A shell has its own function of this name, which does nothing before `main`.
-        if let Some(libc) = (is_set && !has(REGISTER)).then(|| Library::loaded("libc")).flatten() {
+        if let Some(libc) = (is_set && !is_safe()).then(|| Library::loaded("libc")).flatten() {
             // SAFETY: the type is that of `stdlib.h`, and the function frees nothing that another thread may read.
             _ = unsafe {
                 libc.function::<unsafe extern "C" fn(*const c_char) -> c_int>(c"unsetenv")
