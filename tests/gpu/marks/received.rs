@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hodo_format::directory::{Choice, Run};
 use serde_json::{Value, json};
 
 use super::*;
@@ -112,6 +113,23 @@ fn names_that_are_nearly_alike_stay_apart() {
     }
     let report = bench.found();
     assert_eq!(BTreeMap::from_iter(regions(&report).map(|(path, it)| (path, it["calls"].as_u64().unwrap()))), expected);
+}
+
+#[test]
+fn numbered_names_make_a_bounded_number_of_paths() {
+    let bench = Bench::new();
+    succeed(bench.run(&["--quiet", "--no-sample"]).arg(bench.build("nvtx_client.c", &[])).arg("numbered"));
+    let run = Run::find(&bench.path("out.hodo"), Choice::Newest).unwrap();
+    let part = run.parts.iter().map(|name| run.read(name).unwrap().0).find(|part| part.nodes.len() > 1).unwrap();
+    let repeated = part.statistics.iter().filter(|cell| cell.begun > 1);
+    let repeated = repeated.map(|cell| (part.display(&part.nodes[cell.key.node as usize].entry), cell.begun));
+    let expected = [("step 0", 2), ("(other ranges)", 302), ("solve", 300)];
+    assert_eq!(repeated.collect::<Vec<_>>(), expected.map(|(name, calls)| (name.to_owned(), calls)));
+    assert_eq!(part.nodes.len(), 1 + 100_000 + 2);
+    assert_eq!(
+        part.warnings,
+        ["a thread's ranges made 100000 call paths; its later new names count as (other ranges)"]
+    );
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod log;
 mod messages;
 mod meter;
 mod quick;
+mod range_names;
 mod ranges;
 mod recent;
 mod ring;
@@ -27,6 +28,7 @@ use hodo_format::layout::header;
 use hodo_format::log::Note;
 use meter::Meter;
 pub use meter::{Seat, add, spread};
+use range_names::RangeNames;
 pub use spawner::Spawner;
 use spawner::is_spawner;
 use tree::{TOP, Tree};
@@ -79,6 +81,7 @@ pub struct Thread {
     calls: Calls,
     /// By attribute, how many of its ranges are open, once it has had one.
     levels: Vec<Option<u32>>,
+    range_names: RangeNames,
     following: Option<Box<Following>>,
     /// Whether the visits that begin now are none of the follower's business.
     is_quiet: bool,
@@ -103,6 +106,7 @@ impl Thread {
             begun: Vec::new(),
             calls: Calls::default(),
             levels: Vec::new(),
+            range_names: RangeNames::default(),
             following: None,
             is_quiet: false,
         }
@@ -188,6 +192,9 @@ impl Thread {
         if self.tree.depth() == MOST_DEPTH {
             complain(|| format!("regions nest deeper than {MOST_DEPTH}; the deeper ones count as their ancestor"));
             return None;
+        }
+        if !self.range_names.admit(attribute, value) {
+            return self.search(attribute, range_names::OTHERS);
         }
         if !is_spawner(attribute) {
             self.tell_name();

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -95,6 +96,18 @@ static void alike(void) {
     }
 }
 
+/* Makes two call paths in each step. */
+static void numbered(void) {
+    for (int step = 0; step < 50300; step++) {
+        char name[20];
+        sprintf(name, "step %d", step);
+        CHECK(nvtxRangePushA(name) == 0 && nvtxRangePushA("solve") == 1 && nvtxRangePop() == 1 && nvtxRangePop() == 0);
+    }
+    nvtxMarkA("new");
+    nvtxRangeEnd(nvtxRangeStartA("newer"));
+    nvtxMarkA("step 0");
+}
+
 static void forked(void) {
     nvtxRangePushA("both");
     nvtxRangeId_t id = nvtxRangeStartA("parent's");
@@ -121,6 +134,7 @@ int main(int count, char **words) {
     if (!strcmp(words[1], "forms")) forms();
     if (!strcmp(words[1], "detached")) detached();
     if (!strcmp(words[1], "alike")) alike();
+    if (!strcmp(words[1], "numbered")) numbered();
     if (!strcmp(words[1], "fork")) forked();
     if (!strcmp(words[1], "wrong")) wrong();
     if (!strcmp(words[1], "unheard")) CHECK(nvtxRangePushA("a") == NVTX_NO_PUSH_POP_TRACKING);
