@@ -19,7 +19,7 @@ use crate::text::say;
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(after_help = "On a terminal and with no option, it asks. Otherwise it never does.")]
 pub struct Args {
-    /// The project's folder, or a build folder [default: the one you are in]
+    /// The project's directory, or a build directory [default: the one you are in]
     #[arg(value_name = "DIR")]
     pub(crate) directory: Option<PathBuf>,
     /// Take the defaults without asking
@@ -42,7 +42,7 @@ pub struct Args {
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Configuring")]
 pub struct Configuring {
-    /// The build folder [default: build/debug, build/release, build or a preset's]
+    /// The build directory [default: build/debug, build/release, build or a preset's]
     #[arg(short = 'B', long, value_name = "DIR")]
     pub build_dir: Option<PathBuf>,
     /// A configure or build preset

@@ -53,8 +53,8 @@ fn assert_close(found: &Value, expected: &Value) {
 fn mistakes_are_named() {
     let sandbox = recorded("--trace --no-sample", &["many", "1"]);
     for (words, reason) in [
-        ("parquet", "need a folder"),
-        ("parquet -o -", "need a folder"),
+        ("parquet", "need a directory"),
+        ("parquet -o -", "need a directory"),
         ("parquet -o timeline", "cannot write \"timeline\""),
         ("perfetto -o /dev/full", "No space left"),
         ("perfetto --from 2 --to 1", "--to must be later"),

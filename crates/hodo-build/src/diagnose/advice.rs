@@ -41,7 +41,7 @@ pub fn fix(cause: &Cause) -> String {
                        without -g."
             .into(),
         Class::DiskFull => {
-            "Free space or quota where the build folder and TMPDIR are (`df -h`, `quota`), or move them \
+            "Free space or quota where the build directory and TMPDIR are (`df -h`, `quota`), or move them \
                             to a larger file system. Then build again."
                 .into()
         }
@@ -50,7 +50,7 @@ pub fn fix(cause: &Cause) -> String {
         Class::UndefinedReference => undefined(subject.unwrap_or("the symbol"), target),
         Class::MissingFile if cause.message.contains("does not contain a CMakeLists.txt") => format!(
             "If {} is a submodule, run `git submodule update --init --recursive`. Otherwise correct {place}.",
-            named("the folder")
+            named("the directory")
         ),
         Class::MissingFile => format!(
             "Restore {} (`git status`; `git submodule update --init`), or correct its name in CMakeLists.txt.",
@@ -78,7 +78,7 @@ pub fn fix(cause: &Cause) -> String {
         }
         Class::ConfigureError => "Do what CMake's message asks, then configure again.".into(),
         Class::NotConfigured => {
-            "Configure first: run `hodo build` in the project's folder, or `cmake -S . -B build`.".into()
+            "Configure first: run `hodo build` in the project's directory, or `cmake -S . -B build`.".into()
         }
         Class::MissingBuildFile => format!(
             "Configuring did not finish, or {} was removed. Run `hodo build` or `cmake -S . -B build` again.",
@@ -94,7 +94,7 @@ pub fn fix(cause: &Cause) -> String {
         }
         Class::InstallPermission => format!(
             "You may not write {}. Install somewhere of your own, as with `--prefix ~/.local`, or have the owner run \
-             `cmake --install` on the build folder.",
+             `cmake --install` on the build directory.",
             named("there")
         ),
         Class::InstallError => "Build everything before installing, and check the project's install() rules.".into(),
@@ -122,12 +122,12 @@ fn missing_header(name: &str, target: &str) -> String {
     }
     provider(name, target).unwrap_or_else(|| match name.strip_suffix(".mod") {
         Some(module) => format!(
-            "Link {target} to the target that defines module `{module}`, or add the folder that holds `{name}` with \
+            "Link {target} to the target that defines module `{module}`, or add the directory that holds `{name}` with \
              target_include_directories({target} PRIVATE DIR). It must come from the same compiler."
         ),
         None => format!(
-            "Install the development package that has `{name}` or load its module. If it is there, add its folder with \
-             target_include_directories({target} PRIVATE DIR) or -DCMAKE_PREFIX_PATH=PREFIX."
+            "Install the development package that has `{name}` or load its module. If it is there, add its directory \
+             with target_include_directories({target} PRIVATE DIR) or -DCMAKE_PREFIX_PATH=PREFIX."
         ),
     })
 }
@@ -137,7 +137,7 @@ fn missing_library(cause: &Cause, target: &str) -> String {
     if cmake::is_from_pkg_config(&cause.message) {
         return format!(
             "pkg-config does not find `{name}`. Install it with its development files or load its module. If it is \
-             there, add the folder of its .pc file to PKG_CONFIG_PATH."
+             there, add the directory of its .pc file to PKG_CONFIG_PATH."
         );
     }
     if cause.voice == super::cause::Voice::CMake {
@@ -148,14 +148,14 @@ fn missing_library(cause: &Cause, target: &str) -> String {
     }
     provider(name, target).unwrap_or_else(|| match name.strip_prefix("-l") {
         Some(short) => format!(
-            "Install the development package that has lib{short}.so or load its module. If it is there, add its folder \
-             with target_link_directories({target} PRIVATE DIR) or LIBRARY_PATH."
+            "Install the development package that has lib{short}.so or load its module. If it is there, add its \
+             directory with target_link_directories({target} PRIVATE DIR) or LIBRARY_PATH."
         ),
         None if name.contains('/') => format!(
             "`{name}` is not there. Install it; if it has moved, configure again so that CMake finds {} anew.",
             base_name(name)
         ),
-        None => format!("Install `{name}` or load its module, or add its folder to LD_LIBRARY_PATH."),
+        None => format!("Install `{name}` or load its module, or add its directory to LD_LIBRARY_PATH."),
     })
 }
 

@@ -58,7 +58,7 @@ impl Class {
             Self::LinkError => ("link-error", "Link error"),
             Self::ExternalDependency => ("external-dependency", "Failure in an external dependency"),
             Self::ConfigureError => ("configure-error", "CMake could not configure"),
-            Self::NotConfigured => ("not-configured", "The build folder is not configured"),
+            Self::NotConfigured => ("not-configured", "The build directory is not configured"),
             Self::MissingBuildFile => ("missing-build-file", "No build.ninja or Makefile"),
             Self::UnknownTarget => ("unknown-target", "Unknown target"),
             Self::InstallPermission => ("install-permission", "No permission to install"),

@@ -46,10 +46,10 @@ fn compiler(compiler: &Compiler) -> Check {
     let is_old = OLDEST.iter().any(|&(known, oldest)| known == id && major.is_some_and(|major| major < oldest));
     let answer = Command::new(path).arg("--version").output();
     let (ok, state) = match answer.map(|answer| String::from_utf8_lossy(&answer.stdout).into_owned()) {
-        Err(error) => (false, format!("{error}; load its module, or configure a new folder")),
+        Err(error) => (false, format!("{error}; load its module, or configure a new directory")),
         Ok(now) if OLDEST.iter().any(|(known, _)| known == id) && !now.contains(version) => {
             let now = now.lines().next().unwrap_or_default();
-            (false, format!("configured as {id} {version}, but now `{now}`; configure a new folder"))
+            (false, format!("configured as {id} {version}, but now `{now}`; configure a new directory"))
         }
         Ok(_) if is_old => (false, format!("{id} {version}, too old for C++17")),
         Ok(_) => (true, format!("{id} {version}")),

@@ -151,7 +151,7 @@ impl Guide {
         let name = self.cache.get("CMAKE_PROJECT_NAME").unwrap_or("the project");
         fields.add("Project", format_args!("{name} in {}", self.project.sources.display()));
         let preset = self.folder.preset.as_ref().map(|preset| format!(", preset {}", preset.name)).unwrap_or_default();
-        fields.add("Folder", format_args!("{} ({}{preset})", self.folder.path.display(), self.cache.generator()));
+        fields.add("Directory", format_args!("{} ({}{preset})", self.folder.path.display(), self.cache.generator()));
         let others = self.project.folders.iter().filter(|other| other.has_cache() && other.path != self.folder.path);
         fields.add_all(
             "",

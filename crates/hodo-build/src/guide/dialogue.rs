@@ -73,7 +73,7 @@ pub fn choose_folder(project: &Project) -> Option<Folder> {
     let index = match &project.folders[..] {
         [only] if only.has_cache() => 0,
         [only] => confirm(&format!("{unconfigured} Configure it in {}?", name(only)), true)?.then_some(0)?,
-        [first, ..] if first.has_cache() => choose("Which build folder?", &choices)?,
+        [first, ..] if first.has_cache() => choose("Which build directory?", &choices)?,
         _ => choose(&format!("{unconfigured} Where shall it be? (q quits)"), &choices)?,
     };
     let chosen = project.folders.get(index).cloned();

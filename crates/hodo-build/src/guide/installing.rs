@@ -143,7 +143,7 @@ pub fn obstacle(model: &Model, configured: &Path, prefix: &Path, component: Opti
     destinations.iter().find_map(|destination| {
         let nearest = destination.ancestors().find(|path| path.symlink_metadata().is_ok())?;
         let why = match access(nearest, Access::WRITE_OK | Access::EXEC_OK) {
-            _ if !nearest.is_dir() => "it is not a folder".into(),
+            _ if !nearest.is_dir() => "it is not a directory".into(),
             allowed => std::io::Error::from(allowed.err()?).kind().to_string(),
         };
         Some((nearest.into(), why))

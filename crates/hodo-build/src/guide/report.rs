@@ -149,7 +149,7 @@ impl Report {
             let files = if self.files.is_empty() { String::new() } else { format!(": {}", some_of(&self.files, 6)) };
             fields.add_prose("Targets", &format!("{}{files}", self.targets.join(", ")));
         }
-        fields.add("Folder", &self.build_dir);
+        fields.add("Directory", &self.build_dir);
         if let Some(Jobs { used, attempts, .. }) = self.jobs.as_ref().filter(|jobs| jobs.attempts.len() > 1) {
             let earlier: Vec<_> = attempts[..attempts.len() - 1].iter().map(ToString::to_string).collect();
             fields.add("Jobs", format_args!("{used}, after memory ran out with {}", earlier.join(" and ")));

@@ -59,7 +59,7 @@ impl Project {
             _ => start.clone(),
         };
         if !sources.join(LISTS).is_file() {
-            return refuse(format!("{} has no {LISTS}; name a CMake project's folder", sources.display()));
+            return refuse(format!("{} has no {LISTS}; name a CMake project's directory", sources.display()));
         }
         let named = named.or(cache.map(|_| start));
         let presets = match presets::read(&sources) {
@@ -93,7 +93,7 @@ impl Project {
 
     /// Refuses a folder whose cache was made for other paths: building there would build those.
     pub fn check(&self, folder: &Path, cache: &Cache, generator: Option<&str>) -> Result<()> {
-        let advice = format!("Choose another folder with -B, or remove its {} and CMakeFiles yourself", cache::FILE);
+        let advice = format!("Choose another directory with -B, or remove its {} and CMakeFiles yourself", cache::FILE);
         let paths =
             [("CMAKE_HOME_DIRECTORY", &*self.sources, "for the sources in"), ("CMAKE_CACHEFILE_DIR", folder, "in")];
         for (variable, actual, words) in paths {
@@ -125,7 +125,7 @@ fn enclosing() -> Result<PathBuf> {
     let top = current.ancestors().find(|folder| folder.join(cache::FILE).exists() || starts_a_project(folder));
     match top.or_else(|| current.ancestors().find(|folder| folder.join(LISTS).exists())) {
         Some(top) => Ok(top.into()),
-        None => refuse(format!("no {LISTS} in {} or above it; name a CMake project's folder", current.display())),
+        None => refuse(format!("no {LISTS} in {} or above it; name a CMake project's directory", current.display())),
     }
 }
 

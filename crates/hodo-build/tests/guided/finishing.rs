@@ -102,7 +102,8 @@ fn finds_out_before_building_that_it_may_not_install() {
     fs::create_dir_all(project.path("prefix/bin")).unwrap();
     project.set_mode("prefix/bin", 0o555);
     let as_a_user = as_a_user();
-    for (prefix, obstacle) in [("prefix", "prefix/bin: permission denied"), ("main.c/x", "main.c: it is not a folder")]
+    for (prefix, obstacle) in
+        [("prefix", "prefix/bin: permission denied"), ("main.c/x", "main.c: it is not a directory")]
     {
         let report = report_of(1, &mut project.wrapped(as_a_user, &["--install", "--prefix", prefix]));
         assert_eq!(gist(&report["failure"], ""), "install-permission - install");

@@ -91,7 +91,7 @@ fn asks_and_does_what_was_answered() {
         ("Choice [1]: ", "4"),
         ("Which tests", "good"),
         ("Install into", "CMakeLists.txt"),
-        ("it is not a folder", "my prefix"),
+        ("it is not a directory", "my prefix"),
         ("Jobs (", "3"),
         ("Clean first?", "y"),
         ("Show every command?", ""),
@@ -111,7 +111,7 @@ fn asks_again_after_a_typo() {
     ["build/debug", "build/release"].iter().for_each(|folder| assert!(project.cmake(&["-B", folder]).1));
     let mut terminal = Terminal::start(&project, &["."]);
     terminal.answer(&[
-        ("Which build folder?", "2"),
+        ("Which build directory?", "2"),
         ("What shall be done?", "9"),
         ("give a number from 1 to 4", "2"),
         ("Target (", "manaul"),

@@ -18,7 +18,7 @@ pub struct Args {
     /// The form of the output
     #[arg(long, value_enum)]
     format: Format,
-    /// Write to this file instead of stdout; for parquet, to this folder
+    /// Write to this file instead of stdout; for parquet, to this directory
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     /// Start each folded stack with the regions that it ran in
@@ -34,7 +34,7 @@ pub struct Args {
 enum Format {
     /// A timeline for ui.perfetto.dev
     Perfetto,
-    /// A folder of tables for DuckDB and pandas
+    /// A directory of tables for DuckDB and pandas
     Parquet,
     /// Stacks for flame graph tools
     Folded,
@@ -62,7 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         }
         Format::Parquet => {
             let folder =
-                path.filter(|_| !output::is_stdout(path)).context("the tables need a folder; name one with -o")?;
+                path.filter(|_| !output::is_stdout(path)).context("the tables need a directory; name one with -o")?;
             let profile = args.input.open()?;
             let selection = Selection::new(&profile, &args.input.filter());
             let (window, warnings) = (args.window.range(&profile)?, selection.event_warnings());

@@ -74,7 +74,7 @@ pub fn write(directory: &Path, fill: impl FnOnce(&mut Folder) -> io::Result<()>)
     for &table in Table::ALL {
         let path = path_of(directory, table);
         let is_free = fs::symlink_metadata(&path).is_err() || is_own(&path, table).is_some();
-        ensure!(is_free, "{path:?} is not a table that hodo wrote, so it stays; choose another folder");
+        ensure!(is_free, "{path:?} is not a table that hodo wrote, so it stays; choose another directory");
     }
     let written = || {
         fs::create_dir_all(directory)?;

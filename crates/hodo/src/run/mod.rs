@@ -23,6 +23,7 @@ mod summary;
 const CANNOT_RECORD: u8 = 125;
 
 #[derive(clap::Args)]
+#[command(override_usage = "hodo run [OPTIONS] -- PROGRAM [ARGUMENT...]\n       hodo run [OPTIONS] --pid PID")]
 pub struct Args {
     #[command(flatten)]
     recording: Recording,
