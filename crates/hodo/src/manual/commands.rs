@@ -36,7 +36,7 @@ fn parses(words: &[String]) -> Result<(), String> {
 
 /// All that can be asked of a synopsis, or of a command that a sentence names.
 fn has_its_options(words: &[String]) -> Result<(), String> {
-    let (hodo, Some(name)) = (cli::definition(), words.get(1).filter(|word| !word.starts_with(char::is_uppercase)))
+    let (hodo, Some(name)) = (cli::definition(), words.get(1).filter(|word| word.starts_with(char::is_lowercase)))
     else {
         return Ok(());
     };
