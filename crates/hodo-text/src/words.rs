@@ -19,10 +19,16 @@ pub fn some_of(names: impl IntoIterator<Item = impl Display>, most: usize) -> St
     }
 }
 
-/// The word as it must be typed in a shell. `--flag=a,b` and `größe` stay bare, which `shlex` alone would quote.
+/// The word as it must be typed in a shell. `shlex` alone would quote `--flag=a,b`, and cut `^a\.b$` into three pieces.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
     let is_plain = !word.is_empty() && word.chars().all(|it| it.is_alphanumeric() || "+,-./:=@_%".contains(it));
-    if is_plain { word.into() } else { shlex::try_quote(word).unwrap_or(word.into()) }
+    if is_plain {
+        word.into()
+    } else if word.contains('\'') {
+        shlex::try_quote(word).unwrap_or(word.into())
+    } else {
+        format!("'{word}'").into()
+    }
 }
 
 #[cfg(test)]
@@ -38,5 +44,6 @@ mod tests {
     fn only_what_a_shell_would_change_is_quoted() {
         let words = ["--with=a,b", "größe", "", "a b", "$a", "it's"];
         assert_eq!(words.map(shell_word), ["--with=a,b", "größe", "''", "'a b'", "'$a'", "\"it's\""]);
+        assert_eq!(shell_word(r"^bad \(1\)$"), r"'^bad \(1\)$'");
     }
 }
