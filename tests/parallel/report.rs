@@ -205,6 +205,7 @@ fn hooks_leave_no_frames_and_their_own_work_is_overhead() {
     launcher.stacks(10, &[(70, &passed_on), (20, &own), (10, hook)]).exit(10, SUCCESS, 100, 100).save(&sandbox);
     let folded = text(&succeed(&mut sandbox.hodo(&["export", "--format=folded"])).stdout);
     assert_eq!(BTreeSet::from_iter(folded.lines()), ["main;write 70", "main;[hodo] 30"].into());
+    assert!(shown(&sandbox, 120, &[]).contains("[hodo] is the cost of measuring"));
     assert!((json_of(&sandbox, &[])["run"]["overhead_s"].as_f64().unwrap() - 0.031).abs() < 1e-9);
 }
 
@@ -232,6 +233,21 @@ fn lost_samples_are_always_counted_and_warned_of_if_they_matter() {
         assert_eq!(report["run"]["sampling"]["lost"], json!([{"cause": "of frost", "samples": count}]));
         row(&shown(&sandbox, 120, &[]), &format!("(100 stacks, 100% whole, {count} lost)"));
     }
+}
+
+#[test]
+fn a_builds_compilers_add_up_and_are_no_team_of_threads() {
+    let sandbox = Sandbox::new();
+    let mut launcher = Written::new(Role::Launch, "node", 1, 0);
+    for (task, ms) in [(0, 100), (1, 900), (2, 200), (3, 300)] {
+        let (pid, mut compiler) = (10 + task, Written::new(Role::Regions, "node", 10 + task, 0));
+        compiler.thread(pid, (0, ms), ROOT).visit(ROOT, ("region", "parse"), 1, ms);
+        compiler.exit(pid, SUCCESS, ms, ms).save(&sandbox);
+        launcher.sample(task, pid, ms);
+    }
+    launcher.exit(2, SUCCESS, 1000, 1500).save(&sandbox);
+    assert_eq!(json_of(&sandbox, &[])["findings"], json!([]));
+    assert_eq!(row(&shown(&sandbox, 120, &[]), "█  app")[..6], ["100.0%", "1.50", "s", "4", "900", "ms"]);
 }
 
 #[test]

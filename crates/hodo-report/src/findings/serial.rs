@@ -16,6 +16,8 @@ const LEAST_WORKER_SHARE: f64 = 0.02;
 
 #[derive(Default)]
 struct Lanes {
+    /// The process of the first lane. Other processes share no work with it.
+    pid: u32,
     /// The work of a rank's first lane, with and without the regions inside.
     first: ByPath<(f64, f64)>,
     /// Which paths the others visit.
@@ -31,12 +33,13 @@ pub fn find(run: &Run<'_>) -> Vec<Finding> {
     let (mut work, lanes) = (ByPath::default(), RefCell::new(Lanes::default()));
     let mut stretches = BTreeMap::<usize, (f64, f64, usize)>::new();
     run.selection.walk(
-        |_, times| {
+        |thread, times| {
             run.work_of(times, &mut work);
             let mut lanes = lanes.borrow_mut();
             if lanes.first.items().is_empty() {
+                lanes.pid = thread.pid;
                 times.items().iter().for_each(|(path, it)| *lanes.first.at(*path) = (*work.at(*path), it.exclusive_s));
-            } else {
+            } else if thread.pid == lanes.pid {
                 times.items().iter().filter(|(_, it)| it.calls > 0).for_each(|(path, _)| _ = lanes.shared.at(*path));
                 lanes.others_s.push(*work.at(ROOT));
             }

@@ -18,11 +18,14 @@ struct Team<'a> {
     size: u32,
     sum_s: f64,
     slowest: Option<(f64, &'a Thread)>,
+    /// Processes, such as a build's compilers, have jobs of their own and are no team.
+    spans_processes: bool,
 }
 
 impl<'a> Team<'a> {
     fn add(&mut self, thread: &'a Thread, seconds: f64) {
         (self.size, self.sum_s) = (self.size + 1, self.sum_s + seconds);
+        self.spans_processes |= self.slowest.is_some_and(|(_, known)| known.pid != thread.pid);
         self.slowest = self.slowest.filter(|slowest| slowest.0 >= seconds).or(Some((seconds, thread)));
     }
 
@@ -66,7 +69,9 @@ pub fn find<'a>(run: &Run<'a>) -> Vec<Finding> {
         },
         |_, _| {
             let mut teams = teams.borrow_mut();
-            for (path, own) in teams.items().iter().filter(|(_, own)| own.visitors.size > 1) {
+            for (path, own) in
+                teams.items().iter().filter(|(_, own)| own.visitors.size > 1 && !own.visitors.spans_processes)
+            {
                 // Threads that take tasks as they come differ in each kind of task, and yet none may wait.
                 let around = teams.get(run.parent(*path));
                 let idle_s = around.map_or(0.0, |it| it.work_inside.excess_s().max(it.waits_inside.mean_s()));

@@ -3,9 +3,11 @@
 mod adapters;
 pub(crate) mod counters;
 mod findings;
+mod functions;
 pub(crate) mod gpu;
 pub(crate) mod overview;
 pub(crate) mod page;
+mod programs;
 pub(crate) mod ranks;
 pub(crate) mod sensors;
 pub(crate) mod tables;
@@ -199,7 +201,8 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
             adapters::locks(page, folded, limit(FEW_ROWS, 0.0, "hodo report --view locks"))?;
             adapters::files(page, folded, limit(FEW_ROWS, 0.0, "hodo report --view io"))?;
             adapters::allocations(page, folded, limit(FEW_ROWS, 0.0, "hodo report --view allocations"))?;
-            tables::functions(
+            programs::write(page, selection, limit(FEW_ROWS, 0.0, "hodo report --view threads"))?;
+            functions::write(
                 page,
                 selection,
                 false,
@@ -208,7 +211,7 @@ fn body(page: &mut Page<'_>, selection: &Selection<'_>, options: &Options) -> io
         }
         View::Regions => tables::regions(page, selection, all),
         View::Counters => counters::regions(page, selection, all),
-        View::Functions => tables::functions(page, selection, true, all),
+        View::Functions => functions::write(page, selection, true, all),
         View::Tree => tables::call_tree(page, selection, limit(usize::MAX, LEAST_BRANCH_PERCENT, all.hint)),
         View::Lines => tables::lines(page, selection, all),
         View::Threads => tables::threads(page, selection, all),

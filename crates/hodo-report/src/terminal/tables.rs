@@ -1,22 +1,18 @@
 //! The tables of the terminal report.
 
-use std::collections::BTreeMap;
 use std::io;
 
-use hodo_query::profile::{Profile, ROOT, Thread};
+use hodo_query::profile::{Profile, Thread};
 
 use super::page::{FAINT, Page, Row};
 use super::units::{self, percent, share, time};
 use super::{gpu, ranks};
 use crate::Selection;
 use crate::regions::RegionTotal;
-use crate::totals::{FunctionTotal, heaviest};
 
 /// The name of the root, where it has a row.
 pub const OUTSIDE: &str = "[outside regions]";
 const MOST_LEVELS: usize = 5;
-const NOTABLE_UNNAMED_SHARE: f64 = 0.10;
-const PYTHON_INTERPRETER: &str = "_PyEval_EvalFrameDefault";
 
 /// Which rows a table shows.
 #[derive(Clone, Copy)]
@@ -92,11 +88,11 @@ pub fn weight(selection: &Selection<'_>, weight: f64) -> String {
     if selection.profile.run.sampled_event.is_some() { units::count(weight as u64) } else { time(weight) }
 }
 
-fn weight_heading(selection: &Selection<'_>, whose: &str) -> String {
+pub fn weight_heading(selection: &Selection<'_>, whose: &str) -> String {
     format!("{whose} {}", if selection.profile.run.sampled_event.is_some() { "events" } else { "time" })
 }
 
-fn sampled_title(subject: &str, selection: &Selection<'_>) -> String {
+pub fn sampled_title(subject: &str, selection: &Selection<'_>) -> String {
     let (all, whole) = selection.sample_counts();
     // Rounding down keeps "100%" for when it is true.
     let whole = (1000.0 * share(whole as f64, all as f64)).floor() / 10.0;
@@ -152,61 +148,6 @@ pub fn regions(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> 
     let essential = if headings.len() > 5 { 4 } else { 0 };
     let title = format!("region (100% = {}{})", time(root.inclusive_s), if in_parallel { ", all threads" } else { "" });
     gpu::show_regions(page, selection, (&headings, &title), rows.collect(), Limit { essential, ..limit })
-}
-
-/// Where the function is, and where it mostly ran, as far as its name does not tell.
-fn function_notes(profile: &Profile, total: &FunctionTotal<'_>) -> Vec<String> {
-    let FunctionTotal { function, lines, named_callers, regions, .. } = total;
-    let place = match heaviest(lines) {
-        Some(line) => Some(file_and_line(line)),
-        None if function.is_unnamed() => heaviest(named_callers).map(|caller| format!("under {caller}")),
-        None => Some(function.module.clone()),
-    };
-    let region = heaviest(regions).filter(|&path| path != ROOT).map(|path| &profile.paths[path].name);
-    place.into_iter().chain(region.filter(|&name| *name != function.name).map(|name| format!("in {name}"))).collect()
-}
-
-/// What would make the table of functions say more.
-fn advice(selection: &Selection<'_>, totals: &[FunctionTotal<'_>]) -> Vec<String> {
-    let (whole, mut unnamed) = (selection.sampled(), BTreeMap::<&str, f64>::new());
-    for total in totals.iter().filter(|total| total.function.is_unnamed()) {
-        *unnamed.entry(&total.function.module).or_default() += total.own;
-    }
-    let stripped =
-        heaviest(&unnamed).filter(|module| share(unnamed[module], whole) >= NOTABLE_UNNAMED_SHARE).map(|module| {
-            let part = percent(unnamed[module], whole);
-            format!(
-                "{part} is in functions of {module} that have no symbols: install its debug symbols, and run again."
-            )
-        });
-    let interprets = |total: &FunctionTotal<'_>| total.function.name == PYTHON_INTERPRETER && total.total > whole / 2.0;
-    let has_own_regions = selection.profile.paths[1..].iter().any(|path| path.origin.is_none());
-    let python = (!has_own_regions && totals.iter().any(interprets))
-        .then(|| "To see Python's own functions, run the script with `python -m hodo`.".into());
-    stripped.into_iter().chain(python).collect()
-}
-
-pub fn functions(page: &mut Page<'_>, selection: &Selection<'_>, with_callers: bool, limit: Limit) -> io::Result<()> {
-    let (whole, by_rank) = (selection.sampled(), selection.ranks.len() > 1);
-    let totals = selection.functions();
-    let rows = totals.iter().filter(|total| with_callers || total.own > 0.0).map(|total| {
-        let own = match by_rank {
-            true => ranks::spread_cells(total.ranks, |it| weight(selection, it)).into(),
-            false => vec![weight(selection, total.own)],
-        };
-        Row {
-            numbers: [vec![percent(total.own, whole), percent(total.total, whole)], own].concat(),
-            share: share(total.own, whole),
-            depth: 0,
-            name: total.function.name.clone(),
-            notes: function_notes(selection.profile, total),
-        }
-    });
-    let own = weight_heading(selection, "self");
-    let headings = [vec!["self", "total"], if by_rank { ranks::SPREAD_HEADINGS.into() } else { vec![&*own] }].concat();
-    let limit = Limit { essential: if by_rank { 5 } else { 0 }, ..limit };
-    show(page, &headings, &sampled_title("function", selection), rows.collect(), limit)?;
-    advice(selection, &totals).iter().try_for_each(|text| page.paragraph(FAINT, text))
 }
 
 pub fn lines(page: &mut Page<'_>, selection: &Selection<'_>, limit: Limit) -> io::Result<()> {
