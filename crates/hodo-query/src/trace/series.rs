@@ -31,6 +31,12 @@ pub(super) fn describe<'a>(counter: &'a Counter, sensor: Option<&'a Sensor>) -> 
     (&counter.name, &counter.unit, counter.scale, counter.is_level, sensor)
 }
 
+/// Without privileges, a launcher learns its program's context switches only at the end. They did not all happen then.
+fn telling<'a>(event: &str, totals: &'a [(u64, u64)]) -> &'a [(u64, u64)] {
+    let (earlier, last) = totals.split_at(totals.len().saturating_sub(1));
+    if event.contains("CONTEXT-SWITCHES") && earlier.iter().all(|&(_, count)| count == 0) { last } else { totals }
+}
+
 impl<V: Visitor> Stream<'_, V> {
     pub(super) fn announce(
         &mut self,
@@ -56,7 +62,8 @@ impl<V: Visitor> Stream<'_, V> {
     pub(super) fn totals(&mut self, current: Current<'_>) -> io::Result<()> {
         (0..).zip(&current.part.counters).try_for_each(|(number, counter)| {
             let own = current.part.totals.iter().filter(|total| total.counter == number);
-            let points = own.filter_map(|total| Some((total.ns, Count::estimate(total.count)?)));
+            let points: Vec<_> = own.filter_map(|total| Some((total.ns, Count::estimate(total.count)?))).collect();
+            let points = telling(&counter.event, &points).iter().copied();
             let sensor = current.part.sensors.iter().find(|sensor| sensor.counter == number);
             self.points(current, describe(counter, sensor), points)
         })
@@ -90,5 +97,18 @@ impl<V: Visitor> Stream<'_, V> {
             self.visitor.reading(&Reading { series, from_ns, ns, value: amount as f64 * scale })?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::telling;
+
+    #[test]
+    fn switches_that_are_known_only_at_the_end_span_the_run() {
+        let (late, steady) = ([(1, 0), (2, 0), (3, 900)], [(1, 0), (2, 400), (3, 900)]);
+        assert_eq!(telling("perf::CONTEXT-SWITCHES", &late), [(3, 900)]);
+        assert_eq!(telling("perf::CONTEXT-SWITCHES", &steady), steady);
+        assert_eq!(telling("perf::PAGE-FAULTS", &late), late);
     }
 }
