@@ -58,7 +58,7 @@ fn flags_become_options() {
         ),
         (
             "instrument --simulate -R ^a b -ME m -- app",
-            "instrument --simulate '--instrument=''^a' --instrument=b --instrument-exclude-module=m -- app",
+            "instrument --simulate '--instrument=^a' --instrument=b --instrument-exclude-module=m -- app",
         ),
         (
             "instrument -MI x -E y -- app",
