@@ -26,6 +26,7 @@ const DESCRIPTION_INDENT: usize = 12;
 /// Lists the native events that can be counted.
 #[derive(Parser)]
 #[command(name = "papi_native_avail", args_override_self = true)]
+#[allow(rustdoc::invalid_html_tags, reason = "the comments are help for a terminal")]
 pub struct Args {
     /// Also list the events that cannot be counted, marked <NA>
     #[arg(short, long)]

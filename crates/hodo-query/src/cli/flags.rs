@@ -5,6 +5,7 @@ use crate::{Error, Format, QuerySpec, Result};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Instead of a query (lists take colons or commas)")]
+#[allow(rustdoc::invalid_html_tags, rustdoc::broken_intra_doc_links, reason = "the comments are help for a terminal")]
 pub(super) struct ClauseFlags {
     /// Keep the rows that meet all conditions: name, name=value, name<value or name>value; a leading - negates
     #[arg(short, long, value_name = "CONDITIONS", allow_hyphen_values = true)]

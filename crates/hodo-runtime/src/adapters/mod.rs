@@ -1,4 +1,4 @@
-//! Starts the [adapters](hodo_format::adapters) that the environment or a channel asks for. Each is one module here.
+//! Starts the [adapters] that the environment or a channel asks for. Each is one module here.
 
 /// Formats a warning, the first time only. Later calls take no lock.
 #[cfg(feature = "intercept")]
