@@ -9,10 +9,11 @@ use anyhow::Result;
 use crate::setup;
 use crate::shell::{capture, cargo, command, repository, show, target};
 
-/// The ways in which the program runs.
+/// The ways in which the program runs. None counts allocations: that hook would also run while the sanitizer sets a
+/// thread up, when it sees no locks, and after it has forgotten one.
 const SETTINGS: [&str; 3] = [
     "",
-    "HODO_OUTPUT=crowd.hodo HODO_WITH=io,malloc,pthread HODO_STAGE=stage",
+    "HODO_OUTPUT=crowd.hodo HODO_WITH=io,pthread HODO_STAGE=stage",
     "HODO_OUTPUT=crowd.hodo HODO_TRACE=on HODO_COUNTERS=page-faults CALI_CONFIG=spot",
 ];
 
@@ -45,6 +46,8 @@ pub fn run() -> Result<()> {
     let in_work = |program: &str, words: &str| -> Command {
         let mut command = command(program, words);
         command.current_dir(&work).env("LD_LIBRARY_PATH", prefix.join("lib"));
+        // Exit does not wait until the sampler's threads are joined.
+        command.env("TSAN_OPTIONS", "report_thread_leaks=0");
         command
     };
     // The program carries the sanitizer's runtime, which must be the one that Rust's code expects.
@@ -54,6 +57,6 @@ pub fn run() -> Result<()> {
     let libraries = "-Wl,--no-whole-archive -L../prefix/lib -lcaliper -lpapi -lhodo -lm -pthread";
     show(in_work("cc", "-o crowd crowd.o -rdynamic -Wl,--whole-archive").arg(runtime).args(libraries.split(' ')))?;
     SETTINGS.iter().try_for_each(|settings| {
-        show(&mut in_work("env", &format!("PAPI_EVENTS=perf::PAGE-FAULTS {settings} ./crowd")))
+        show(&mut in_work("env", &format!("PAPI_EVENTS=perf::PAGE-FAULTS {settings} ./crowd region.count")))
     })
 }

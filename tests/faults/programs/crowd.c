@@ -1,6 +1,6 @@
 /* Uses all interfaces from many threads at once, while channels come and go. `cargo xtask race` runs it too.
  *
- * It visits `shared` WAVES * THREADS * ROUNDS times. */
+ * Its argument is an option for `runtime-report`. It visits `shared` WAVES * THREADS * ROUNDS times. */
 #include <caliper/cali-manager.h>
 #include <caliper/cali.h>
 #include <fcntl.h>
@@ -81,8 +81,10 @@ static void *cycle_channels(void *config) {
 
 static unsigned long own_id(void) { return (unsigned long)pthread_self(); }
 
-int main(void) {
-    char *configs[] = {"runtime-report(output=report.txt,mem.highwatermark,io.bytes)", "event-trace(output=trace.cali)"};
+int main(int count, char **words) {
+    char report[128];
+    snprintf(report, sizeof report, "runtime-report(output=report.txt,io.bytes,%s)", words[count - 1]);
+    char *configs[] = {report, "event-trace(output=trace.cali)"};
     pthread_t channels[2], workers[THREADS];
     if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT || PAPI_thread_init(own_id) != PAPI_OK)
         return 1;
