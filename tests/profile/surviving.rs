@@ -48,6 +48,16 @@ fn a_kill_without_a_launcher_keeps_the_counts() {
 }
 
 #[test]
+fn metadata_that_keeps_changing_takes_little_room_and_its_last_value_survives_a_kill() {
+    let sandbox = Sandbox::with_scenarios();
+    run(&mut sandbox.linked(&["changing"]));
+    let expected = json!({"text": "g".repeat(200), "step": 20000, "shrunk": "short"});
+    assert_eq!(sandbox.report(RECORDING)["run"]["metadata"], expected);
+    let files = std::fs::read_dir(sandbox.path(RECORDING)).unwrap();
+    assert!(files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>() < 200_000);
+}
+
+#[test]
 fn exec_keeps_both_programs() {
     let report = profile(&[], &["die", "exec"]);
     assert_eq!(calls(&report), [&CUT_SHORT[..], &["step=2"]].concat());

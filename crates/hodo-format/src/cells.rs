@@ -49,7 +49,7 @@ impl<'a> CellReader<'a> {
     }
 
     #[inline]
-    fn words_at(&mut self, offset: u64, count: usize) -> Result<&[[u8; 8]], Error> {
+    pub fn words_at(&mut self, offset: u64, count: usize) -> Result<&[[u8; 8]], Error> {
         let length = 8 * count;
         if offset < self.start || (offset - self.start).saturating_add(length as u64) > self.bytes.len() as u64 {
             self.load(offset, length as u64)?;

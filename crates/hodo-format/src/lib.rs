@@ -6,6 +6,7 @@
 pub mod adapters;
 mod calibration;
 mod cells;
+pub mod changing;
 pub mod counter;
 pub mod directory;
 mod encoding;

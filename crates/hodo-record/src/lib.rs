@@ -6,6 +6,7 @@
 mod attribute;
 pub mod background;
 pub mod calls;
+mod changing;
 pub mod clock;
 mod current;
 mod demand;

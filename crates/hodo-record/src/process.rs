@@ -16,7 +16,7 @@ use crate::settings::{Sampled, Settings};
 use crate::stage::Staged;
 use crate::store::{Full, Store, describe_writer};
 use crate::thread::{Seat, Variables};
-use crate::{Attribute, Counters, Demand, Follower, KeepErrno, Shield, current, gpu, sys};
+use crate::{Attribute, Counters, Demand, Follower, KeepErrno, Shield, changing, current, gpu, sys};
 
 /// Visits at least this long go into the log of a recording.
 const RESOLUTION_NS: u64 = 100_000;
@@ -96,6 +96,7 @@ struct Written {
     vacant: Vec<Seat>,
     given_names: HashMap<u32, String>,
     started: Started,
+    changing: changing::Places,
     coarsenings: u32,
     finished: bool,
     gpu: gpu::Shared,
@@ -171,12 +172,16 @@ impl Process {
     }
 
     pub fn set_metadata(&mut self, entry: Entry) {
-        match self.metadata.iter_mut().find(|known| known.attribute == entry.attribute) {
+        let before = self.metadata.iter_mut().find(|known| known.attribute == entry.attribute);
+        let is_change = before.is_some();
+        match before {
             Some(known) if *known == entry => return,
             Some(known) => known.clone_from(&entry),
             None => self.metadata.push(entry.clone()),
         }
-        if self.written.store.is_some() {
+        if let Some(store) = self.written.store.as_mut().filter(|_| is_change) {
+            _ = self.written.changing.write(store, &entry);
+        } else if self.written.store.is_some() {
             _ = self.append(&Record::Metadata(entry));
         } else if self.settings.is_some() {
             _ = self.store();

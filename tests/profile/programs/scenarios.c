@@ -123,6 +123,20 @@ static void die(void) {
     exit(4);
 }
 
+/* Changes its metadata in each of many steps, and is killed. */
+static void changing(void) {
+    char text[300] = "";
+    for (int step = 1; step <= 20000; step++) {
+        memset(text, 'a' + step % 26, step / 100);
+        hodo_set_metadata("text", text);
+        hodo_set_metadata_int("step", step);
+    }
+    hodo_set_metadata("shrunk", text);
+    hodo_set_metadata("shrunk", text + 1);
+    hodo_set_metadata("shrunk", "short");
+    raise(SIGKILL);
+}
+
 static void visits(void) { visit("step", atol(arguments[0])); }
 
 static void many_threads(void) { threads(atol(arguments[0]), 2); }
@@ -378,7 +392,7 @@ int main(int count, char **words) {
         SCENARIO(await_signals), SCENARIO(halfway), SCENARIO(alternate), SCENARIO(phases), SCENARIO(in_a_child),
         SCENARIO(resources), SCENARIO(reenter), SCENARIO(lifetime), SCENARIO(cancel), SCENARIO(handler_in_malloc),
         SCENARIO(jump), SCENARIO(killed_child), SCENARIO(short_of_descriptors), SCENARIO(leak), SCENARIO(stray),
-        SCENARIO(child_in_region), SCENARIO(prefixes),
+        SCENARIO(child_in_region), SCENARIO(prefixes), SCENARIO(changing),
     };
     for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (!strcmp(words[1], scenarios[i].name)) {

@@ -38,6 +38,7 @@ impl Part {
         match record {
             Record::Attribute(attribute) => self.check_entries(&attribute.metadata),
             Record::Metadata(entry) => within(entry.attribute, &self.attributes),
+            Record::Changing(place) => within(place.attribute, &self.attributes),
             Record::Node(node) => self.check_node(node.parent, node.entry.attribute),
             Record::ThreadEnd(end) => within(end.thread, &self.threads),
             Record::ThreadName(thread, _) => within(*thread, &self.threads),

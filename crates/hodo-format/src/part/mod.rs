@@ -94,6 +94,7 @@ pub struct Part {
     pub gpu: gpu::Activity,
     heartbeat_ns: u64,
     clocks: Vec<Clock>,
+    changing: Vec<crate::changing::Place>,
     cells: Vec<(Cell, Option<Subject>)>,
     /// Memory for the values of nodes.
     spare: Vec<Vec<u8>>,

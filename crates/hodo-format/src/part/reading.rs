@@ -10,7 +10,7 @@ use crate::frequent::{self, Frequent};
 use crate::layout::{LINE, LINE_WORDS, header, state};
 use crate::record::{Entry, Frame, Node, ROOT, Record, Writer};
 use crate::scan::{Payload, read_header};
-use crate::{Calibration, Error, Scanner, Source, gpu, read_words};
+use crate::{Calibration, Error, Scanner, Source, changing, gpu, read_words};
 
 impl Part {
     /// Reads everything but the logs. The writer may still be running.
@@ -61,6 +61,7 @@ impl Part {
             gpu: gpu::Activity::default(),
             heartbeat_ns: 0,
             clocks: Vec::new(),
+            changing: Vec::new(),
             cells: Vec::new(),
             spare: Vec::new(),
             logs: Vec::new(),
@@ -142,6 +143,7 @@ impl Part {
             Record::End(end) => self.end = Some(end),
             Record::Attribute(attribute) => self.attributes.push(attribute),
             Record::Metadata(entry) => self.metadata.push(entry),
+            Record::Changing(place) => self.changing.push(place),
             Record::Node(node) => self.nodes.push(node),
             Record::Epoch(epoch) => self.epochs.push(epoch),
             Record::Thread(thread) => {
@@ -190,6 +192,7 @@ impl Part {
             }
         }
         self.gpu.read_words(&mut reader)?;
+        self.metadata.extend(changing::read(&self.changing, &mut reader)?);
         for history in self.threads.iter_mut().filter(|history| !history.ended) {
             reader.check(history.thread.state, LINE as u64)?;
             let line: [u64; LINE_WORDS] = read_words(source, history.thread.state)?;

@@ -74,6 +74,7 @@ pub enum Record {
     Attached(u32),
     Detached(Detached),
     Sensor(crate::sensor::Sensor),
+    Changing(crate::changing::Place),
 }
 
 impl From<crate::gpu::Record> for Record {
