@@ -91,9 +91,12 @@ pub fn enter(attribute: &Attribute, value: impl Value + Copy) -> Scope {
 /// [`end_scope`] for a visit that [`enter`] began.
 #[inline(always)]
 pub fn leave(attribute: &Attribute, scope: Scope) {
-    with_thread_quickly(scope, Thread::leave_scope_quickly::<true>, |thread, scope| {
-        thread.leave_scope(attribute.id, scope)
-    });
+    with_thread_quickly(
+        scope,
+        #[inline(always)]
+        |thread, scope| thread.leave_scope_quickly::<true>(scope),
+        |thread, scope| thread.leave_scope(attribute.id, scope),
+    );
 }
 
 /// Ends the visit to the innermost region, whatever its name.
@@ -155,6 +158,7 @@ pub fn mark(extra: &[Entry]) {
 }
 
 /// Tallies `amount` for `attribute` where the calling thread is.
+#[inline(always)]
 pub fn observe(attribute: &'static Attribute, amount: u64) {
     tally(record::Subject::Amounts(attribute.id), Some(amount));
 }

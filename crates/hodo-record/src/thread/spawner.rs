@@ -22,6 +22,7 @@ static ATTRIBUTE: AtomicU32 = AtomicU32::new(REGION);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spawner(NonZeroU32);
 
+#[inline]
 pub(super) fn is_spawner(attribute: u32) -> bool {
     attribute != REGION && attribute == ATTRIBUTE.load(Relaxed)
 }

@@ -28,9 +28,14 @@ impl Meter {
     }
 
     /// A detached range counts for the thread and the node that it started in.
-    fn detached_tally(&mut self, Begin { thread, node, .. }: Begin) -> Option<Words> {
-        let key = (thread, node, Subject::Detached);
-        self.tallies.get(&key).copied().or_else(|| self.add_tally_for(key, (thread, node, ROOT)).ok())
+    fn detached_tally(&mut self, Begin { thread, node, .. }: Begin) -> Option<Line> {
+        let (key, is_own) = ((thread, node, Subject::Detached), thread == self.thread);
+        self.recent_tallies.get(node, self.stamp, Subject::Detached).filter(|_| is_own).or_else(|| {
+            let words = self.tallies.get(&key).copied().or_else(|| self.add_tally_for(key, (thread, node, ROOT)).ok());
+            let line = words?.first_chunk()?;
+            is_own.then(|| self.recent_tallies.put(node, self.stamp, Subject::Detached, line));
+            Some(line)
+        })
     }
 
     pub fn start_detached(&mut self, begin: Begin) -> Option<()> {

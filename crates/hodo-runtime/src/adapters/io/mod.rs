@@ -55,6 +55,13 @@ pub fn install() -> Result<(), String> {
     Ok(())
 }
 
+fn has_mpi_hooks() -> bool {
+    #[cfg(feature = "mpi")]
+    return super::mpi::are_in_use();
+    #[cfg(not(feature = "mpi"))]
+    false
+}
+
 /// What a call does with its file.
 #[derive(Clone, Copy, PartialEq)]
 enum Access {
@@ -82,7 +89,9 @@ impl Call {
             return None;
         }
         // A signal handler may have interrupted the recorder, which then counts this question as a refused call.
-        if hodo_record::innermost(|it, _| it.definition.name == MPI.attributes[0]).unwrap_or(is_busy) {
+        if (is_busy || has_mpi_hooks())
+            && hodo_record::innermost(|it, _| it.definition.name == MPI.attributes[0]).unwrap_or(is_busy)
+        {
             return None;
         }
         let service = Service::get();
@@ -92,7 +101,7 @@ impl Call {
     }
 
     #[inline(never)]
-    fn end(self, bytes: usize) {
+    fn end(&self, bytes: usize) {
         if bytes > 0 {
             let amount = if self.access == Access::Read { self.attributes.read } else { self.attributes.written };
             match self.service {
@@ -118,7 +127,7 @@ fn measure<R: Copy>(
 ) -> R {
     let measured = file.and_then(|file| Call::begin(name, access, file));
     let result = call();
-    if let Some(measured) = measured {
+    if let Some(measured) = &measured {
         measured.end(bytes(result));
     }
     result
@@ -131,7 +140,7 @@ fn open<R: Copy>(name: &'static CStr, call: impl FnOnce() -> R, descriptor: impl
     let result = call();
     let descriptor = descriptor(result);
     descriptors::forget_one(descriptor);
-    if let Some(measured) = measured {
+    if let Some(measured) = &measured {
         if let Some((file, service)) = File::of(descriptor).zip(measured.service) {
             service.correct(file.mount());
         }

@@ -20,7 +20,7 @@ pub fn start(call: &Call<'_>, count: usize, place: usize) -> usize {
                 Pending::Send(message) => message.record(call.job),
                 Pending::Collective(collective) => collective.record(call.job),
                 Pending::Receive(receive) => (receive.is_active, receive.posted_ns) = (true, snapshots::gap_clock()),
-                Pending::File(_) => {}
+                Pending::Arrival | Pending::FileRead | Pending::FileWrite => {}
             }
             requests::with(|requests| requests.insert(handle, pending));
         }
@@ -34,9 +34,10 @@ pub fn free(call: &Call<'_>) -> usize {
 }
 
 pub fn use_file(call: &Call<'_>, writes: bool, waits: bool) -> usize {
-    let subject = if writes { call.job.written } else { call.job.read };
+    let (subject, pending) =
+        if writes { (call.job.written, Pending::FileWrite) } else { (call.job.read, Pending::FileRead) };
     if !waits {
-        return call.run(|| requests::keep(call, Pending::File(subject)));
+        return call.run(|| requests::keep(call, pending));
     }
     call.run_for_status(|status| {
         hodo_record::tally(subject, Some(status.bytes));
@@ -52,6 +53,7 @@ struct Batch {
 }
 
 impl Batch {
+    #[inline(always)]
     fn take(&mut self, index: usize) -> Option<Pending> {
         let handle = self.handles.get(index)?;
         self.taken.get_mut(index).map_or_else(|| requests::with(|requests| requests.remove(handle)), Option::take)
@@ -78,14 +80,15 @@ pub fn complete(call: &Call<'_>, which: Which, has_flag: bool) -> usize {
         return call.forward.run();
     }
     let (count, place) = if which == Which::One { (1, 0) } else { (call.length(0), 1) };
-    let handles = (0..count).map_while(|index| call.handle_at(place, index)).collect();
-    let mut batch = Batch { handles, taken: Vec::new() };
+    let mut batch = Batch { handles: SmallVec::new(), taken: Vec::new() };
+    (0..count).map_while(|index| call.handle_at(place, index)).for_each(|handle| batch.handles.push(handle));
     if call.job.is_concurrent {
         batch.taken = requests::with(|requests| batch.handles.iter().map(|handle| requests.remove(handle)).collect());
     }
     let mut room: SmallVec<[StatusRoom; FEW]> = SmallVec::new();
     let statuses = call.statuses().unwrap_or_else(|| {
-        room.resize(if which == Which::Any { 1 } else { batch.handles.len() }, StatusRoom::default());
+        let wanted = if which == Which::Any { 1 } else { batch.handles.len() };
+        (0..wanted).for_each(|_| room.push(StatusRoom::default()));
         room.as_mut_ptr().expose_provenance()
     });
     let began_ns = snapshots::gap_clock();
@@ -127,6 +130,7 @@ pub fn complete(call: &Call<'_>, which: Which, has_flag: bool) -> usize {
 #[inline(always)]
 fn finish(call: &Call<'_>, mut pending: Pending, status: Status, began_ns: Option<u64>) -> Option<Pending> {
     match &mut pending {
+        Pending::Arrival => record_arrival(call.job, status, None),
         Pending::Receive(receive) => {
             if std::mem::take(&mut receive.is_active) {
                 record_arrival(call.job, status, receive.members.as_deref());
@@ -134,7 +138,10 @@ fn finish(call: &Call<'_>, mut pending: Pending, status: Status, began_ns: Optio
             }
             return receive.is_persistent.then_some(pending);
         }
-        Pending::File(subject) => hodo_record::tally(*subject, Some(status.bytes)),
+        Pending::FileRead | Pending::FileWrite => {
+            let subject = if matches!(pending, Pending::FileRead) { call.job.read } else { call.job.written };
+            hodo_record::tally(subject, Some(status.bytes));
+        }
         Pending::Send(_) | Pending::Collective(_) => return Some(pending),
     }
     None

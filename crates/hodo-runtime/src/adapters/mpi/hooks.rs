@@ -50,7 +50,10 @@ impl Value for &Site {
 
     #[inline(always)]
     fn equals(&self, kept: &Kept) -> bool {
-        kept.short().map_or_else(|| kept.bytes() == self.name, |short| *short == self.head)
+        match kept.short() {
+            Some(short) => *short == self.head,
+            None => kept.bytes() == self.name,
+        }
     }
 }
 
@@ -159,7 +162,10 @@ pub unsafe extern "C-unwind" fn dispatch(stub: usize, frame: Frame) -> usize {
     match site.function.kind {
         Kind::Timed => forward.run(),
         Kind::Init | Kind::Finalize | Kind::Abort => life_cycle::run(&forward),
-        _ => Job::get().map_or_else(|| forward.run(), |job| account(&Call { forward: &forward, job })),
+        _ => match Job::get() {
+            Some(job) => account(&Call { forward: &forward, job }),
+            None => forward.run(),
+        },
     }
 }
 

@@ -40,7 +40,12 @@ fn has_source(call: &Call<'_>, place: usize) -> Option<()> {
 
 #[inline(always)]
 fn posted(members: Option<Arc<Members>>) -> Pending {
-    Pending::Receive(Receive { is_persistent: false, is_active: true, members, posted_ns: snapshots::gap_clock() })
+    match (members, snapshots::gap_clock()) {
+        (None, None) => Pending::Arrival,
+        (members, posted_ns) => {
+            Pending::Receive(Box::new(Receive { is_persistent: false, is_active: true, members, posted_ns }))
+        }
+    }
 }
 
 pub fn post(call: &Call<'_>) -> usize {
@@ -68,7 +73,7 @@ pub fn prepare_receive(call: &Call<'_>, in_parts: bool) -> usize {
         has_source(call, RANK + shift)?;
         let members = members_for_details(call, COMMUNICATOR + shift);
         let receive = Receive { is_persistent: true, is_active: false, members, posted_ns: None };
-        requests::keep(call, Pending::Receive(receive))
+        requests::keep(call, Pending::Receive(Box::new(receive)))
     })
 }
 

@@ -20,7 +20,7 @@ mod table;
 mod traffic;
 mod unseen;
 
-pub use hooks::measure as start;
+pub use hooks::{are_in_use, measure as start};
 pub use life_cycle::on_finalize;
 pub use snapshots::{begin_pattern, end_pattern, serve};
 pub use unseen::warn_of_unseen_calls;

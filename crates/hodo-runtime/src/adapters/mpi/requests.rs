@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use foldhash::HashMap;
-use hodo_format::record::Subject;
 use hodo_mpi::Handle;
 
 use super::call::Call;
@@ -18,10 +17,14 @@ pub type Requests = HashMap<Handle, Pending>;
 static REQUESTS: LazyLock<Mutex<Requests>> = LazyLock::new(Mutex::default);
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
+/// It fits into two registers: copying anything larger through memory stalls the processor.
 pub enum Pending {
-    Receive(Receive),
-    /// A read or a write.
-    File(Subject),
+    /// A receive of which only the bytes count.
+    Arrival,
+    /// Any other.
+    Receive(Box<Receive>),
+    FileRead,
+    FileWrite,
     /// A persistent send.
     Send(Box<Outgoing>),
     /// A persistent collective.

@@ -54,7 +54,7 @@ struct Wrapper {
 }
 
 impl Wrapper {
-    #[inline]
+    #[inline(always)]
     fn of(entry: usize, arguments: &[usize], reductions: usize) -> Option<Self> {
         let (body, data) = (arguments[BODY], arguments[DATA]);
         let team =
@@ -76,7 +76,7 @@ unsafe extern "C-unwind" fn run_body(wrapper: *const Wrapper) {
         let Wrapper { body, data, team, .. } = &*wrapper;
         let member = team.join(None);
         std::mem::transmute::<usize, unsafe extern "C-unwind" fn(usize)>(*body)(*data);
-        team.part(member);
+        team.part(&member);
     }
 }
 
@@ -128,7 +128,7 @@ fn end_construct(_: usize, arguments: [usize; 0], call: impl FnOnce([usize; 0]) 
     let Started { wrapped, around } = *started;
     STARTED.with(|innermost| innermost.set(around));
     let Some((wrapper, outer, member)) = wrapped else { return call(arguments) };
-    wrapper.team.part(member);
+    wrapper.team.part(&member);
     call(arguments);
     outer.leave();
     0

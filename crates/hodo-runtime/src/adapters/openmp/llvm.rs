@@ -96,6 +96,6 @@ unsafe extern "C-unwind" fn run_body(global: usize, local: usize, wrapper: *cons
         registers[2..][..first.len()].copy_from_slice(first);
         let member = team.join(*place);
         variadic::call(*body, &registers, spilled.as_ptr(), spilled.len());
-        team.part(member);
+        team.part(&member);
     }
 }

@@ -49,7 +49,6 @@ thread_local! {
 }
 
 /// What is open in the thread's innermost body.
-#[derive(Default)]
 pub struct Activity {
     is_marked: Cell<bool>,
     work: Cell<Option<(&'static Mark, Scope)>>,
@@ -95,7 +94,6 @@ impl Labels {
 }
 
 /// A thread's visit to a parallel construct.
-#[derive(Clone, Copy)]
 pub struct Visit {
     region: Scope,
     labels: Option<(&'static Labels, bool)>,
@@ -118,7 +116,7 @@ impl Visit {
         Self { region, labels: LABELS.get().map(|labels| (labels, is_worker)) }
     }
 
-    pub fn end(self) {
+    pub fn end(&self) {
         ATTRIBUTES.get().and_then(|attributes| attributes.region).inspect(|it| hodo_record::leave(it, self.region));
         if let Some((labels, is_worker)) = self.labels {
             let open =
@@ -167,31 +165,31 @@ pub fn are_made() -> bool {
 }
 
 /// Starts afresh, for a new body. The wait that the thread was in stops, because it has found something to do.
+#[inline(always)]
 pub fn enter_body(is_marked: bool) -> Activity {
     with_activity(|known, activity| known.end(known.sync, activity.wait.get()));
-    let outer = Activity { is_marked: is_marked.into(), ..Activity::default() };
-    outer.swap_with_current();
-    outer
+    ACTIVITY.with(|outer| Activity {
+        is_marked: outer.is_marked.replace(is_marked).into(),
+        work: outer.work.take().into(),
+        wait: outer.wait.take().into(),
+        waits: outer.waits.take().into(),
+    })
 }
 
-pub fn leave_body(outer: Activity) {
-    with_activity(|known, activity| known.end(known.sync, activity.wait.take()));
-    end_any_work();
-    outer.swap_with_current();
+pub fn leave_body(outer: &Activity) {
+    with_activity(|known, activity| {
+        known.end(known.sync, activity.wait.take());
+        known.end(known.work, activity.work.take());
+    });
+    ACTIVITY.with(|activity| {
+        activity.is_marked.set(outer.is_marked.get());
+        activity.work.set(outer.work.get());
+        activity.wait.set(outer.wait.get());
+        activity.waits.set(outer.waits.get());
+    });
     with_activity(|known, activity| {
         activity.wait.set(activity.wait.get().and_then(|it| known.begin(known.sync, it.0)))
     });
-}
-
-impl Activity {
-    fn swap_with_current(&self) {
-        ACTIVITY.with(|current| {
-            current.is_marked.swap(&self.is_marked);
-            current.work.swap(&self.work);
-            current.wait.swap(&self.wait);
-            current.waits.swap(&self.waits);
-        });
-    }
 }
 
 /// Work inside other work counts as that.

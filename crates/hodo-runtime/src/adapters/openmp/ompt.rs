@@ -154,7 +154,7 @@ extern "C" fn implicit_task(
         *is_joined = member.is_some().into();
         MEMBERS.with(|members| members.borrow_mut().extend(member.map(Some)));
     } else if std::mem::take(is_joined) != 0 {
-        MEMBERS.with(|members| members.borrow_mut().pop()).flatten().into_iter().for_each(Member::leave);
+        MEMBERS.with(|members| members.borrow_mut().pop()).flatten().iter().for_each(Member::leave);
     }
 }
 
@@ -163,7 +163,7 @@ extern "C" fn sync_region_wait(kind: u32, end: u32, _: usize, task: Option<&u64>
     if end == SCOPE_BEGIN && is_closing && task.is_some_and(|&is_joined| is_joined != 0) {
         // A worker hears of this barrier's end only at its next construct, and the time until then is no wait.
         let worker = MEMBERS.with(|members| members.borrow_mut().last_mut()?.take_if(|member| member.is_worker));
-        worker.into_iter().for_each(Member::leave);
+        worker.iter().for_each(Member::leave);
     }
     match end {
         SCOPE_BEGIN => marks::begin_wait(sync_mark(kind)),

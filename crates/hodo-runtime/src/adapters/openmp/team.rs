@@ -48,12 +48,14 @@ pub struct Outer(Place, Option<Activity>);
 impl Outer {
     #[inline(always)]
     pub fn enter(place: Place, is_marked: bool) -> Self {
-        Self(PLACE.replace(place), marks::are_wanted().then(|| marks::enter_body(is_marked)))
+        Self(PLACE.replace(place), if marks::are_wanted() { Some(marks::enter_body(is_marked)) } else { None })
     }
 
     #[inline(always)]
-    pub fn leave(self) {
-        self.1.into_iter().for_each(marks::leave_body);
+    pub fn leave(&self) {
+        if let Some(outer) = &self.1 {
+            marks::leave_body(outer);
+        }
         PLACE.set(self.0);
     }
 }
@@ -78,7 +80,7 @@ pub struct Member {
 impl Team {
     /// For a construct that the calling thread is about to start through the function `entry`. Nothing if there is
     /// nothing to tell about it.
-    #[inline]
+    #[inline(always)]
     pub fn gather(entry: Option<usize>, body: Place, name: impl FnOnce() -> &'static str) -> Option<Self> {
         let spawner = HAS_SPAWNERS.load(Relaxed).then(hodo_record::spawner).flatten();
         let is_marked = marks::are_wanted() && !hodo_record::busy();
@@ -92,6 +94,7 @@ impl Team {
     }
 
     /// `place` is the thread's number and the team's size, where the runtime has said so.
+    #[inline(always)]
     pub fn join(&self, place: Option<(i64, i64)>) -> Member {
         let is_worker = this_thread() != self.master;
         if is_worker {
@@ -114,7 +117,7 @@ impl Team {
     ///
     /// A worker does not come back from the runtime's closing barrier before its next construct, so the wait cannot be
     /// timed there. The team meets once more just before it, and then passes it at once.
-    pub fn part(&self, member: Member) {
+    pub fn part(&self, member: &Member) {
         if let Some(&Runtime { barrier: Some(barrier), team_size, .. }) = self.runtime {
             marks::end_any_work();
             marks::begin_wait(&marks::CLOSING_BARRIER);
@@ -129,9 +132,9 @@ impl Team {
 }
 
 impl Member {
-    pub fn leave(self) {
+    pub fn leave(&self) {
         self.outer.leave();
-        self.visit.into_iter().for_each(Visit::end);
+        self.visit.iter().for_each(Visit::end);
         if self.is_worker {
             hodo_record::stop_working();
         }
