@@ -166,9 +166,11 @@ pub fn observe(attribute: &'static Attribute, amount: u64) {
 /// Counts one more for `subject` where the calling thread is, with its amount if that is known.
 #[inline(always)]
 pub fn tally(subject: record::Subject, amount: Option<u64>) {
-    with_thread(
+    with_thread_quickly(
+        (subject, amount),
         #[inline(always)]
-        |thread| thread.tally(subject, amount),
+        |thread, (subject, amount)| thread.tally_quickly(subject, amount),
+        |thread, (subject, amount)| thread.tally(subject, amount),
     );
 }
 

@@ -7,6 +7,10 @@ use super::Thread;
 
 impl Thread {
     #[inline(always)]
+    pub fn tally_quickly(&mut self, subject: Subject, amount: Option<u64>) -> Option<()> {
+        self.meter.as_ref().filter(|_| self.up_to_date())?.tally_quickly(&self.tree, subject, amount)
+    }
+
     pub fn tally(&mut self, subject: Subject, amount: Option<u64>) {
         self.counting();
         if let Some(meter) = &mut self.meter {

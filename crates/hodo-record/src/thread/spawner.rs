@@ -46,6 +46,7 @@ fn decode(value: &[u8]) -> u32 {
 
 impl Thread {
     /// A thread that has no region of its own hands on the one that it works for.
+    #[inline]
     pub fn spawner(&mut self) -> Option<Spawner> {
         (self.tree.current != TOP).then(|| self.counting())?;
         let Slot { attribute, value, node, .. } = self.meter.as_ref().map(|_| self.tree.slot(self.tree.current))?;

@@ -11,15 +11,25 @@ use crate::ranges::Begin;
 use crate::store::Full;
 use crate::thread::tree::{Line, Tree};
 
+#[inline(always)]
+fn count(line: Line, amount: Option<u64>) {
+    add(&line[cell::ENDED], 1);
+    if let Some(amount) = amount {
+        spread(&line[cell::TOTAL..], amount);
+    }
+}
+
 impl Meter {
     /// Counts one more for `subject` in the current slot, with its amount if that is known.
-    #[inline(always)]
     pub fn tally(&mut self, tree: &Tree, subject: Subject, amount: Option<u64>) {
-        let Some(words) = self.find_tally(tree, subject) else { return };
-        add(&words[cell::ENDED], 1);
-        if let Some(amount) = amount {
-            spread(&words[cell::TOTAL..], amount);
-        }
+        self.find_tally(tree, subject).inspect(|line| count(line, amount));
+    }
+
+    /// The same for a tally that was used lately. If it is another, nothing changes.
+    #[inline(always)]
+    pub fn tally_quickly(&self, tree: &Tree, subject: Subject, amount: Option<u64>) -> Option<()> {
+        count(self.recent_tallies.get(tree.current, self.stamp, subject)?, amount);
+        Some(())
     }
 
     /// Counts a value of `attribute` that begins or is set in the current slot.
@@ -61,17 +71,13 @@ impl Meter {
         Some(())
     }
 
-    #[inline(always)]
     fn find_tally(&mut self, tree: &Tree, subject: Subject) -> Option<Line> {
-        self.recent_tallies.get(tree.current, self.stamp, subject).or_else(|| self.search_tally(tree.current, subject))
-    }
-
-    #[inline(never)]
-    fn search_tally(&mut self, slot: u32, subject: Subject) -> Option<Line> {
-        let key = (slot, self.tags, subject);
-        let line = self.tallies.get(&key).copied().or_else(|| self.add_tally(key).ok())?.first_chunk()?;
-        self.recent_tallies.put(slot, self.stamp, subject, line);
-        Some(line)
+        self.recent_tallies.get(tree.current, self.stamp, subject).or_else(|| {
+            let key = (tree.current, self.tags, subject);
+            let line = self.tallies.get(&key).copied().or_else(|| self.add_tally(key).ok())?.first_chunk()?;
+            self.recent_tallies.put(tree.current, self.stamp, subject, line);
+            Some(line)
+        })
     }
 
     #[cold]

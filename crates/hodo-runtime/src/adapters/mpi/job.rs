@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use hodo_format::adapters::amount;
 use hodo_format::record::{Rank, Record, Subject};
 use hodo_mpi::{Error, Group, Library};
-use hodo_record::KeepErrno;
+use hodo_record::{Attribute, KeepErrno};
 use once_cell::race::OnceBox;
 
 use crate::adapters::amount_attribute;
@@ -20,7 +20,8 @@ pub struct Job {
     pub world: Group,
     pub is_first_rank: bool,
     pub is_concurrent: bool,
-    pub received: Subject,
+    /// The attribute of the amounts that arrive.
+    pub received: &'static Attribute,
     pub sent_outside: Subject,
     pub collective: Subject,
     pub one_sided: Subject,
@@ -57,7 +58,7 @@ impl Job {
             world,
             is_first_rank: rank == 0,
             is_concurrent: library.is_concurrent(),
-            received: subject(amount::MPI_RECEIVED)?,
+            received: amount_attribute(amount::MPI_RECEIVED)?,
             sent_outside: subject(amount::MPI_SENT_OUTSIDE)?,
             collective: subject(amount::MPI_COLLECTIVE)?,
             one_sided: subject(amount::MPI_ONE_SIDED)?,

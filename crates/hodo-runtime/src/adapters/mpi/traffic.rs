@@ -68,7 +68,7 @@ impl Outgoing {
 #[inline(always)]
 pub fn record_arrival(job: &Job, status: Status, members: Option<&Members>) {
     if status.source >= 0 && !status.is_cancelled {
-        hodo_record::tally(job.received, Some(status.bytes));
+        hodo_record::observe(job.received, status.bytes);
         if let Some(members) = members {
             add_details(job, members, false, (status.source, status.tag), status.bytes);
         }

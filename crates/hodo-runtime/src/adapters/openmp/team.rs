@@ -84,7 +84,8 @@ impl Team {
     pub fn gather(entry: Option<usize>, body: Place, name: impl FnOnce() -> &'static str) -> Option<Self> {
         let spawner = HAS_SPAWNERS.load(Relaxed).then(hodo_record::spawner).flatten();
         let is_marked = marks::are_wanted() && !hodo_record::busy();
-        (spawner.is_some() || is_marked).then(|| Self {
+        (spawner.is_some() || is_marked).then_some(())?;
+        Some(Self {
             spawner,
             master: this_thread(),
             body,
