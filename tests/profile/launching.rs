@@ -103,6 +103,12 @@ fn usage_is_followed_over_time() {
 }
 
 #[test]
+fn a_trace_does_not_count_as_what_the_program_wrote() {
+    let report = profile(&["--no-sample", "--trace"], &["visits", "200000"]);
+    assert_eq!(report["run"]["usage"]["written_bytes"], 0);
+}
+
+#[test]
 fn warning_signals_of_schedulers_leave_the_launcher_running() {
     let sandbox = Sandbox::new();
     let script = "trap 'echo got' RTMIN XCPU; kill -RTMIN 0; kill -XCPU 0; sleep 0.1; exit 5";

@@ -1,16 +1,13 @@
 //! A block that one writer fills with bytes, while readers may look.
 
-use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU64};
 
-use hodo_format::layout::{LINE, LINE_WORDS, block};
+use hodo_format::layout::{LINE_WORDS, block};
 use hodo_format::record::Record;
 
 use crate::mapping::{self, Words};
 use crate::store::Full;
-use crate::sys;
 
 /// From this size on, it pays to get a block's pages all at once.
 const LARGE: usize = 64 << 10;
@@ -21,34 +18,27 @@ pub struct Journal {
     bytes: &'static [AtomicU8],
     /// The end of `bytes`. What is stored there counts once it is published.
     free: &'static [AtomicU8],
-    /// The file that keeps the bytes, and their offset in it.
-    place: Option<(Arc<Path>, u64)>,
+    in_file: bool,
 }
 
 impl Default for Journal {
     /// A block without room.
     fn default() -> Self {
         static UNUSED: AtomicU64 = AtomicU64::new(0);
-        Self { used: &UNUSED, bytes: &[], free: &[], place: None }
+        Self { used: &UNUSED, bytes: &[], free: &[], in_file: false }
     }
 }
 
 impl Journal {
-    /// `words` are a new block, which lies at `offset` of its part.
-    pub(crate) fn new(words: Words, file: Option<Arc<Path>>, offset: u64) -> Self {
-        let place = file.map(|file| (file, offset + LINE as u64));
+    /// `words` are a new block.
+    pub(crate) fn new(words: Words, in_file: bool) -> Self {
         let bytes = mapping::as_bytes(&words[LINE_WORDS..]);
-        Self { used: &words[block::USED], bytes, free: bytes, place }
+        Self { used: &words[block::USED], bytes, free: bytes, in_file }
     }
 
     /// How many more bytes fit.
     pub(crate) fn room(&self) -> usize {
         self.free.len()
-    }
-
-    #[inline(always)]
-    fn length(&self) -> u64 {
-        (self.bytes.len() - self.free.len()) as u64
     }
 
     /// Stores all of `bytes`, so that nothing branches on their number, and publishes the first `count`.
@@ -61,7 +51,7 @@ impl Journal {
     #[inline(always)]
     fn publish(&mut self, count: usize) -> Option<()> {
         self.free = self.free.get(count..)?;
-        self.used.store(self.length(), Release);
+        self.used.store((self.bytes.len() - self.free.len()) as u64, Release);
         Some(())
     }
 
@@ -72,14 +62,11 @@ impl Journal {
 
     /// Takes over from `full`, which leaves resident memory if a file keeps it. It is slow, so no lock should be held.
     pub(crate) fn succeed(&self, full: Journal) {
-        if full.place.is_some() {
+        if full.in_file {
             mapping::evict(full.bytes);
         }
         if self.room() >= LARGE {
-            // A file system provides pages to a write in a third of the time that it takes to provide them to faults.
-            if let Some((file, offset)) = &self.place {
-                _ = sys::write_zeros(file, offset + self.length(), self.room());
-            }
+            // Writing zeros would get the pages sooner, but the kernel would count them as the program's output.
             mapping::populate(self.free);
         }
     }

@@ -58,7 +58,7 @@ impl Source for Segments {
 /// See the module.
 pub struct Store {
     /// No descriptor is kept: the program may close or reuse any.
-    path: Option<Arc<Path>>,
+    path: Option<PathBuf>,
     /// The empty file that holds a staged part's name in the recording.
     claim: Option<PathBuf>,
     serial: u32,
@@ -143,17 +143,17 @@ impl Store {
             [path, unborn] = [path, unborn].map(|path| stage.join(path.file_name().unwrap_or_default()));
             file = File::create_new(&unborn)?;
         }
-        let mut store = Self::start(Some(unborn.as_path().into()), writer)?;
+        let mut store = Self::start(Some(unborn.clone()), writer)?;
         // Without locks, readers merely take a running writer for a killed one.
         if file.try_lock().is_ok() {
             mapping::pin(&file)?;
         }
         fs::rename(unborn, &path)?;
-        (store.path, store.claim, store.serial) = (Some(path.into()), claim, name.serial - 1);
+        (store.path, store.claim, store.serial) = (Some(path), claim, name.serial - 1);
         Ok(store)
     }
 
-    fn start(path: Option<Arc<Path>>, writer: Writer) -> io::Result<Self> {
+    fn start(path: Option<PathBuf>, writer: Writer) -> io::Result<Self> {
         let first_reading = Ticker::get().pair();
         let words = map(path.as_deref(), 0, 0, FIRST_SEGMENT)?;
         let (line, free) = words.split_at(header::WORDS);
@@ -234,7 +234,7 @@ impl Store {
 
     /// Removes the part's file.
     pub fn discard(self) {
-        self.path.as_deref().into_iter().chain(self.claim.as_deref()).for_each(|path| _ = fs::remove_file(path));
+        self.path.iter().chain(&self.claim).for_each(|path| _ = fs::remove_file(path));
     }
 
     /// How often the writer should have halved its detail by now, to keep the part's growth slow.
@@ -284,8 +284,8 @@ impl Store {
     }
 
     fn journal(&mut self, kind: u64, size: usize, keep: usize) -> Result<Journal, Full> {
-        let (offset, words) = self.block(kind, size, keep)?;
-        Ok(Journal::new(words, self.path.clone(), offset))
+        let (_, words) = self.block(kind, size, keep)?;
+        Ok(Journal::new(words, self.path.is_some()))
     }
 
     fn block(&mut self, kind: u64, size: usize, keep: usize) -> Result<(u64, Words), Full> {

@@ -4,9 +4,8 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::fs::File;
-use std::io::{self, IoSlice};
+use std::io;
 use std::os::fd::AsRawFd;
-use std::path::Path;
 
 use hodo_format::record::Usage;
 
@@ -73,24 +72,12 @@ impl Drop for Shield {
     }
 }
 
-/// Going past the limit would raise SIGXFSZ in the program.
-fn check_size_limit(end: u64) -> io::Result<()> {
-    let most = rustix::process::getrlimit(rustix::process::Resource::Fsize).current;
-    if most.is_some_and(|most| end > most) { Err(io::Error::from_raw_os_error(libc::EFBIG)) } else { Ok(()) }
-}
-
-/// Writes zeros over a range of an existing file.
-pub fn write_zeros(path: &Path, offset: u64, length: usize) -> io::Result<()> {
-    static ZEROS: [u8; 4096] = [0; 4096];
-    let _shield = Shield::raise();
-    check_size_limit(offset + length as u64)?;
-    let pages = vec![IoSlice::new(&ZEROS); length / ZEROS.len()];
-    Ok(rustix::io::pwritev(File::options().write(true).open(path)?, &pages, offset).map(drop)?)
-}
-
 /// Gives the range real disk blocks, so that a store to its mapping cannot fault for lack of space.
 pub fn allocate(file: &File, offset: u64, length: u64) -> io::Result<()> {
-    check_size_limit(offset + length)?;
+    // Going past the limit would raise SIGXFSZ in the program.
+    if rustix::process::getrlimit(rustix::process::Resource::Fsize).current.is_some_and(|most| offset + length > most) {
+        return Err(io::Error::from_raw_os_error(libc::EFBIG));
+    }
     loop {
         // SAFETY: the call takes an open descriptor and two numbers.
         match unsafe { libc::posix_fallocate(file.as_raw_fd(), offset.cast_signed(), length.cast_signed()) } {
