@@ -146,6 +146,7 @@ fn recording_goes_on_after_a_passing_shortage() {
             .sum::<f64>()
     };
     assert_eq!(counted("later"), 1000.0);
+    assert_eq!(report["run"]["metadata"].as_object().unwrap().values().collect::<Vec<_>>(), ["later"]);
     assert_warns(&report, &format!("lost {} region visits", 1007.0 - counted("starved") - counted("task")));
 }
 

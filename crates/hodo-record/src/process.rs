@@ -179,12 +179,17 @@ impl Process {
             Some(known) => known.clone_from(&entry),
             None => self.metadata.push(entry.clone()),
         }
-        if let Some(store) = self.written.store.as_mut().filter(|_| is_change) {
-            _ = self.written.changing.write(store, &entry);
-        } else if self.written.store.is_some() {
+        if self.written.store.is_none() {
+            if self.settings.is_some() {
+                _ = self.store();
+            }
+        } else if !is_change {
             _ = self.append(&Record::Metadata(entry));
-        } else if self.settings.is_some() {
-            _ = self.store();
+        } else if self.store().is_ok()
+            && let Written { store: Some(store), changing, .. } = &mut self.written
+        {
+            // The attribute may have found no room with its first value. Now it has.
+            _ = changing.write(store, &entry);
         }
     }
 

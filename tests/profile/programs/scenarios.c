@@ -327,8 +327,10 @@ static void short_of_descriptors(void) {
     setrlimit(RLIMIT_NOFILE, &none);
     visit_new_regions("starved", 1000);
     threads(1, 7);
+    hodo_set_metadata("a name that is longer than any room that the regions have left", "starved");
     setrlimit(RLIMIT_NOFILE, &limit);
     usleep(50000);
+    hodo_set_metadata("a name that is longer than any room that the regions have left", "later");
     visit_new_regions("later", 1000);
 }
 
