@@ -6,7 +6,15 @@ use crate::support::{Sandbox, repository, succeed};
 pub fn counts_stay_exact_while_channels_come_and_go() -> Skip {
     let sandbox = Sandbox::new();
     sandbox.compile(&repository("tests/faults/programs/crowd.c"), &["-lcaliper", "-lpapi", "-lhodo"]);
-    succeed(&mut sandbox.hodo(&["run", "-o", "out.hodo", "--with", "io,malloc,pthread", "./crowd", "mem.highwatermark"]));
+    succeed(&mut sandbox.hodo(&[
+        "run",
+        "-o",
+        "out.hodo",
+        "--with",
+        "io,malloc,pthread",
+        "./crowd",
+        "mem.highwatermark",
+    ]));
     let report = sandbox.report("out.hodo");
     let calls = |path: &[&str]| {
         let regions = report["regions"].as_array().unwrap();

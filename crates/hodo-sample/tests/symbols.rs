@@ -173,6 +173,9 @@ fn a_stripped_function_is_named_by_its_start() {
     for address in [hidden, hidden + 12] {
         assert_eq!(function_at(&symbolizer, address), format!("libx.so+{hidden:#x}"));
     }
+    workshop.run("ln", &["-s", "libx.so", "link.so"]);
+    let linked = Symbolizer::open_symbols_at(&module(&workshop, "libx.so").path.replace("libx.so", "link.so")).unwrap();
+    assert_eq!(function_at(&linked, hidden), format!("libx.so+{hidden:#x}"));
 }
 
 #[test]
