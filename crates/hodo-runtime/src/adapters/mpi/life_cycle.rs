@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hodo_record::{KeepErrno, meeting};
 
@@ -85,6 +85,14 @@ fn announce_abort() {
 
 fn await_report(directory: &Path, rank: u32) -> io::Result<()> {
     let mut line = UnixStream::connect_addr(&meeting::abort_line(directory, rank)?)?;
-    line.set_read_timeout(Some(TO_REPORT))?;
-    line.read_exact(&mut [0])
+    let start = Instant::now();
+    // Each signal ends a read, and the next would have the whole timeout again. One of zero is an error.
+    loop {
+        line.set_read_timeout(Some(TO_REPORT.saturating_sub(start.elapsed())))?;
+        match line.read(&mut [0]) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
+            read => return read.map(drop),
+        }
+    }
 }
