@@ -43,7 +43,7 @@ pub fn while_paused(mut moves: Vec<(usize, usize)>, uses_code: bool, change: imp
     else {
         return false;
     };
-    let (start, mut change) = (Instant::now(), Some(change));
+    let (start, mut change, mut deaf_since) = (Instant::now(), Some(change), None);
     while change.is_some() && start.elapsed() < PATIENCE {
         let Some(threads) = other_threads(signal, uses_code) else { break };
         let (sleeping, running): (Vec<_>, Vec<_>) = threads.into_iter().partition(|thread| thread.sleeps);
@@ -51,7 +51,10 @@ pub fn while_paused(mut moves: Vec<(usize, usize)>, uses_code: bool, change: imp
             // Holding the others can take long enough for one to wake.
             let attempt = || change.take_if(|_| !sleeping.iter().any(Other::is_outside_calls)).map(|it| it()).is_some();
             while_held(&running, signal, &mut moves, start + PATIENCE, attempt);
-        } else if start.elapsed() < PATIENCE_IF_DEAF {
+            deaf_since = None;
+            // Each attempt interrupts the program, so they become rarer: a few dozen fit into the patience.
+            change.is_some().then(|| std::thread::sleep(NAP.max(start.elapsed() / 4)));
+        } else if deaf_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE_IF_DEAF {
             std::thread::sleep(NAP);
         } else {
             break;
@@ -90,6 +93,8 @@ fn while_held(
     }
     STATE.store(OPEN, SeqCst);
     if is_paused {
+        // Ignoring drops a signal that is still queued from a pause which timed out. It would end the program.
+        set_handler(signal, Some(libc::SIG_IGN));
         set_handler(signal, Some(libc::SIG_DFL));
     }
 }
