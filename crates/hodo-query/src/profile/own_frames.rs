@@ -9,7 +9,9 @@ const LIBRARY: &str = "libhodo.so";
 /// What libhodo calls for its own purposes.
 const SYSTEM: [&str; 5] = ["libc.so", "libc-2", "libgcc_s.so", "ld-linux", "[vdso]"];
 /// Parts of the names of the functions that may call those on the program's behalf. A stripped library has only addresses.
-const HOOKS: [&str; 3] = ["::adapters::", "::loading::", "+0x"];
+const HOOKS: [&str; 4] = ["::adapters::", "::appio::", "::loading::", "+0x"];
+/// How the names start of the loader's functions through which a hook finds its own thread-local variables.
+const THREAD_LOCALS: [&str; 2] = ["__tls_get_addr", "_dl_tlsdesc_"];
 
 /// Whose work a frame does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +27,9 @@ impl Owner {
     pub fn of_callee(self, Function { name, module }: &Function) -> Self {
         if module.starts_with(LIBRARY) {
             if HOOKS.iter().any(|part| name.contains(part)) { Self::Hook } else { Self::Hodo }
-        } else if self == Self::Hodo && SYSTEM.iter().any(|start| module.starts_with(start)) {
+        } else if self == Self::Hodo && SYSTEM.iter().any(|start| module.starts_with(start))
+            || self == Self::Hook && THREAD_LOCALS.iter().any(|start| name.starts_with(start))
+        {
             Self::Hodo
         } else {
             Self::Program
@@ -53,7 +57,10 @@ mod tests {
             ("clock_gettime", "libc.so.6", Hodo),
             ("__restore_rt", "libc.so.6", Hodo),
             ("on_signal", "app", Program),
+            ("hodo_counters::components::appio::hooks::HOOKS::replacement", "libhodo.so.1", Hook),
             ("memcpy", "libc.so.6", Program),
+            ("hodo_runtime::adapters::malloc::free", "libhodo.so.1", Hook),
+            ("__tls_get_addr", "ld-linux-x86-64.so.2", Hodo),
         ];
         stack.into_iter().fold(Program, |caller, (name, module, owner)| {
             assert_eq!(caller.of_callee(&Function { name: name.into(), module: module.into() }), owner, "{name}");
