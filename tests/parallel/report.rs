@@ -193,7 +193,7 @@ fn the_summary_folds_deep_recursion() {
     let summary = shown(&sandbox, 120, &[]);
     assert_eq!(row(&summary, " walk (recursive)")[..5], ["800", "ms", "100", "ms", "200"]);
     assert_eq!(row(&summary, " leaf")[..5], ["500", "ms", "500", "ms", "300"]);
-    assert_eq!((row(&summary, " descend")[4], summary.matches("twice").count()), ("200", 2));
+    assert_eq!((row(&summary, " descend (recursive)")[4], summary.matches("twice").count()), ("200", 2));
     assert_eq!(shown(&sandbox, 120, &["--view=regions"]).matches("leaf").count(), 100);
 }
 

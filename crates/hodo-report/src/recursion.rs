@@ -12,7 +12,7 @@ const MOST_LEVELS: usize = 3;
 pub struct Folding {
     /// For each path, the one that stands for it.
     pub places: Vec<usize>,
-    /// Those that have taken in inner levels of themselves.
+    /// Those that have taken in inner levels of themselves, and those through which they reach these levels.
     pub recursive: HashSet<usize>,
 }
 
@@ -41,11 +41,11 @@ impl Folding {
         let (mut places, mut recursive, mut children) = (vec![ROOT], HashSet::default(), HashMap::default());
         for (number, path) in paths.iter().enumerate().skip(1) {
             let (parent, region) = (places[path.parent], identity(path));
-            let outer = deep
-                .contains(&region)
-                .then(|| ancestry(parent, |it| places[paths[it].parent]).find(|&it| identity(&paths[it]) == region))
-                .flatten();
-            recursive.extend(outer);
+            let around = || ancestry(parent, |it| places[paths[it].parent]);
+            let outer = deep.contains(&region).then(|| around().find(|&it| identity(&paths[it]) == region)).flatten();
+            if let Some(outer) = outer {
+                recursive.extend(around().take_while(|&it| it != outer).chain([outer]));
+            }
             places.push(outer.unwrap_or_else(|| *children.entry((parent, region)).or_insert(number)));
         }
         Some(Self { places, recursive })

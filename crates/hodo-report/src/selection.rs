@@ -135,7 +135,7 @@ impl<'a> Selection<'a> {
         self.region_of(self.profile.paths[path].parent)
     }
 
-    /// Whether inner levels of the region were folded into it.
+    /// Whether the region is part of a folded recursion.
     pub(crate) fn is_recursive(&self, path: usize) -> bool {
         self.folding.as_ref().is_some_and(|folding| folding.recursive.contains(&path))
     }
