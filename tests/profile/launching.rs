@@ -103,9 +103,11 @@ fn usage_is_followed_over_time() {
 }
 
 #[test]
-fn a_trace_does_not_count_as_what_the_program_wrote() {
-    let report = profile(&["--no-sample", "--trace"], &["visits", "200000"]);
-    assert_eq!(report["run"]["usage"]["written_bytes"], 0);
+fn a_trace_does_not_count_as_the_programs_use_of_storage() {
+    let usage = &profile(&["--trace"], &["visits", "200000"])["run"]["usage"];
+    assert_eq!(usage["written_bytes"], 0);
+    // The trace has over 150 pages. A few of the program's own may really come from the disk.
+    assert!(number(&usage["major_faults"]) < 75.0, "{usage}");
 }
 
 #[test]

@@ -48,8 +48,16 @@ pub fn evict(bytes: &'static [AtomicU8]) {
     advise(bytes, libc::MADV_DONTNEED);
 }
 
+/// Has a file's pages under `bytes` made ready. The kernel would count a fault on any other as a major one of the program.
+pub fn prefetch(bytes: &'static [AtomicU8]) {
+    /// One call covers no more than the device's read-ahead: usually twice this, which leaves room for a partial page.
+    const PIECE: usize = 64 << 10;
+    bytes.chunks(PIECE).for_each(|piece| advise(piece, libc::MADV_WILLNEED));
+}
+
 /// Makes the pages of `bytes` writable in one go, which is cheaper than a fault for each.
 pub fn populate(bytes: &'static [AtomicU8]) {
+    prefetch(bytes);
     advise(bytes, libc::MADV_POPULATE_WRITE);
 }
 

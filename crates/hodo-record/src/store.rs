@@ -157,6 +157,7 @@ impl Store {
         let first_reading = Ticker::get().pair();
         let words = map(path.as_deref(), 0, 0, FIRST_SEGMENT)?;
         let (line, free) = words.split_at(header::WORDS);
+        path.is_some().then(|| mapping::prefetch(mapping::as_bytes(line)));
         line[header::MAGIC].store(layout::MAGIC, Relaxed);
         line[header::VERSION].store(layout::VERSION, Relaxed);
         line[header::CREATED].store(writer.start_unix_ns, Relaxed);
@@ -306,6 +307,11 @@ impl Store {
 
     fn cut(&mut self, kind: u64, size: usize) -> (u64, Words) {
         let (offset, (words, rest)) = (self.end, self.free.split_at(size / 8));
+        if self.path.is_some() {
+            // A large log is populated once the lock is free, and padding has only its first line written.
+            let is_whole = kind == block::WORDS || kind != block::PADDING && size <= LARGEST_BLOCK;
+            mapping::prefetch(mapping::as_bytes(if is_whole { words } else { &words[..LINE_WORDS] }));
+        }
         words[block::KIND].store(kind, Relaxed);
         words[block::SIZE].store(size as u64, Relaxed);
         (self.free, self.end) = (rest, offset + size as u64);
