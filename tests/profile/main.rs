@@ -11,6 +11,7 @@ mod sampling;
 #[path = "../support/mod.rs"]
 mod support;
 mod surviving;
+mod versions;
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
