@@ -36,7 +36,10 @@ pub fn build(crates: &Path, out: &Path) -> Result<Runtime> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["rustc", "--lib", "--crate-type=cdylib", "--target", &target]);
     cargo.args(cfg!(feature = "static").then_some("--crate-type=staticlib"));
-    cargo.args((profile == "release").then_some("--release"));
+    if profile == "release" {
+        // Every measured process loads the library, so its size is worth a slower build.
+        cargo.args(["--release", "--config=profile.release.lto=true"]);
+    }
     cargo.arg("--no-default-features").arg(format!("--features={}", features()?));
     cargo.arg("--manifest-path").arg(crates.join("hodo-runtime/Cargo.toml")).arg("--target-dir").arg(&target_dir);
     // Thread and fork hooks point into the library, so it must stay once it is loaded.
