@@ -75,7 +75,7 @@ fn query(bench: &Bench, program: &Path) -> Result<()> {
     let query = |mut command: Command| timed(command.args(["-q", QUERY, TRACE])).map(|(_, seconds)| seconds);
     let [ours, floor] = best(7, || Ok([query(bench.hodo("query"))?, timed(&mut bench.command("md5sum", TRACE))?.1]))?;
     let what = format!("grouped sum over a {:.0} MB `.cali` trace", bench.size(TRACE)? / 1e6);
-    row(&what, "s", ours, ("`md5sum`", floor), Some(0.8));
+    row(&what, "s", ours, ("`md5sum`", floor), Some(0.5));
     if let Some(prefix) = &bench.caliper {
         row("the same", "s", ours, ("Caliper", query(bench.command(prefix.join("bin/cali-query"), ""))?), None);
     }

@@ -32,8 +32,8 @@ pub fn run(bench: &Bench) -> Result<()> {
     let program = bench.compile("pairs.c", "pairs", &bench.prefix(), "-lhodo")?;
     let cases = [
         ("idle", Mode::Idle, "1 in-turn", 0.6),
-        ("profiling", Mode::Profile, "1 in-turn", 1.5),
-        ("tracing", Mode::Trace, "1 in-turn", 1.8),
+        ("profiling", Mode::Profile, "1 in-turn", 1.2),
+        ("tracing", Mode::Trace, "1 in-turn", 1.4),
         ("10,000 siblings in turn", Mode::Profile, "10000 in-turn", 3.0),
         ("10,000 siblings at random", Mode::Profile, "10000 at-random", 3.0),
     ];
