@@ -150,7 +150,7 @@ fn tracing(check: &Check<'_>) -> Result<Outcome> {
     let depth = items(&report["regions"]).map(|region| items(&region["path"]).count()).max().unwrap_or(0);
     let mut findings = vec![
         (depth == 2, format!("regions and calls nest {depth} deep; known: 2")),
-        (device["name"].as_str().is_some_and(|name| !name.is_empty()), format!("the device is {}", device["name"])),
+        (device["model"].as_str().is_some_and(|name| !name.is_empty()), format!("the device is {}", device["model"])),
         (gpu["kernels"][0]["name"] == "spin", format!("the kernel is {}", gpu["kernels"][0]["name"])),
         (items(&gpu["dropped"]).next().is_none(), format!("dropped: {}", gpu["dropped"])),
         (overlap_s > 0.01, format!("the streams overlap for {overlap_s:.3} s")),
