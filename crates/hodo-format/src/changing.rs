@@ -25,8 +25,9 @@ pub struct Place {
 pub fn encode(serial: u64, value: &[u8]) -> Vec<u64> {
     let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
     let mut words: Vec<_> = [0, serial, value.len() as u64].into_iter().chain(value.chunks(8).map(word)).collect();
-    words[0] =
-        words[1..].iter().fold(1, |sum: u64, word| (sum ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32));
+    // Starting from a serial number's value would make a checksum of zero, which an unwritten word has too.
+    let mix = |sum: u64, word: &u64| (sum ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32);
+    words[0] = words[1..].iter().fold(u64::MAX, mix);
     words
 }
 
