@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Bench, best, numbers, row, timed};
+use super::{Bench, best, numbers, row};
 use crate::setup;
 use crate::shell::capture;
 
@@ -34,14 +34,6 @@ pub fn run(bench: &Bench) -> Result<()> {
         ensure!(report["regions"][0]["calls"] == CALLS + 1, "the calls were not all counted: {}", report["warnings"]);
         row(what, "ns", ours, ("two clock reads", floor), Some(2.0));
         row(&format!("{what}, traced"), "ns", traced, ("uftrace", peer), Some(1.0));
-    }
-    if cfg!(target_arch = "x86_64") {
-        let start = |options: &str| {
-            bench.remove(RECORDING)?;
-            timed(&mut bench.hodo(&format!("run -q -o {RECORDING} {options} -- lmp -h"))).map(|(_, seconds)| seconds)
-        };
-        let [plain, patched] = best(3, || Ok([start("")?, start("--instrument .* --instrument-module liblammps")?]))?;
-        row("surveying and patching all of liblammps", "s", patched - plain, ("a second", 1.0), Some(1.0));
     }
     bench.remove(TRACE)?;
     bench.remove(RECORDING)

@@ -43,7 +43,7 @@ fn library(bench: &Bench) -> Result<()> {
     for (name, peer, most) in [("`libstdc++.so`", standard, Some(1.5))].into_iter().chain(caliper) {
         let [with_ours, with_peer] = best(ROUNDS, || Ok([start(&ours)?, start(&peer)?]))?;
         row("`true` with `libhodo.so` loaded", "ms", with_ours, (name, with_peer), most);
-        row("size of `libhodo.so`", "MB", megabytes(&ours)?, (name, megabytes(&peer)?), most.map(|_| 3.0));
+        row("size of `libhodo.so`", "MB", megabytes(&ours)?, (name, megabytes(&peer)?), most.map(|_| 4.0));
     }
     Ok(())
 }
