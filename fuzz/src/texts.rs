@@ -54,7 +54,13 @@ pub const EVENT: Target = Target {
     read: |list| {
         static CATALOG: LazyLock<hodo_counters::Catalog> =
             LazyLock::new(|| hodo_counters::Catalog::new(&Sysroot::from_environment()));
-        split_names(&String::from_utf8_lossy(list)).into_iter().filter(|name| CATALOG.find(name).is_ok()).count() > 0
+        // Finding a suggestion for each of many unknown names would only slow the search.
+        split_names(&String::from_utf8_lossy(list))
+            .into_iter()
+            .take(2)
+            .filter(|name| CATALOG.find(name).is_ok())
+            .count()
+            > 0
     },
     seeds: || {
         let others = "cycles:uk PAPI_TOT_INS:u=1 r01c2 cpu/event=0x3c,umask=1/u software/config=2/ perf::TASK-CLOCK \
