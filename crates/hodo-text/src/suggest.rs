@@ -9,11 +9,15 @@ pub fn nearest_word<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str
         return None;
     }
     let word = word.to_lowercase();
-    let tolerated = word.chars().count().div_ceil(3);
+    let length = word.chars().count();
+    let tolerated = length.div_ceil(3);
     let rank = |candidate: &'a str| {
         let lowered = candidate.to_lowercase();
+        let contains = word.len() > 2 && lowered.contains(&word);
+        // Most of a catalogue's names differ too much in length to be worth the comparison.
+        (contains || lowered.chars().count().abs_diff(length) <= tolerated).then_some(())?;
         let errors = strsim::osa_distance(&word, &lowered);
-        (errors <= tolerated || (word.len() > 2 && lowered.contains(&word))).then_some((errors, candidate))
+        (contains || errors <= tolerated).then_some((errors, candidate))
     };
     let comparable = candidates.into_iter().filter(|candidate| candidate.len() <= LONGEST_WORD);
     comparable.filter_map(rank).min_by_key(|&(errors, _)| errors).map(|(_, candidate)| candidate)
